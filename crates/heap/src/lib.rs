@@ -1,0 +1,18 @@
+//! What every other crate speaks: the program's types, and concrete heaps of objects.
+//!
+//! Internal to heapwright; this interface may change in any release.
+
+pub mod address;
+mod budget;
+mod canonical;
+mod leaves;
+mod objects;
+mod scalar;
+pub mod snapshot;
+mod types;
+
+pub use budget::{Budget, Halt};
+pub use leaves::Leaf;
+pub use objects::{Heap, Instance, JUNK, Object, Patch, Root, Schema, Symbol};
+pub use scalar::{INF, Repr, Scalar};
+pub use types::{Field, Kind, POINTER_BYTES, Signature, Type, TypeId, Types, View};

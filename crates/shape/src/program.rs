@@ -1,0 +1,89 @@
+//! The boundary with the real code: what a shape file asks of a front end, and what it learns.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use heapwright_heap::{TypeId, Types};
+
+use crate::source::Span;
+
+/// The string of one build declaration, untouched.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Setting {
+    pub text: String,
+    /// The absolute folder of the file that holds it. Paths in `text` are relative to this.
+    pub folder: PathBuf,
+    pub span: Span,
+}
+
+/// How to build and run the code, in the order declared.
+#[derive(Clone, Debug, Default)]
+pub struct Build {
+    pub sources: Vec<Setting>,
+    pub cflags: Vec<Setting>,
+    pub ldflags: Vec<Setting>,
+    pub pkg_config: Vec<Setting>,
+    pub compile_commands: Vec<Setting>,
+    pub env: Vec<Setting>,
+    /// Every name that the shape files use as a value, a function or a type and do not define.
+    pub names: BTreeSet<String>,
+}
+
+/// What a name means in the program. A `unit` is the translation unit to use it from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Entity {
+    /// An enum constant, an integer macro or a `const` integer global.
+    Constant(i128),
+    Global {
+        ty: TypeId,
+        unit: usize,
+    },
+    /// `defined` is false when the sources only declare it.
+    Function {
+        ty: TypeId,
+        unit: usize,
+        defined: bool,
+    },
+    /// A function-like macro.
+    Macro,
+}
+
+/// An argument of a macro, as far as its expansion's type depends on it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum MacroArg {
+    /// Text that is passed as it stands: a member, a type or a constant.
+    Word(String),
+    /// A C variable with this name and type.
+    Variable(String, TypeId),
+    /// The address of such a variable.
+    AddressOf(String, TypeId),
+}
+
+/// The real code, as the checker sees it.
+pub trait Program {
+    fn types(&self) -> &Types;
+
+    fn types_mut(&mut self) -> &mut Types;
+
+    /// A typedef name, a tag, or a C scalar type such as `unsigned long`. With `struct`, `union` or
+    /// `enum` in front it is only a tag. The error says why a name that exists cannot be used.
+    fn type_named(&mut self, name: &str) -> Result<Option<TypeId>, String>;
+
+    /// One of [`Build::names`]. The error says why a name that exists cannot be used.
+    fn entity(&self, name: &str) -> Result<Option<Entity>, String>;
+
+    /// The unit in which this use of a macro compiles, and its type there, which is `void` unless
+    /// `value` is wanted. The error is the compiler's message.
+    fn expand(
+        &mut self,
+        name: &str,
+        args: &[MacroArg],
+        value: bool,
+    ) -> Result<(usize, TypeId), String>;
+
+    /// Candidates for a misspelt type.
+    fn type_names(&self) -> Vec<String>;
+
+    /// Candidates for a misspelt function, global, constant or macro.
+    fn value_names(&self) -> Vec<String>;
+}
