@@ -1,7 +1,7 @@
 // A hand-written enumerator of red-black trees with a black root and the keys 0..n-1. It rewrites
 // one array of nodes in place, meets no dead end, and shows each tree to a visitor.
 //
-//     cc -O2 rbtree_enumerate.c -o rbtree_enumerate && ./rbtree_enumerate 32
+//     cc -O2 rbtree_enumerate.c -o rbtree_enumerate && ./rbtree_enumerate 30
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stdint.h>

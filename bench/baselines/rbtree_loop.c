@@ -2,7 +2,7 @@
 // `heapwright test examples/rbtree/rbtree.shape --op insert --max-size N` runs: for each size n up
 // to N, every red-black tree with a black root and n keys from 0..n, and every argument in 0..n.
 //
-//     cc -O2 -fsanitize=address,undefined rbtree_loop.c -o rbtree_loop && ./rbtree_loop 16
+//     cc -O2 -fsanitize=address,undefined rbtree_loop.c -o rbtree_loop && ./rbtree_loop 14
 #include "../../examples/rbtree/rbtree.c"
 
 #include <inttypes.h>
