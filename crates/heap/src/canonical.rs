@@ -13,7 +13,9 @@ impl Instance {
             rank[old] = new;
         }
         let moved = |word: u64| match self.heap.locate(word & address::MASK) {
-            Some((old, _)) => word - address::of(old) + address::of(rank[old]),
+            Some((old, _)) => {
+                word.wrapping_add(address::of(rank[old])).wrapping_sub(address::of(old))
+            }
             None => word,
         };
         let mut heap = Heap { patches: self.heap.patches.clone(), ..Heap::default() };

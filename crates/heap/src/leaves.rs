@@ -37,6 +37,9 @@ impl Types {
     /// The way to the outermost member at byte `offset` of an object that has type `wanted`, or
     /// failing that to the outermost one that starts there. Empty for the object itself.
     pub fn path_to(&self, ty: TypeId, size: u64, offset: u64, wanted: TypeId) -> Option<String> {
+        if offset >= size {
+            return None;
+        }
         let stride = self[ty].size;
         let (mut path, mut rest) = (String::new(), offset);
         if self.elements(ty, size) > 1 {
@@ -44,7 +47,7 @@ impl Types {
         }
         let exact = self.holds(ty, rest, wanted);
         let mut at = ty;
-        while offset < size {
+        loop {
             if rest == 0 && (at == wanted || !exact) {
                 return Some(path);
             }
@@ -61,7 +64,6 @@ impl Types {
             path = member(&path, &field.name);
             (at, rest) = (field.ty, rest - field.bit / 8);
         }
-        None
     }
 }
 

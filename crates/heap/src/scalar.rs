@@ -71,6 +71,7 @@ impl Scalar {
                     if infinite { f64::INFINITY.copysign(value as f64) } else { value as f64 };
                 if self.width == 32 { (float as f32).to_bits().into() } else { float.to_bits() }
             }
+            Repr::Bool => (value != 0).into(),
             _ => value as u64 & self.ones(),
         }
     }

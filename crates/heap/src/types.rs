@@ -307,7 +307,7 @@ impl Types {
         match self[outer].kind {
             Kind::Record { ref fields, .. } => fields.iter().any(|field| {
                 let rest = offset.checked_sub(field.bit / 8);
-                rest.is_some_and(|rest| self.holds(field.ty, rest, inner))
+                field.width.is_none() && rest.is_some_and(|rest| self.holds(field.ty, rest, inner))
             }),
             Kind::Array { element, .. } => {
                 let inside = offset < self[outer].size || self.is_flexible(outer);
