@@ -1,1 +1,34 @@
+//! Drives the user's C compiler, and reads the program's types from its debug information.
+//!
+//! Internal to heapwright; this interface may change in any release.
 
+mod cache;
+mod compiler;
+mod database;
+mod dwarf;
+mod elf;
+mod entities;
+mod error;
+mod flags;
+mod globals;
+mod link;
+mod macros;
+mod messages;
+mod plan;
+mod preprocess;
+mod probe;
+mod process;
+mod program;
+mod scalars;
+mod scan;
+mod settings;
+mod stamp;
+mod symbolize;
+mod unit;
+
+pub use compiler::{Compiler, Options};
+pub use elf::symbol_address;
+pub use error::Error;
+pub use program::CProgram;
+pub use symbolize::{Frame, Symbolizer};
+pub use unit::{Include, Unit};

@@ -1,0 +1,85 @@
+//! Trying out a use of a function-like macro, which has no type until it is expanded.
+
+use heapwright_heap::Types;
+use heapwright_shape::MacroArg;
+
+use crate::compiler::{Compiler, Job};
+use crate::dwarf::{Catalog, NodeId};
+use crate::error::Error;
+use crate::preprocess::Inputs;
+use crate::unit::Unit;
+use crate::{elf, messages, probe};
+
+const RESULT: &str = "heapwright_result";
+
+/// C text that uses a macro.
+pub struct Trial {
+    text: String,
+    value: bool,
+}
+
+impl Trial {
+    pub fn new(name: &str, args: &[MacroArg], value: bool, types: &Types) -> Trial {
+        // Types are named first, because a variable may hide a typedef: `node *node`.
+        let (mut aliases, mut variables) = (String::new(), String::new());
+        let (mut declared, mut words) = (Vec::new(), Vec::new());
+        for arg in args {
+            words.push(match arg {
+                MacroArg::Word(text) | MacroArg::Variable(text, _) => text.clone(),
+                MacroArg::AddressOf(variable, _) => format!("&{variable}"),
+            });
+            if let MacroArg::Variable(variable, ty) | MacroArg::AddressOf(variable, ty) = arg
+                && !declared.contains(&variable)
+            {
+                declared.push(variable);
+                aliases += &format!("typedef {} heapwright_for_{variable};\n", types[*ty].spelling);
+                variables += &format!("heapwright_for_{variable} {variable};\n");
+            }
+        }
+        let call = format!("{name}({})", words.join(", "));
+        // The comma turns an array into a pointer, as any use of the value would.
+        let statement =
+            if value { format!("__typeof__(((void)0, {call})) *{RESULT}") } else { call };
+        // A macro that calls what the unit does not declare belongs in another unit.
+        let text = format!(
+            "#pragma GCC diagnostic error \"-Wimplicit-function-declaration\"\n\
+             {aliases}void heapwright_trial(void) {{\n{variables}{statement};\n}}\n"
+        );
+        Trial { text, value }
+    }
+
+    /// Compiles it after `unit`, and gives the type of its value if that is wanted.
+    pub fn run(
+        &self,
+        compiler: &Compiler,
+        unit: &Unit,
+        inputs: &Inputs,
+    ) -> Result<Option<(Catalog, NodeId)>, Error> {
+        let mut flags = probe::flags(compiler, unit);
+        flags.extend((!self.value).then(|| "-fsyntax-only".into()));
+        let text = unit.text() + &self.text;
+        let object =
+            compiler.build(Job { name: probe::FILE, text: &text, flags: &flags }, inputs)?;
+        if !self.value {
+            return Ok(None);
+        }
+        let bytes = elf::read(&object)?;
+        let catalog = Catalog::of_object(&elf::parse(&bytes, &object)?);
+        let catalog = catalog.map_err(|cause| elf::unreadable(&object, cause))?;
+        match catalog.pointed_to_by(RESULT) {
+            Some(ty) => Ok(Some((catalog, ty))),
+            None => Err(elf::unreadable(&object, "the macro's value is not described")),
+        }
+    }
+}
+
+/// The compiler's reasons for rejecting a trial, without places in text that the user never saw.
+pub fn reasons(error: &Error) -> String {
+    let mut causes = match error {
+        Error::Compile { output, .. } => messages::causes(output),
+        _ => Vec::new(),
+    };
+    causes.dedup();
+    causes.truncate(3);
+    if causes.is_empty() { error.to_string() } else { causes.join("\n") }
+}

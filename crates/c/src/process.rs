@@ -1,0 +1,79 @@
+//! Finding and running other programs, within a budget.
+
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use heapwright_heap::Budget;
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use crate::error::Error;
+
+/// How often the budget is looked at. A child that ends is noticed at once.
+const PATIENCE: Duration = Duration::from_millis(20);
+
+/// The absolute path of the program that a shell would run for `word`.
+pub fn locate(word: &str) -> Option<PathBuf> {
+    let runnable = |path: &Path| {
+        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    };
+    let path = if word.contains('/') {
+        Some(PathBuf::from(word)).filter(|path| runnable(path))
+    } else {
+        let folders = std::env::var_os("PATH")?;
+        std::env::split_paths(&folders).map(|folder| folder.join(word)).find(|path| runnable(path))
+    };
+    std::path::absolute(path?).ok()
+}
+
+/// Runs `command` to its end, or kills it and all that it started when the budget runs out.
+pub fn run(command: &mut Command, budget: &Budget) -> Result<Output, Error> {
+    budget.check()?;
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.env("LC_ALL", "C").process_group(0);
+    let program = command.get_program().display().to_string();
+    let failed =
+        |cause: std::io::Error| Error::setup(None, format!("cannot run {program}: {cause}"));
+    let child = command.spawn().map_err(failed)?;
+    let group = Pid::from_child(&child);
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || sender.send(child.wait_with_output()));
+    loop {
+        match receiver.recv_timeout(PATIENCE) {
+            Ok(output) => return output.map_err(failed),
+            Err(RecvTimeoutError::Disconnected) => {
+                return Err(failed(std::io::ErrorKind::BrokenPipe.into()));
+            }
+            Err(RecvTimeoutError::Timeout) => {}
+        }
+        if let Err(halt) = budget.check() {
+            // The group may have ended by itself just now.
+            let _ = kill_process_group(group, Signal::KILL);
+            // Let it die before its folder is removed.
+            let _ = receiver.recv_timeout(10 * PATIENCE);
+            return Err(halt.into());
+        }
+    }
+}
+
+/// What a program that failed had to say.
+pub fn complaint(output: &Output) -> String {
+    let text = String::from_utf8_lossy(&output.stderr);
+    if text.trim().is_empty() { format!("it ended with {}", output.status) } else { text.into() }
+}
+
+/// Applies `work` to each item, a few at a time, and keeps their order.
+pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let share = items.len().div_ceil(threads).max(1);
+    let serially = &|part: &[T]| part.iter().map(&work).collect::<Vec<R>>();
+    std::thread::scope(|scope| {
+        let start = |part| scope.spawn(move || serially(part));
+        let running: Vec<_> = items.chunks(share).map(start).collect();
+        let joined = running.into_iter().map(|thread| thread.join());
+        joined.flat_map(|part| part.unwrap_or_else(|p| std::panic::resume_unwind(p))).collect()
+    })
+}
