@@ -150,6 +150,10 @@ pub struct Stmt {
 }
 
 #[derive(Clone, Debug)]
+#[allow(
+    clippy::large_enum_variant,
+    reason = "a file has few statements, and boxes hinder matching"
+)]
 pub enum StmtKind {
     /// `own p;` has a place with an empty path, and `own &p.f;` the place `p.f`.
     Own(Place),

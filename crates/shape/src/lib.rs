@@ -3,14 +3,25 @@
 //! Internal to heapwright; this interface may change in any release.
 
 mod arith;
+mod check;
 pub mod ir;
+mod library;
+mod lint;
+mod load;
+mod names;
 mod outcome;
 mod program;
+mod render;
+mod scope;
 mod source;
+mod suggest;
+mod syntax;
 pub mod visit;
 
 pub use arith::ArithError;
 pub use ir::Spec;
+pub use lint::lint;
+pub use load::{Parsed, Rejected, load, load_text};
 pub use outcome::{FailureKind, NoPureFunctions, PureFunctions};
 pub use program::{Build, Entity, MacroArg, Program, Setting};
 pub use source::{Diagnostic, Location, Severity, SourceFile, Sources, Span};

@@ -10,6 +10,13 @@ pub struct Span {
     pub end: u32,
 }
 
+impl Span {
+    /// From its start to the end of `last`. A span in another file or further back adds nothing.
+    pub fn to(self, last: Span) -> Span {
+        if last.file == self.file { Span { end: self.end.max(last.end), ..self } } else { self }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct SourceFile {
     /// As the user wrote it, joined to the folder of the file that used it.
@@ -68,15 +75,23 @@ pub struct Diagnostic {
     pub span: Option<Span>,
     /// What to do about it.
     pub help: Option<String>,
+    /// Other places that bear on it, each with a label.
+    pub related: Vec<(Span, String)>,
 }
 
 impl Diagnostic {
     pub fn error(span: Span, message: impl Into<String>) -> Self {
+        Diagnostic { span: Some(span), ..Self::unplaced(message) }
+    }
+
+    /// An error that belongs to no line.
+    pub fn unplaced(message: impl Into<String>) -> Self {
         Diagnostic {
             severity: Severity::Error,
             message: message.into(),
-            span: Some(span),
+            span: None,
             help: None,
+            related: Vec::new(),
         }
     }
 
@@ -86,5 +101,10 @@ impl Diagnostic {
 
     pub fn help(self, help: impl Into<String>) -> Self {
         Diagnostic { help: Some(help.into()), ..self }
+    }
+
+    pub fn related(mut self, span: Span, label: impl Into<String>) -> Self {
+        self.related.push((span, label.into()));
+        self
     }
 }
