@@ -1,0 +1,72 @@
+//! Writes a graph as Graphviz DOT, with an HTML-like table for each box.
+
+use crate::graph::Graph;
+use crate::layout::{Face, Form, Source, Tile, Way, lay_out};
+use crate::svg::escape;
+
+pub(crate) fn write(graph: &Graph, title: &str) -> String {
+    let heading: Vec<String> = [title.into()].into_iter().chain(graph.caption()).collect();
+    let heading: Vec<String> = heading.iter().map(|line| html(line)).collect();
+    let mut out = format!(
+        "digraph heap {{\n  graph [label=<{} >, labelloc=t, fontname=monospace, ordering=out];\n  \
+         node [shape=plain, fontname=monospace, fontsize=11];\n  edge [arrowsize=0.7];\n",
+        heading.join("<br/>")
+    );
+    // Graphviz finds its own coordinates, but the tiles and the roles of links are ours.
+    for layout in lay_out(&[graph]) {
+        for (index, face) in layout.faces.iter().enumerate() {
+            out += &format!("  n{index} [label=<{}>];\n", table(graph, index, face));
+        }
+        for (index, label) in layout.labels.iter().enumerate() {
+            out += &format!("  r{index} [label=<{} >];\n", html(&label.text));
+        }
+        let mut wires: Vec<_> = layout.wires.iter().collect();
+        wires.sort_by_key(|wire| wire.source);
+        for wire in wires {
+            let (tail, link) = match wire.source {
+                Source::Cell { node, cell } => {
+                    (format!("n{node}:c{cell}"), graph.nodes[node].cells[cell].link())
+                }
+                Source::Label(index) => (format!("r{index}"), Some(&layout.labels[index].link)),
+            };
+            let target = &graph.nodes[wire.to];
+            let cells = link.and_then(|link| target.cells_at(link));
+            let port = cells.map_or("title".into(), |cells| format!("c{}", cells.start));
+            let style = match wire.way {
+                _ if target.freed => " [color=\"#b0488a\", style=dashed, penwidth=2]",
+                Way::Return | Way::Back => " [color=gray60, constraint=false]",
+                _ => "",
+            };
+            out += &format!("  {tail} -> n{}:{port}{style};\n", wire.to);
+        }
+    }
+    out + "}\n"
+}
+
+/// Graphviz expands backslash sequences even in HTML-like labels.
+fn html(text: &str) -> String {
+    escape(text).replace('\\', "\\\\")
+}
+
+fn table(graph: &Graph, index: usize, face: &Face) -> String {
+    let lines: Vec<&[Tile]> = face.tiles.chunk_by(|a, b| a.rect.y == b.rect.y).collect();
+    let columns = lines.iter().map(|line| line.len()).max().unwrap_or(1);
+    let badge = if face.badge.is_empty() { String::new() } else { format!(" ({})", face.badge) };
+    let mut out = format!(
+        "<table border=\"0\" cellborder=\"1\" cellspacing=\"0\" cellpadding=\"3\"><tr>\
+         <td port=\"title\" colspan=\"{columns}\" bgcolor=\"gray92\">{}{badge}</td></tr>",
+        html(&graph.nodes[index].title)
+    );
+    for line in lines {
+        out += "<tr>";
+        for tile in line {
+            let port = tile.cell.map(|cell| format!(" port=\"c{cell}\"")).unwrap_or_default();
+            let (span, between) =
+                if tile.form == Form::Row { (columns, " ") } else { (1, "<br/>") };
+            let (label, text) = (html(&tile.label), html(&tile.text));
+            out += &format!("<td{port} colspan=\"{span}\">{label}{between}{text}</td>");
+        }
+        out += "</tr>";
+    }
+    out + "</table>"
+}

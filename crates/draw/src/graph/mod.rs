@@ -1,0 +1,162 @@
+//! A heap as boxes of named cells, with links between them. Nothing here has a position.
+
+mod cells;
+mod read;
+mod trim;
+
+use std::ops::Range;
+
+use heapwright_heap::TypeId;
+
+pub(crate) use cells::Leaves;
+
+#[derive(Clone, Debug, Default)]
+pub struct Graph {
+    /// In order of object number.
+    pub nodes: Vec<Node>,
+    /// The roots that point to a node.
+    pub pins: Vec<Pin>,
+    /// The other roots, as `key = 5`.
+    pub values: Vec<String>,
+    /// The titles of objects that the call released and that nothing points to.
+    pub released: Vec<String>,
+    /// The culprit's label.
+    pub blame: String,
+    /// How many objects were left out to keep the picture small.
+    pub omitted: usize,
+}
+
+/// One object.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub object: usize,
+    pub ty: TypeId,
+    /// `node#3`, or a global's name.
+    pub title: String,
+    /// `#3`, or a global's name.
+    pub short: String,
+    /// None for a freed object, or for a global of which the heap says nothing.
+    pub cells: Vec<Cell>,
+    pub global: bool,
+    pub freed: bool,
+    /// No root and no global leads to it.
+    pub leaked: bool,
+    pub new: bool,
+    pub culprit: bool,
+}
+
+/// A scalar, or a whole string.
+#[derive(Clone, Debug)]
+pub struct Cell {
+    /// `key`, `link.next`, `slots[2]`.
+    pub name: String,
+    pub ty: TypeId,
+    pub bits: Range<u64>,
+    pub value: Value,
+    /// Declared as a pointer, or holding an address.
+    pub pointer: bool,
+    /// It can lead to another object of its owner's kind.
+    pub recursive: bool,
+    pub changed: bool,
+    pub culprit: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Text(String),
+    Junk,
+    Null,
+    /// A pointer to no object.
+    Wild(u64),
+    Link(Link),
+    /// A pointer to the object of this name, which was left out.
+    Omitted(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Link {
+    /// An index into [`Graph::nodes`].
+    pub to: usize,
+    /// The bits that an interior pointer points to.
+    pub part: Option<Range<u64>>,
+    /// What an arrow cannot show: tag bits, or an offset at which there is no cell.
+    pub note: String,
+}
+
+/// A root that points to a node.
+#[derive(Clone, Debug)]
+pub struct Pin {
+    pub name: String,
+    pub link: Link,
+}
+
+impl Graph {
+    /// Every link, with the node and the cell that hold it.
+    pub fn links(&self) -> impl Iterator<Item = (usize, usize, &Link)> {
+        let nodes = self.nodes.iter().enumerate();
+        nodes.flat_map(|(from, node)| node.links().map(move |(cell, link)| (from, cell, link)))
+    }
+
+    /// What a picture says in words: plain roots, and objects that it does not show.
+    pub fn caption(&self) -> Vec<String> {
+        const LISTED: usize = 6;
+        let mut parts = self.values.clone();
+        if !self.released.is_empty() {
+            let mut list = self.released[..self.released.len().min(LISTED)].join(", ");
+            if self.released.len() > LISTED {
+                list += &format!(" and {} more", self.released.len() - LISTED);
+            }
+            parts.push(format!("freed: {list}"));
+        }
+        match self.omitted {
+            0 => {}
+            1 => parts.push("1 object left out".into()),
+            count => parts.push(format!("{count} objects left out")),
+        }
+        parts
+    }
+}
+
+impl Node {
+    pub fn links(&self) -> impl Iterator<Item = (usize, &Link)> {
+        self.cells.iter().enumerate().filter_map(|(index, cell)| Some((index, cell.link()?)))
+    }
+
+    /// The cells that a link to this node points to. None if it points to the node as a whole.
+    pub fn cells_at(&self, link: &Link) -> Option<Range<usize>> {
+        let part = link.part.as_ref()?;
+        let hit = |cell: &Cell| cell.bits.start < part.end && part.start < cell.bits.end;
+        let first = self.cells.iter().position(hit)?;
+        let count = self.cells[first..].iter().take_while(|cell| hit(cell)).count();
+        (count < self.cells.len()).then_some(first..first + count)
+    }
+}
+
+impl Cell {
+    pub fn link(&self) -> Option<&Link> {
+        match &self.value {
+            Value::Link(link) => Some(link),
+            _ => None,
+        }
+    }
+
+    /// The name around its last index: `slots[2].key` is `slots`, 2 and `.key`.
+    pub fn element(&self) -> Option<(&str, usize, &str)> {
+        let (array, rest) = self.name.rsplit_once('[')?;
+        let (index, member) = rest.split_once(']')?;
+        Some((array, index.parse().ok()?, member))
+    }
+}
+
+impl Value {
+    /// The value in words. A link has only its note.
+    pub fn text(&self) -> String {
+        match self {
+            Value::Text(text) | Value::Omitted(text) => text.clone(),
+            Value::Junk => "junk".into(),
+            Value::Null => "∅".into(),
+            Value::Wild(word) => format!("{word:#x}"),
+            Value::Link(link) => link.note.clone(),
+        }
+    }
+}
