@@ -1,1 +1,23 @@
+//! The plain evaluator: walks a concrete heap one statement at a time, and explains what fails.
+//! The generator and the emitted C are tested against it, so it prefers clarity to speed.
+//!
+//! Internal to heapwright; this interface may change in any release.
 
+mod collections;
+mod evaluator;
+mod explain;
+mod expr;
+mod footprint;
+mod list;
+mod memory;
+mod outcome;
+mod route;
+mod show;
+mod value;
+mod walker;
+
+pub use evaluator::Evaluator;
+pub use list::List;
+pub use outcome::{Failure, Stop, Walk};
+pub use show::{object_name, show};
+pub use value::{Pointer, Value};

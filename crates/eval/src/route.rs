@@ -1,0 +1,174 @@
+//! How the walk came by a pointer, and that history written as a path: `t.root.left`.
+
+use std::fmt;
+use std::sync::Arc;
+
+/// A longer run of one step is written with a count.
+const LONGEST_RUN: usize = 5;
+/// How many steps are kept at each end of a long path.
+const KEPT_STEPS: usize = 12;
+
+#[derive(Clone)]
+pub(crate) struct Route(Arc<Link>);
+
+struct Link {
+    before: Option<Route>,
+    hop: Hop,
+    holder: Option<(usize, u64)>,
+}
+
+#[derive(Clone, PartialEq)]
+enum Hop {
+    Name(String),
+    /// The address of a global or a function.
+    Symbol(String),
+    /// The address of a member or an element: `.link`, `[2].key`.
+    Into(String),
+    /// The pointer that is stored at a member or an element, or with no text at the target itself.
+    Load(String),
+    Container {
+        record: String,
+        member: String,
+    },
+}
+
+impl Route {
+    pub fn named(name: &str) -> Route {
+        Route(Arc::new(Link { before: None, hop: Hop::Name(name.into()), holder: None }))
+    }
+
+    pub fn symbol(name: &str) -> Route {
+        Route(Arc::new(Link { before: None, hop: Hop::Symbol(name.into()), holder: None }))
+    }
+
+    pub fn into_member(self, steps: String) -> Route {
+        if steps.is_empty() { self } else { self.then(Hop::Into(steps), self.holder()) }
+    }
+
+    pub fn load(&self, steps: String, holder: (usize, u64)) -> Route {
+        self.then(Hop::Load(steps), Some(holder))
+    }
+
+    pub fn container(&self, record: &str, member: &str) -> Route {
+        self.then(Hop::Container { record: record.into(), member: member.into() }, self.holder())
+    }
+
+    /// The object and bit offset from which the pointer was read, if it was.
+    pub fn holder(&self) -> Option<(usize, u64)> {
+        self.0.holder
+    }
+
+    fn then(&self, hop: Hop, holder: Option<(usize, u64)>) -> Route {
+        Route(Arc::new(Link { before: Some(self.clone()), hop, holder }))
+    }
+
+    /// Its steps from the start, each with how often it repeats.
+    fn runs(&self) -> Vec<(&Hop, usize)> {
+        let links = std::iter::successors(Some(self), |route| route.0.before.as_ref());
+        let hops: Vec<&Hop> = links.map(|route| &route.0.hop).collect();
+        hops.chunk_by(|a, b| a == b).rev().map(|run| (run[0], run.len())).collect()
+    }
+}
+
+/// One link at a time, because the route to the end of a long list would overflow the stack.
+impl Drop for Link {
+    fn drop(&mut self) {
+        let mut before = self.before.take();
+        while let Some(mut link) = before.and_then(|route| Arc::into_inner(route.0)) {
+            before = link.before.take();
+        }
+    }
+}
+
+/// An expression for a pointer, in a form that the next step can simplify.
+#[derive(Default)]
+struct Path {
+    text: String,
+    form: Form,
+}
+
+#[derive(Default)]
+enum Form {
+    #[default]
+    Plain,
+    AddressOf,
+    TargetOf,
+    Container {
+        record: String,
+        member: String,
+    },
+}
+
+impl Path {
+    fn pointer(&self) -> String {
+        let text = &self.text;
+        match &self.form {
+            Form::Plain => text.clone(),
+            Form::AddressOf => format!("&{text}"),
+            Form::TargetOf => format!("*{text}"),
+            Form::Container { record, member } => {
+                format!("container_of({text}, {record}, {member})")
+            }
+        }
+    }
+
+    /// The place that `steps` lead to from the pointer.
+    fn place(&self, steps: &str) -> String {
+        match &self.form {
+            Form::AddressOf if !steps.starts_with('[') => format!("{}{steps}", self.text),
+            Form::AddressOf if self.text.ends_with("[0]") => {
+                format!("{}{steps}", &self.text[..self.text.len() - "[0]".len()])
+            }
+            Form::AddressOf | Form::TargetOf => format!("({}){steps}", self.pointer()),
+            Form::Plain => format!("{}{steps}", self.text),
+            Form::Container { member, .. } => match steps.strip_prefix(&format!(".{member}.")) {
+                // Out to the container and back into the same member is no step at all.
+                Some(rest) => format!("{}.{rest}", self.text),
+                None => format!("{}{steps}", self.pointer()),
+            },
+        }
+    }
+
+    fn follow(&self, hop: &Hop) -> Path {
+        let (text, form) = match hop {
+            Hop::Name(name) => (name.clone(), Form::Plain),
+            Hop::Symbol(name) => (name.clone(), Form::AddressOf),
+            Hop::Into(steps) => (self.place(steps), Form::AddressOf),
+            Hop::Load(steps) if steps.is_empty() && !matches!(self.form, Form::AddressOf) => {
+                (self.pointer(), Form::TargetOf)
+            }
+            Hop::Load(steps) => (self.place(steps), Form::Plain),
+            Hop::Container { record, member } => {
+                (self.pointer(), Form::Container { record: record.clone(), member: member.clone() })
+            }
+        };
+        Path { text, form }
+    }
+}
+
+impl fmt::Display for Route {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let runs = self.runs();
+        let hidden = KEPT_STEPS..runs.len().saturating_sub(KEPT_STEPS);
+        let mut path = Path::default();
+        for (index, &(hop, count)) in runs.iter().enumerate() {
+            if hidden.contains(&index) {
+                if index == hidden.start {
+                    path.text += ".…";
+                }
+            } else if count > LONGEST_RUN {
+                path = path.follow(hop);
+                path.text += &format!("{{{count}}}");
+            } else {
+                path = (0..count).fold(path, |path, _| path.follow(hop));
+            }
+        }
+        f.write_str(&path.pointer())
+    }
+}
+
+impl fmt::Debug for Route {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,108 @@
+//! Values and objects as reports write them.
+
+use heapwright_heap::{Heap, INF, JUNK, Kind, Scalar, Schema, TypeId, Types};
+use heapwright_shape::ir::Ty;
+
+use crate::list::List;
+use crate::value::Value;
+
+/// A longer collection is cut short.
+const SHOWN_ELEMENTS: usize = 32;
+
+/// A value as the shape language would write it, with pointers as `node#3` or `&node#3.link`.
+pub fn show(schema: &Schema, heap: &Heap, ty: &Ty, value: &Value) -> String {
+    let elements = |list: &List<Value>| {
+        let element = if let Ty::Seq(element) | Ty::Set(element) = ty { element } else { ty };
+        let first = list.iter().take(SHOWN_ELEMENTS);
+        let mut shown: Vec<_> = first.map(|item| show(schema, heap, element, item)).collect();
+        if list.len() > SHOWN_ELEMENTS {
+            shown.push(format!("… {} more", list.len() - SHOWN_ELEMENTS));
+        }
+        shown.join(", ")
+    };
+    match value {
+        Value::Unit => "()".into(),
+        Value::Int(number) => integer(*number),
+        Value::Bool(truth) => truth.to_string(),
+        Value::Ptr(pointer) => {
+            let target = if let Ty::Ptr(target) = ty { *target } else { Types::VOID };
+            address(schema, heap, target, pointer.address)
+        }
+        Value::Seq(list) => format!("[{}]", elements(list)),
+        Value::Set(list) => format!("{{{}}}", elements(list)),
+        Value::Record(values) => {
+            let fields = if let Ty::Record(fields) = ty { &fields[..] } else { &[] };
+            let shown: Vec<_> = (fields.iter().zip(values.iter()))
+                .map(|((name, ty), value)| format!("{name}: {}", show(schema, heap, ty, value)))
+                .collect();
+            format!("{{ {} }}", shown.join(", "))
+        }
+    }
+}
+
+/// `node#3`, where the first allocated object is #1; or the name of a global or a function.
+pub fn object_name(schema: &Schema, heap: &Heap, object: usize) -> String {
+    name_as(schema, heap.objects.get(object).map_or(Types::VOID, |found| found.ty), object)
+}
+
+fn name_as(schema: &Schema, ty: TypeId, object: usize) -> String {
+    if let Some(symbol) = schema.symbols.get(object) {
+        return symbol.name.clone();
+    }
+    let ty = if ty == Types::VOID { "object" } else { &schema.types[ty].name };
+    format!("{ty}#{}", object - schema.symbols.len() + 1)
+}
+
+pub(crate) fn integer(number: i128) -> String {
+    match number {
+        INF => "inf".into(),
+        _ if number == -INF => "-inf".into(),
+        _ => number.to_string(),
+    }
+}
+
+/// An integer that was read from memory: its C type may have a name for it.
+pub(crate) fn stored_integer(types: &Types, scalar: &Scalar, number: i128) -> String {
+    if let Kind::Enum { variants, .. } = &types[scalar.ty].kind
+        && let Some((name, _)) = variants.iter().find(|(_, value)| *value == number)
+    {
+        return name.clone();
+    }
+    // A narrower field would look like junk by chance too often.
+    let junk = scalar.width >= 16 && scalar.encode(number) == JUNK & scalar.ones();
+    if junk { format!("{number} (junk)") } else { integer(number) }
+}
+
+pub(crate) fn address(schema: &Schema, heap: &Heap, target: TypeId, address: u64) -> String {
+    let Some((object, offset)) = heap.locate(address) else {
+        return match address {
+            0 => "null".into(),
+            JUNK => "junk".into(),
+            _ => format!("{address:#x}"),
+        };
+    };
+    let (types, symbol) = (&schema.types, schema.symbols.get(object));
+    let ty = match symbol.map_or(heap.objects[object].ty, |symbol| symbol.ty) {
+        Types::VOID if offset == 0 => target,
+        ty => ty,
+    };
+    let size = extent(schema, heap, object);
+    let name = name_as(schema, ty, object);
+    let whole = if symbol.is_some() { format!("&{name}") } else { name.clone() };
+    let member = u64::try_from(offset).ok().and_then(|at| types.path_to(ty, size, at, target));
+    match member.as_deref() {
+        None | Some("" | "[0]") if offset == 0 => whole,
+        None => format!("{whole}{offset:+}"),
+        Some(path) if path.starts_with('[') => format!("&{name}{path}"),
+        Some(path) => format!("&{name}.{path}"),
+    }
+}
+
+/// An object's size in bytes. A heap may hold less of a global than there is.
+pub(crate) fn extent(schema: &Schema, heap: &Heap, object: usize) -> u64 {
+    let held = u64::from(heap.objects[object].size);
+    match schema.symbols.get(object) {
+        Some(symbol) => schema.types[symbol.ty].size.max(held),
+        None => held,
+    }
+}

@@ -1,0 +1,208 @@
+//! The state of a walk, and what statements and calls of predicates do to it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use heapwright_heap::{Heap, TypeId};
+use heapwright_shape::ir::{Arith, Expr, ExprKind, LocalId, PredId, Stmt, StmtKind};
+use heapwright_shape::{PureFunctions, Span, Spec};
+
+use crate::evaluator::Evaluator;
+use crate::explain::Seen;
+use crate::footprint::Footprint;
+use crate::outcome::{Outcome, Stop, Walk};
+use crate::route::Route;
+use crate::value::Value;
+
+const MAX_DEPTH: usize = 1_000_000;
+
+/// One running predicate, or the op at the bottom of the stack.
+#[derive(Default)]
+pub(crate) struct Frame<'a> {
+    pub pred: Option<PredId>,
+    /// Tells this call from every other in the walk.
+    pub serial: u64,
+    pub locals: Vec<Value>,
+    /// The first object that it claimed.
+    pub subject: Option<usize>,
+    /// What its current statement has evaluated so far.
+    pub seen: Seen<'a>,
+}
+
+/// What the walk knows about one object.
+#[derive(Clone, Default)]
+pub(crate) struct Usage {
+    /// The way by which it was first owned, if it is.
+    pub route: Option<Route>,
+    pub ty: Option<TypeId>,
+    /// A recursive predicate claimed some of it, so it adds to the size.
+    pub counts: bool,
+}
+
+type Call = (PredId, Vec<Value>);
+
+pub(crate) struct Walker<'a> {
+    pub spec: &'a Spec,
+    pub pure: &'a dyn PureFunctions,
+    pub heap: &'a Heap,
+    pub assumes: bool,
+    pub alloc_failed: bool,
+    pub frame: Frame<'a>,
+    pub callers: Vec<Frame<'a>>,
+    pub footprint: Footprint,
+    pub usage: Vec<Usage>,
+    /// The running calls since whose start nothing has been owned.
+    pub idle: BTreeSet<Call>,
+    /// The calls of shared predicates, with no result while they run.
+    shared: BTreeMap<Call, Option<Value>>,
+    calls: u64,
+    declared_size: i128,
+}
+
+/// What a `return` gave, if one ran.
+type Returned = Option<Value>;
+
+impl<'a> Walker<'a> {
+    pub fn new(evaluator: Evaluator<'a>, heap: &'a Heap) -> Self {
+        Walker {
+            spec: evaluator.spec,
+            pure: evaluator.pure,
+            heap,
+            assumes: true,
+            alloc_failed: false,
+            frame: Frame::default(),
+            callers: Vec::new(),
+            footprint: Footprint::default(),
+            usage: vec![Usage::default(); heap.objects.len()],
+            idle: BTreeSet::new(),
+            shared: BTreeMap::new(),
+            calls: 0,
+            declared_size: 0,
+        }
+    }
+
+    pub fn finish(self, outcome: Outcome<Value>, declares_size: bool) -> Walk {
+        let usage = self.usage;
+        let counted = usage.iter().filter(|usage| usage.counts).count();
+        Walk {
+            outcome,
+            size: if declares_size { self.declared_size } else { counted as i128 },
+            owned: (0..usage.len()).filter(|&object| usage[object].route.is_some()).collect(),
+            types: usage.iter().map(|usage| usage.ty).collect(),
+            arguments: Vec::new(),
+            variables: self.frame.locals,
+            routes: usage.into_iter().map(|usage| usage.route).collect(),
+        }
+    }
+
+    pub fn call(&mut self, pred: PredId, args: Vec<Value>, span: Span) -> Outcome<Value> {
+        let call = (pred, args);
+        if let Some(known) = self.enter(&call, span)? {
+            return Ok(known);
+        }
+        let returned = self.block(&self.spec.preds[pred].body.stmts)?;
+        Ok(self.leave(call, returned))
+    }
+
+    /// Starts a call, unless its result is known already.
+    fn enter(&mut self, call: &Call, span: Span) -> Outcome<Option<Value>> {
+        let (id, args) = call;
+        let pred = &self.spec.preds[*id];
+        if pred.shared {
+            match self.shared.get(call) {
+                Some(Some(result)) => return Ok(Some(result.clone())),
+                Some(None) => return Err(self.cycle(pred, args, span)),
+                None => self.shared.insert(call.clone(), None),
+            };
+        }
+        if !self.idle.insert(call.clone()) {
+            return Err(self.cycle(pred, args, span));
+        }
+        if self.callers.len() >= MAX_DEPTH {
+            return Err(Stop::not_modelled("recursion deeper than 1,000,000 calls", span));
+        }
+        let mut locals = args.clone();
+        locals.resize(pred.body.locals.len(), Value::Unit);
+        self.calls += 1;
+        let frame = Frame { pred: Some(*id), serial: self.calls, locals, ..Frame::default() };
+        self.callers.push(std::mem::replace(&mut self.frame, frame));
+        Ok(None)
+    }
+
+    fn leave(&mut self, call: Call, returned: Returned) -> Value {
+        let result = returned.unwrap_or(Value::Unit);
+        self.frame = self.callers.pop().unwrap_or_default();
+        self.idle.remove(&call);
+        if self.spec.preds[call.0].shared {
+            self.shared.insert(call, Some(result.clone()));
+        }
+        result
+    }
+
+    pub fn block(&mut self, stmts: &'a [Stmt]) -> Outcome<Returned> {
+        for stmt in stmts {
+            self.frame.seen.clear();
+            match self.stmt(stmt) {
+                Ok(None) => {}
+                ended => return ended,
+            }
+        }
+        Ok(None)
+    }
+
+    // Each arm is one call, here and in `expr`, so that a level of recursion takes little stack.
+    fn stmt(&mut self, stmt: &'a Stmt) -> Outcome<Returned> {
+        let span = stmt.span;
+        match &stmt.kind {
+            StmtKind::Own(place) => self.own(place, span),
+            StmtKind::OwnRange { first, from, to, length } => {
+                self.own_range(first, (from, to), *length, span)
+            }
+            StmtKind::Check { name, condition } => self.check(Some(name), condition, span),
+            StmtKind::Assume(condition) if self.assumes => self.check(None, condition, span),
+            StmtKind::Assume(_) => Ok(()),
+            StmtKind::Let(local, expr) => self.expr(expr).map(|v| self.frame.locals[*local] = v),
+            StmtKind::Run(expr) => self.expr(expr).map(drop),
+            StmtKind::Size(expr) => self.add_size(expr),
+            StmtKind::Return(None) => return Ok(Some(Value::Unit)),
+            StmtKind::Return(Some(expr)) => return self.expr(expr).map(Some),
+            StmtKind::If(condition, then, otherwise) => {
+                return self
+                    .truth(condition)
+                    .and_then(|c| self.block(if c { then } else { otherwise }));
+            }
+            StmtKind::For(local, source, body) => return self.repeat(*local, source, body),
+        }
+        .map(|()| None)
+    }
+
+    /// An `assume` has no name.
+    fn check(&mut self, name: Option<&str>, condition: &'a Expr, span: Span) -> Outcome<()> {
+        match self.false_conjunct(condition)? {
+            Some(conjunct) => Err(self.failed_check(name, condition, conjunct, span)),
+            None => Ok(()),
+        }
+    }
+
+    fn false_conjunct(&mut self, condition: &'a Expr) -> Outcome<Option<&'a Expr>> {
+        match &condition.kind {
+            ExprKind::And(a, b) => match self.false_conjunct(a)? {
+                None => self.false_conjunct(b),
+                found => Ok(found),
+            },
+            _ => Ok((!self.truth(condition)?).then_some(condition)),
+        }
+    }
+
+    fn repeat(&mut self, local: LocalId, source: &'a Expr, body: &'a [Stmt]) -> Outcome<Returned> {
+        self.each(source, &mut |walker, item| {
+            walker.frame.locals[local] = item;
+            walker.block(body)
+        })
+    }
+
+    fn add_size(&mut self, expr: &'a Expr) -> Outcome<()> {
+        let more = self.int(expr)?;
+        self.declared_size = self.apply(Arith::Add, self.declared_size, more, expr.span)?;
+        Ok(())
+    }
+}
