@@ -1,5 +1,7 @@
 //! Trying out a use of a function-like macro, which has no type until it is expanded.
 
+use std::collections::BTreeMap;
+
 use heapwright_heap::Types;
 use heapwright_shape::MacroArg;
 
@@ -20,20 +22,25 @@ pub struct Trial {
 
 impl Trial {
     pub fn new(name: &str, args: &[MacroArg], value: bool, types: &Types) -> Trial {
-        // Types are named first, because a variable may hide a typedef: `node *node`.
-        let (mut aliases, mut variables) = (String::new(), String::new());
-        let (mut declared, mut words) = (Vec::new(), Vec::new());
+        let (mut declared, mut words) = (BTreeMap::new(), Vec::new());
         for arg in args {
             words.push(match arg {
                 MacroArg::Word(text) | MacroArg::Variable(text, _) => text.clone(),
                 MacroArg::AddressOf(variable, _) => format!("&{variable}"),
             });
-            if let MacroArg::Variable(variable, ty) | MacroArg::AddressOf(variable, ty) = arg
-                && !declared.contains(&variable)
-            {
-                declared.push(variable);
-                aliases += &format!("typedef {} heapwright_for_{variable};\n", types[*ty].spelling);
+            if let MacroArg::Variable(variable, ty) | MacroArg::AddressOf(variable, ty) = arg {
+                declared.insert(variable.as_str(), types[*ty].spelling.as_str());
+            }
+        }
+        let (mut aliases, mut variables) = (String::new(), String::new());
+        for (variable, spelling) in &declared {
+            // A variable may hide a typedef: `node *node`. Aliases show in messages, so are rare.
+            let mut names = spelling.split(|c: char| !c.is_alphanumeric() && c != '_');
+            if names.any(|name| declared.contains_key(name)) {
+                aliases += &format!("typedef {spelling} heapwright_for_{variable};\n");
                 variables += &format!("heapwright_for_{variable} {variable};\n");
+            } else {
+                variables += &format!("{spelling} {variable};\n");
             }
         }
         let call = format!("{name}({})", words.join(", "));

@@ -77,13 +77,14 @@ pub fn run(compiler: &Compiler, unit: &Unit, names: &BTreeSet<String>) -> Result
     let (scan, inputs) = (Scan::of(&preprocessed.text), preprocessed.inputs);
     check_target(&scan)?;
     let packs = scan.packs || flags.iter().any(|flag| flag.starts_with("-fpack-struct"));
-    let mut lines = questions(&scan, names);
-    lines.extend(scan.records.iter().filter(|_| packs).enumerate().map(|(index, record)| {
+    let alignments = scan.records.iter().filter(|_| packs).enumerate().map(|(index, record)| {
         format!("const unsigned long heapwright_align_{index} = __alignof__({record});")
-    }));
+    });
+    let mut lines: Vec<String> = alignments.chain(questions(&scan, names)).collect();
     let first = text.lines().count() + 1;
     let object = loop {
-        let asked = format!("{text}{}\n", lines.join("\n"));
+        // The last line takes the blame for anything that an earlier one leaves open.
+        let asked = format!("{text}{}\ntypedef int heapwright_end;\n", lines.join("\n"));
         let error = match compiler.build(Job { text: &asked, ..job }, &inputs) {
             Ok(object) => break object,
             Err(error) => error,
@@ -139,12 +140,13 @@ fn expands(scan: &Scan, name: &str) -> bool {
 
 fn questions(scan: &Scan, names: &BTreeSet<String>) -> Vec<String> {
     let names = names.iter().map(|name| name.rsplit(' ').next().unwrap_or(name));
-    let mut lines = Vec::new();
+    // Only questions about macros are likely to fail, so they go where they can spoil no others.
+    let (mut lines, mut risky) = (Vec::new(), Vec::new());
     for name in names.map(|name| scan.unalias(name)).collect::<BTreeSet<_>>() {
         let type_of = format!("__typeof__({name}) *{POINTER_TO}{name};");
         if expands(scan, name) {
             if scan.is_contained(name) && scan.object_macro(name) != Some("") {
-                lines.extend([type_of, value_of(name)]);
+                risky.extend([type_of, value_of(name)]);
             }
             continue;
         }
@@ -161,7 +163,7 @@ fn questions(scan: &Scan, names: &BTreeSet<String>) -> Vec<String> {
             None => {}
         }
     }
-    lines
+    [lines, risky].concat()
 }
 
 /// Three words: whether `name` is an integer constant, its bits, and whether it is negative.

@@ -71,12 +71,16 @@ fn read(unit: UnitRef<Bytes>) -> gimli::Result<Catalog> {
         let node = entry.node(tag);
         match (tag, &node, entry.name.clone()) {
             (gimli::DW_TAG_variable, _, Some(name)) if local => {
-                drop(catalog.locals.insert(name, entry.ty))
+                catalog.locals.insert(name, entry.ty);
             }
             (_, _, None) => {}
             _ if local => {}
-            (gimli::DW_TAG_variable, _, Some(name)) => drop(catalog.globals.insert(name, entry.ty)),
-            (gimli::DW_TAG_typedef, _, Some(name)) => drop(catalog.typedefs.insert(name, id)),
+            (gimli::DW_TAG_variable, _, Some(name)) => {
+                catalog.globals.insert(name, entry.ty);
+            }
+            (gimli::DW_TAG_typedef, _, Some(name)) => {
+                catalog.typedefs.insert(name, id);
+            }
             (gimli::DW_TAG_subprogram, _, Some(name)) if !entry.declaration => {
                 let origin = (file_name(unit, entry.file).unwrap_or_default(), entry.line);
                 catalog.functions.insert(name, Function { ty: id, origin });
@@ -91,7 +95,9 @@ fn read(unit: UnitRef<Bytes>) -> gimli::Result<Catalog> {
             _ => {}
         }
         match (node, catalog.nodes.get_mut(&parent)) {
-            (Some(node), _) => drop(catalog.nodes.insert(id, node)),
+            (Some(node), _) => {
+                catalog.nodes.insert(id, node);
+            }
             (None, Some(parent)) => entry.add_to(parent, tag),
             (None, None) => {}
         }

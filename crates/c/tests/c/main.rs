@@ -1,0 +1,11 @@
+//! Tests against the real gcc and clang.
+
+mod building;
+mod errors;
+mod layout;
+mod libraries;
+mod names;
+mod project;
+mod running;
+mod types;
+mod units;
