@@ -3,7 +3,13 @@
 use crate::source::{Sources, Span};
 
 /// Each file's path, as `use` and diagnostics spell it, and its text.
-pub const FILES: &[(&str, &str)] = &[("<lists>", include_str!("../library/lists.shape"))];
+pub const FILES: &[(&str, &str)] = &[
+    ("<bsd>", include_str!("../library/bsd.shape")),
+    ("<hash>", include_str!("../library/hash.shape")),
+    ("<heaps>", include_str!("../library/heaps.shape")),
+    ("<lists>", include_str!("../library/lists.shape")),
+    ("<trees>", include_str!("../library/trees.shape")),
+];
 
 impl Sources {
     /// Whether this lies in a file that ships with heapwright, and not in one of the user's.

@@ -180,37 +180,31 @@ impl Checker<'_> {
             let what = format!("`values {}`", self.text(span));
             return twice(&what, span, self.spec.values[first].span);
         }
-        let element = match self.value_type(ty) {
-            Some(Ty::Bool) => Ty::Bool,
-            Some(_) => Ty::Int,
-            None => {
-                let message = format!("`{}` is not a scalar", self.text(span));
-                return refuse(span, message, "give each of its members its own `values`");
-            }
+        let Some(field) = self.value_type(ty) else {
+            let message = format!("`{}` is not a scalar", self.text(span));
+            return refuse(span, message, "give each of its members its own `values`");
         };
-        let body = self.values_body(among, element)?;
+        let body = self.values_body(among, field)?;
         self.coverage.push(coverage);
         self.spec.values.push(Values { body, span });
         Ok(())
     }
 
-    fn values_body(&mut self, among: &ast::Expr, element: Ty) -> Check<Body> {
+    fn values_body(&mut self, among: &ast::Expr, field: Ty) -> Check<Body> {
         self.frame.part = Part::Values;
         let among = self.expr(among)?;
-        let wanted = match self.element_type(&among)? {
-            Ty::Ptr(_) => {
-                let help = "in the predicate, write `check p.f in {…};`";
-                return refuse(among.span, "`values` cannot list pointers", help);
-            }
-            _ if matches!(among.ty, Ty::Set(_)) => Ty::Set(element.into()),
-            _ => Ty::Seq(element.into()),
+        // Integers for a pointer field are what it points to, or what it holds `as int`.
+        let element = match (self.element_type(&among)?, field) {
+            (Ty::Int, Ty::Ptr(_)) => Ty::Int.into(),
+            (_, field) => field.into(),
         };
+        let wanted =
+            if matches!(among.ty, Ty::Set(_)) { Ty::Set(element) } else { Ty::Seq(element) };
         let among = self.convert(among, &wanted)?;
         let mut impure = None;
         among.walk(&mut |expr| {
             use ExprKind::*;
-            if matches!(expr.kind, Read(_) | Owned(_) | String(_) | Pred(..) | Pure(..) | Symbol(_))
-            {
+            if matches!(expr.kind, Read(_) | Owned(_) | String(_) | Pred(..) | Pure(..)) {
                 impure.get_or_insert(expr.span);
             }
         });
@@ -234,11 +228,20 @@ impl Checker<'_> {
             }
             let integer = self.value_type(place.ty) == Some(Ty::Int);
             return match &base.kind {
-                ExprKind::Read(pointer) if integer => pointer.values,
+                ExprKind::Read(pointer) if integer => {
+                    pointer.values.filter(|&id| lists_integers(&self.spec.values[id]))
+                }
                 _ => None,
             };
         }
         let covering = self.coverage.iter().enumerate().filter(|(_, c)| members.ends_with(&c.0));
         covering.max_by_key(|(_, coverage)| coverage.0.len()).map(|(id, _)| id)
     }
+}
+
+fn lists_integers(values: &Values) -> bool {
+    let mut results = values.body.stmts.iter().flat_map(Stmt::operands);
+    results.any(
+        |among| matches!(&among.ty, Ty::Seq(element) | Ty::Set(element) if **element == Ty::Int),
+    )
 }

@@ -109,6 +109,7 @@ impl Checker<'_> {
                 let help = "addresses differ from run to run; compare indexes, and use `&p[i]`";
                 return refuse(span, "pointers have no order", help);
             }
+            (Ty::Ptr(_), Ty::Int) if ordering => return Err(self.mismatch(&a, &Ty::Int)),
             (&Ty::Ptr(first), &Ty::Ptr(second)) if !null => {
                 if self.comparable(first, second) {
                     return Ok(ExprKind::Compare(operator, a.into(), b.into()));

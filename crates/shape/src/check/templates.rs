@@ -122,22 +122,25 @@ impl<'a> Checker<'a> {
         let (Some(span), false) = (error.span, marked.any(|span| span == origin)) else {
             return error;
         };
-        let name = &instance.template.name.text;
-        let holds = |outer: Span| {
-            outer.file == span.file && outer.start <= span.start && span.end <= outer.end
-        };
-        if !instance.args.iter().map(TemplateArg::span).any(holds) {
-            let words = self.sources.text(span).split(|c: char| !c.is_alphanumeric() && c != '_');
-            let words: Vec<_> = words.collect();
-            for (param, arg) in instance.template.template.iter().zip(&instance.args) {
-                if words.contains(&param.text.as_str()) {
+        let text = self.sources.text(span);
+        let words: Vec<_> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+        for (param, arg) in instance.template.template.iter().zip(&instance.args) {
+            let names = if let TemplateArg::Path(path) = arg { &path[..] } else { &[] };
+            match names.iter().position(|name| name.span == span) {
+                _ if arg.span() == span || self.sources.is_built_in(arg.span()) => {}
+                // A template added the name at fault to a path that the user began.
+                Some(_) if span.file != arg.span().file => {
+                    error = error.related(arg.span(), format!("`{text}` is looked for in this"));
+                }
+                None if words.contains(&param.text.as_str()) => {
                     error = error.related(arg.span(), format!("this is `{}`", param.text));
                 }
+                _ => {}
             }
         }
         if self.sources.is_built_in(span) {
             // The mistake is the user's, so the user's line comes first.
-            Diagnostic { span: Some(origin), ..error }.related(span, format!("in `{name}`"))
+            Diagnostic { span: Some(origin), ..error }.related(span, "in this ready-made shape")
         } else {
             error.related(origin, "in this use of a template")
         }

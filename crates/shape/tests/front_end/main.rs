@@ -1,5 +1,7 @@
 //! The front end, from text to diagnostics and the lowered form.
 
+mod hostile;
+mod lowering;
 mod program;
 
 use std::fs;
