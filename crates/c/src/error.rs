@@ -3,7 +3,7 @@
 use std::fmt;
 
 use heapwright_heap::Halt;
-use heapwright_shape::{Diagnostic, Severity, Span};
+use heapwright_shape::{Diagnostic, Span};
 
 #[derive(Clone, Debug)]
 pub enum Error {
@@ -19,8 +19,7 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn setup(span: Option<Span>, message: impl Into<String>) -> Error {
-        let message = message.into();
-        Error::Setup(Diagnostic { severity: Severity::Error, message, span, help: None })
+        Error::Setup(Diagnostic { span, ..Diagnostic::error(Span::default(), message) })
     }
 
     pub(crate) fn help(self, help: impl Into<String>) -> Error {
