@@ -25,19 +25,24 @@ pub(crate) fn write(graph: &Graph, title: &str) -> String {
         for wire in wires {
             let (tail, link) = match wire.source {
                 Source::Cell { node, cell } => {
-                    (format!("n{node}:c{cell}"), graph.nodes[node].cells[cell].link())
+                    // From its row, a wire to the parent would have to go round the box.
+                    let port =
+                        if wire.way == Way::Return { String::new() } else { format!(":c{cell}") };
+                    (format!("n{node}{port}"), graph.nodes[node].cells[cell].link())
                 }
                 Source::Label(index) => (format!("r{index}"), Some(&layout.labels[index].link)),
             };
             let target = &graph.nodes[wire.to];
             let cells = link.and_then(|link| target.cells_at(link));
-            let port = cells.map_or("title".into(), |cells| format!("c{}", cells.start));
+            let face = &layout.faces[wire.to];
+            let shown = cells.and_then(|mut cells| cells.find(|&cell| face.tile(cell).is_some()));
+            let port = shown.map(|cell| format!(":c{cell}")).unwrap_or_default();
             let style = match wire.way {
                 _ if target.freed => " [color=\"#b0488a\", style=dashed, penwidth=2]",
                 Way::Return | Way::Back => " [color=gray60, constraint=false]",
                 _ => "",
             };
-            out += &format!("  {tail} -> n{}:{port}{style};\n", wire.to);
+            out += &format!("  {tail} -> n{}{port}{style};\n", wire.to);
         }
     }
     out + "}\n"
@@ -54,7 +59,7 @@ fn table(graph: &Graph, index: usize, face: &Face) -> String {
     let badge = if face.badge.is_empty() { String::new() } else { format!(" ({})", face.badge) };
     let mut out = format!(
         "<table border=\"0\" cellborder=\"1\" cellspacing=\"0\" cellpadding=\"3\"><tr>\
-         <td port=\"title\" colspan=\"{columns}\" bgcolor=\"gray92\">{}{badge}</td></tr>",
+         <td colspan=\"{columns}\" bgcolor=\"gray92\">{}{badge}</td></tr>",
         html(&graph.nodes[index].title)
     );
     for line in lines {

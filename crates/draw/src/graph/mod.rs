@@ -126,7 +126,10 @@ impl Node {
     pub fn cells_at(&self, link: &Link) -> Option<Range<usize>> {
         let part = link.part.as_ref()?;
         let hit = |cell: &Cell| cell.bits.start < part.end && part.start < cell.bits.end;
-        let first = self.cells.iter().position(hit)?;
+        // Only unions put cells out of order, so the bulk of a large array can be skipped.
+        let near =
+            self.cells.partition_point(|cell| cell.bits.start < part.start).saturating_sub(64);
+        let first = near + self.cells[near..].iter().take(128).position(hit)?;
         let count = self.cells[first..].iter().take_while(|cell| hit(cell)).count();
         (count < self.cells.len()).then_some(first..first + count)
     }

@@ -22,7 +22,10 @@ impl Graph {
         }
         graph.read_roots(scene);
         graph.mark_culprit(culprit);
-        graph.mark_leaks();
+        // A heap that is shown without roots makes no claim about what is reachable.
+        if before.is_some() || !scene.roots.is_empty() {
+            graph.mark_leaks();
+        }
 
         let shown = graph.worth_showing(scene, before);
         let was_live = |node: &&Node| before.is_some_and(|old| readable(old.heap, node.object));

@@ -1,11 +1,12 @@
 //! The inside of one box: a title, rows, strips of array elements, and a foot of child pointers.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use super::elision::{elide, notable};
 use super::forest::{Forest, Way};
 use super::geometry::{FONT, GRID, ROW, Rect, SMALL_FONT, round_up, text_width};
-use crate::graph::{Cell, Graph, Node, Value};
+use crate::graph::{Cell, Graph, Node};
 
 /// The height of a tile that has its label above its value.
 const STACKED: i32 = 30;
@@ -30,6 +31,8 @@ pub struct Tile {
     pub form: Form,
     pub label: String,
     pub text: String,
+    /// A wire may start in it.
+    pub wired: bool,
     /// Measured from the corner of the box.
     pub rect: Rect,
 }
@@ -50,11 +53,44 @@ struct Line {
     columns: i32,
 }
 
+/// A face for each node, at the origin.
+pub(super) fn faces(graph: &Graph, forest: &Forest) -> Vec<Face> {
+    let mut aimed_at: Vec<_> = graph.nodes.iter().map(|n| vec![false; n.cells.len()]).collect();
+    let pins = graph.pins.iter().map(|pin| &pin.link);
+    for link in graph.links().map(|(_, _, link)| link).chain(pins) {
+        if let Some(cells) = graph.nodes[link.to].cells_at(link) {
+            aimed_at[link.to][cells.start] = true;
+        }
+    }
+    (0..graph.nodes.len()).map(|node| Face::new(graph, forest, node, &aimed_at[node])).collect()
+}
+
+/// Gives boxes of one type one width where they are close, and ghosts the height that they had.
+pub(super) fn match_sizes(graphs: &[&Graph], faces: &mut [Vec<Face>]) {
+    let nodes = || graphs.iter().flat_map(|graph| &graph.nodes);
+    let mut sizes: HashMap<_, Vec<Rect>> = HashMap::new();
+    for (node, face) in nodes().zip(faces.iter().flatten()).filter(|(n, _)| !n.cells.is_empty()) {
+        sizes.entry(node.ty).or_default().push(face.rect);
+    }
+    for sizes in sizes.values_mut() {
+        sizes.sort_by_key(|size| size.width);
+        let narrowest = sizes[0].width;
+        sizes.retain(|size| size.width <= narrowest + 2 * GRID);
+    }
+    for (node, face) in nodes().zip(faces.iter_mut().flatten()) {
+        let Some(usual) = sizes.get(&node.ty).and_then(|sizes| sizes.last()) else { continue };
+        face.widen(usual.width);
+        if node.freed {
+            face.rect.height = usual.height;
+        }
+    }
+}
+
 impl Face {
-    /// `aimed_at` says which cells an interior pointer ends at, so that they are not elided.
-    pub(super) fn new(graph: &Graph, forest: &Forest, index: usize, aimed_at: &[bool]) -> Face {
+    fn new(graph: &Graph, forest: &Forest, index: usize, aimed_at: &[bool]) -> Face {
         let node = &graph.nodes[index];
-        let sheet = Sheet { graph, node, ways: &forest.ways[index], aimed_at };
+        let ways = &forest.ways[index];
+        let sheet = Sheet { graph, node, ways, notable: notable(node, ways, aimed_at) };
         let lines = sheet.lines(&forest.feet[index]);
         let badge = match node {
             Node { freed: true, .. } => "freed",
@@ -83,6 +119,17 @@ impl Face {
         Face { rect: Rect { x: 0, y: 0, width, height }, badge, tiles }
     }
 
+    fn widen(&mut self, width: i32) {
+        let old = self.rect.width;
+        if width > old {
+            let scaled = |x: i32| (i64::from(x) * i64::from(width) / i64::from(old)) as i32;
+            for Tile { rect, .. } in &mut self.tiles {
+                (rect.x, rect.width) = (scaled(rect.x), scaled(rect.right()) - scaled(rect.x));
+            }
+            self.rect.width = width;
+        }
+    }
+
     pub fn tile(&self, cell: usize) -> Option<&Tile> {
         self.tiles.iter().find(|tile| tile.cell == Some(cell))
     }
@@ -99,25 +146,30 @@ struct Sheet<'a> {
     graph: &'a Graph,
     node: &'a Node,
     ways: &'a [Option<Way>],
-    aimed_at: &'a [bool],
+    notable: Vec<bool>,
 }
 
 impl Sheet<'_> {
     fn lines(&self, foot: &[usize]) -> Vec<Line> {
         let cells = &self.node.cells;
-        // An array's cells are gathered at its first, one group for each member of its elements.
+        // An array's cells are gathered at its first. Plain data makes a group for each member of
+        // its elements; an array with pointers stays in memory order.
+        let pointers = cells.iter().filter(|cell| cell.pointer).filter_map(Cell::element);
+        let linked: HashSet<&str> = pointers.map(|(array, ..)| array).collect();
         let mut groups: Vec<Vec<usize>> = Vec::new();
         let mut arrays = HashMap::new();
         for index in (0..cells.len()).filter(|index| foot.binary_search(index).is_err()) {
-            let key = cells[index].element().map(|(array, _, member)| (array, member));
+            let key = cells[index].element().map(|(array, _, member)| {
+                (array, if linked.contains(array) { "" } else { member })
+            });
             let group = key.map_or(groups.len(), |key| *arrays.entry(key).or_insert(groups.len()));
             groups.resize(groups.len().max(group + 1), Vec::new());
             groups[group].push(index);
         }
         let mut lines = Vec::new();
-        let firsts: Vec<usize> = groups.iter().map(|group| group[0]).collect();
-        let dull = |at: usize| groups[at].iter().all(|&cell| self.is_dull(cell));
-        for run in elide(firsts.len(), 40, 24, dull) {
+
+        let dull = |at: usize| groups[at].iter().all(|&cell| !self.notable[cell]);
+        for run in elide(groups.len(), 40, 24, dull) {
             let group = &groups[run.start];
             if run.len() > 1 {
                 lines.push(Line::row(gap(Form::Row, run.len())));
@@ -151,19 +203,12 @@ impl Sheet<'_> {
     }
 
     fn tiles(&self, cells: &[usize], form: Form, most: usize, lead: usize) -> Vec<Tile> {
-        let runs = elide(cells.len(), most, lead, |at| self.is_dull(cells[at]));
+        let runs = elide(cells.len(), most, lead, |at| !self.notable[cells[at]]);
         let tile = |run: Range<usize>| match run.len() {
             1 => self.tile(cells[run.start], form),
             count => gap(form, count),
         };
         runs.into_iter().map(tile).collect()
-    }
-
-    fn is_dull(&self, index: usize) -> bool {
-        let cell = &self.node.cells[index];
-        let drawn = self.ways[index].is_some_and(|way| way != Way::Named);
-        let wild = matches!(cell.value, Value::Wild(_));
-        !(drawn || wild || cell.changed || cell.culprit || self.aimed_at[index])
     }
 
     fn tile(&self, index: usize, form: Form) -> Tile {
@@ -174,7 +219,8 @@ impl Sheet<'_> {
             _ => cell.name.clone(),
         };
         let text = self.text(cell, self.ways[index], form);
-        Tile { cell: Some(index), form, label, text, rect: Rect::default() }
+        let wired = !matches!(self.ways[index], None | Some(Way::Return | Way::Named));
+        Tile { cell: Some(index), form, label, text, wired, rect: Rect::default() }
     }
 
     /// A link that is hard to follow by eye also names its target.
@@ -205,26 +251,5 @@ fn gap(form: Form, count: usize) -> Tile {
         Form::Row => (format!("… {count} more"), String::new()),
         _ => (String::new(), "…".into()),
     };
-    Tile { cell: None, form, label, text, rect: Rect::default() }
-}
-
-/// Splits `0..count` into items to show, alone, and runs to elide. Up to `most` are all shown;
-/// of more, the first `lead`, the last, and those that are not dull.
-fn elide(
-    count: usize,
-    most: usize,
-    lead: usize,
-    dull: impl Fn(usize) -> bool,
-) -> Vec<Range<usize>> {
-    let mut runs: Vec<Range<usize>> = Vec::new();
-    let mut eliding = false;
-    for at in 0..count {
-        let hide = count > most && at >= lead && at + 1 < count && dull(at);
-        match runs.last_mut() {
-            Some(run) if hide && eliding => run.end += 1,
-            _ => runs.push(at..at + 1),
-        }
-        eliding = hide;
-    }
-    runs
+    Tile { cell: None, form, label, text, wired: false, rect: Rect::default() }
 }

@@ -7,7 +7,7 @@ pub const ROW: i32 = 20;
 pub const FONT: i32 = 12;
 pub const SMALL_FONT: i32 = 10;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Point {
     pub x: i32,
     pub y: i32,

@@ -17,16 +17,17 @@ const BESIDE_BOX: u8 = 2;
 /// A wire passes horizontally, or vertically.
 const WIRE: [u8; 2] = [4, 8];
 const SLANT: u8 = 16;
+const DEEP_IN_BOX: u8 = 32;
 
 const STEP_COST: u32 = 2;
 const BEND_COST: u32 = 10;
-const CROSSING_COST: u32 = 8;
-const OVERLAP_COST: u32 = 50;
+const CROSSING_COST: u32 = 14;
+const OVERLAP_COST: u32 = 90;
 const BESIDE_COST: u32 = 4;
 
 /// These bound the memory and the time for a picture, whatever the heap.
 const MOST_POINTS: i64 = 2_000_000;
-const EFFORT: usize = 150_000;
+const EFFORT: usize = 400_000;
 
 /// A point on a border, and the heading of a wire that passes it.
 #[derive(Clone, Copy, Debug)]
@@ -80,7 +81,9 @@ impl Maze {
     }
 
     pub fn add_box(&mut self, rect: Rect) {
-        for (rect, what) in [(rect.grown(GRID), BESIDE_BOX), (rect, BOX)] {
+        for (rect, what) in
+            [(rect.grown(GRID), BESIDE_BOX), (rect, BOX), (rect.grown(-GRID), DEEP_IN_BOX)]
+        {
             for y in (rect.y..=rect.bottom()).step_by(GRID as usize) {
                 let ends = self.index(point(rect.x, y)).zip(self.index(point(rect.right(), y)));
                 let Some((first, last)) = ends else { continue };
@@ -96,12 +99,17 @@ impl Maze {
         for pair in points.windows(2) {
             let (dx, dy) = (pair[1].x - pair[0].x, pair[1].y - pair[0].y);
             let what = if dx != 0 && dy != 0 { SLANT } else { WIRE[usize::from(dx == 0)] };
-            let steps = (dx.abs().max(dy.abs()) / GRID).max(1);
-            for step in 0..=steps {
-                let part = |length| (i64::from(length) * i64::from(step) / i64::from(steps)) as i32;
-                self.mark(point(pair[0].x + part(dx), pair[0].y + part(dy)), what);
-            }
+            along(pair[0], pair[1]).for_each(|at| self.mark(at, what));
         }
+    }
+
+    /// Whether a wire runs through a box, once it has left its own.
+    pub fn obstructs(&self, points: &[Point]) -> bool {
+        let spots = points.windows(2).flat_map(|pair| along(pair[0], pair[1])).skip(1);
+        !self.ground.is_empty()
+            && spots
+                .filter_map(|at| self.index(at))
+                .any(|index| self.ground[index] & DEEP_IN_BOX != 0)
     }
 
     fn toll(&self, index: usize, heading: usize) -> u32 {
@@ -120,17 +128,29 @@ impl Maze {
         (self.ground[index] & BOX == 0).then_some(index)
     }
 
+    /// A level line from a welcome exit, if nothing is in its way. It may pass close to boxes.
+    pub fn straight(&self, exits: &[Gate], entries: &[Gate]) -> Option<Vec<Point>> {
+        let from = exits.iter().find(|gate| gate.cost == 0 && gate.heading.is_multiple_of(2))?;
+        let to = entries.iter().find(|to| to.heading == from.heading && to.at.y == from.at.y)?;
+        let (start, end) = (self.index(from.at)?, self.index(to.at)?);
+        let between = if from.heading == RIGHT { start + 1..end } else { end + 1..start };
+        let clear = self.ground.get(between)?.iter().all(|ground| ground & (BOX | WIRE[0]) == 0);
+        clear.then(|| vec![from.at, to.at])
+    }
+
     /// The corners of a cheap path from an exit to an entry, by A*. None once effort runs out.
     pub fn route(&mut self, exits: &[Gate], entries: &[Gate]) -> Option<Vec<Point>> {
         const START: u32 = 4;
         let spots =
             entries.iter().map(|gate| Rect { x: gate.at.x, y: gate.at.y, width: 0, height: 0 });
         let goal = spots.reduce(|a, b| a.union(&b)).filter(|_| self.effort > 0)?;
-        // Overestimating keeps long searches narrow, at little cost to the path.
+        // Overestimating keeps searches narrow at some cost to the path, so only the first few,
+        // in a small picture, are exact.
+        let haste = if self.search < 4 && self.ground.len() < 20_000 { 2 } else { 3 };
         let estimate = |at: Point| {
             let dx = (goal.x - at.x).max(at.x - goal.right()).max(0);
             let dy = (goal.y - at.y).max(at.y - goal.bottom()).max(0);
-            ((dx + dy) / GRID) as u32 * STEP_COST * 5 / 4
+            ((dx + dy) / GRID) as u32 * STEP_COST * haste / 2
         };
         let before = |gate: &Gate| Some(self.step(gate.at, gate.heading ^ 2)? * 4 + gate.heading);
         let mut ends: Vec<_> = entries.iter().filter_map(|g| Some((before(g)?, g))).collect();
@@ -189,4 +209,14 @@ impl Maze {
             state = self.index(previous)? * 4 + heading as usize;
         }
     }
+}
+
+/// Points about a grid step apart, from `from` to `to`.
+fn along(from: Point, to: Point) -> impl Iterator<Item = Point> {
+    let (dx, dy) = (to.x - from.x, to.y - from.y);
+    let steps = (dx.abs().max(dy.abs()) / GRID).max(1);
+    (0..=steps).map(move |step| {
+        let part = |length| (i64::from(length) * i64::from(step) / i64::from(steps)) as i32;
+        point(from.x + part(dx), from.y + part(dy))
+    })
 }

@@ -1,8 +1,10 @@
 //! Coordinates for a graph: a face for each node, a label for each root and a wire for each link.
 
+mod elision;
 mod face;
 mod forest;
 mod geometry;
+mod labels;
 mod maze;
 mod outline;
 mod place;
@@ -13,7 +15,7 @@ pub use face::{Face, Form, Tile};
 use forest::Forest;
 pub use forest::Way;
 pub use geometry::{FONT, Point, ROW, Rect, SMALL_FONT, text_width};
-use geometry::{GRID, round_up};
+pub use labels::Label;
 
 use crate::graph::{Cell, Graph, Link};
 
@@ -23,16 +25,6 @@ pub struct Layout {
     pub faces: Vec<Face>,
     pub labels: Vec<Label>,
     pub wires: Vec<Wire>,
-}
-
-/// Words above a box that point to it: the names of roots, or the culprit's label.
-#[derive(Clone, Debug)]
-pub struct Label {
-    pub text: String,
-    pub node: usize,
-    pub link: Link,
-    pub blames: bool,
-    pub rect: Rect,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -68,73 +60,20 @@ impl Source {
 /// A layout for each graph. They are taken to be states of one heap, earliest first, and are made
 /// to look alike.
 pub fn lay_out(graphs: &[&Graph]) -> Vec<Layout> {
-    let panels = graphs.iter().zip(Forest::span(graphs));
-    panels.map(|(graph, forest)| Layout::new(graph, &forest)).collect()
+    let forests = Forest::span(graphs);
+    let panels = || graphs.iter().zip(&forests);
+    let mut faces: Vec<_> = panels().map(|(graph, forest)| face::faces(graph, forest)).collect();
+    face::match_sizes(graphs, &mut faces);
+    panels().zip(faces).map(|((graph, forest), faces)| Layout::new(graph, forest, faces)).collect()
 }
 
 impl Layout {
-    fn new(graph: &Graph, forest: &Forest) -> Layout {
-        let mut aimed_at: Vec<_> = graph.nodes.iter().map(|n| vec![false; n.cells.len()]).collect();
-        let pins = graph.pins.iter().map(|pin| &pin.link);
-        for link in graph.links().map(|(_, _, link)| link).chain(pins) {
-            if let Some(cells) = graph.nodes[link.to].cells_at(link) {
-                aimed_at[link.to][cells.start] = true;
-            }
-        }
-        let face = |(node, aimed_at): (usize, &Vec<bool>)| Face::new(graph, forest, node, aimed_at);
-        let mut layout =
-            Layout { faces: aimed_at.iter().enumerate().map(face).collect(), ..Layout::default() };
-        layout.add_labels(graph, forest);
+    fn new(graph: &Graph, forest: &Forest, faces: Vec<Face>) -> Layout {
+        let mut layout = Layout { faces, ..Layout::default() };
+        layout.labels = labels::above_boxes(graph, forest, &layout);
         let reach = place::place(graph, forest, &mut layout);
         layout.wires = wires::route(graph, forest, &layout, &reach);
         layout
-    }
-
-    fn add_labels(&mut self, graph: &Graph, forest: &Forest) {
-        let label = |text: String, link: Link, blames| Label {
-            text,
-            node: link.to,
-            link,
-            blames,
-            rect: Rect::default(),
-        };
-        for pin in &graph.pins {
-            let text = format!("{}{}", pin.name, pin.link.note);
-            match self.labels.iter_mut().find(|label| label.link == pin.link) {
-                Some(label) => label.text += &format!(", {text}"),
-                None => self.labels.push(label(text, pin.link.clone(), false)),
-            }
-        }
-        let by_cell = || graph.nodes.iter().position(|n| n.cells.iter().any(|cell| cell.culprit));
-        let blamed = graph.nodes.iter().position(|node| node.culprit).or_else(by_cell);
-        // A long label would push the boxes apart, and the legend has it anyway.
-        if let Some(to) = blamed.filter(|_| (1..=32).contains(&graph.blame.chars().count())) {
-            let link = Link { to, part: None, note: String::new() };
-            self.labels.push(label(graph.blame.clone(), link, true));
-        }
-
-        let mut taken = vec![0; graph.nodes.len()];
-        for index in 0..self.labels.len() {
-            let Label { node, ref text, .. } = self.labels[index];
-            let width = round_up(text_width(text, FONT) + GRID, 2 * GRID);
-            let own = self.faces[node].rect.width;
-            // Labels keep to the side away from the wires that come down from the parent.
-            let above =
-                forest.parent[node].filter(|&(p, cell)| forest.ways[p][cell] == Some(Way::Down));
-            let rightward = above.is_none_or(|(parent, cell)| {
-                let face = &self.faces[parent];
-                face.tile(cell).is_some_and(|tile| tile.rect.centre().x >= face.rect.centre().x)
-            });
-            let first = if above.is_some() {
-                (own - GRID - width / 2).max(own / 2 + ROW)
-            } else {
-                (own - width) / 2
-            };
-            let x = if taken[node] == 0 { first } else { taken[node] };
-            taken[node] = (x + width).max(GRID);
-            let x = if rightward { x } else { own - x - width };
-            self.labels[index].rect = Rect { x, y: -2 * ROW, width, height: ROW };
-        }
     }
 
     /// The tiles that a link points to, unless it points to a whole box.

@@ -29,7 +29,7 @@ pub(super) fn place(graph: &Graph, forest: &Forest, layout: &mut Layout) -> Vec<
     };
     for label in &layout.labels {
         let height = -label.rect.y;
-        placer.outlines[label.node].join(Outline::of(Rect { height, ..label.rect }));
+        placer.outlines[label.link.to].join(Outline::of(Rect { height, ..label.rect }));
     }
     for &node in forest.order.iter().rev() {
         placer.hang_below(node);
@@ -46,7 +46,7 @@ pub(super) fn place(graph: &Graph, forest: &Forest, layout: &mut Layout) -> Vec<
         layout.faces[node].rect = layout.faces[node].rect.moved(offsets[node]);
     }
     for label in &mut layout.labels {
-        label.rect = label.rect.moved(offsets[label.node]);
+        label.rect = label.rect.moved(offsets[label.link.to]);
     }
     reach
 }

@@ -1,6 +1,8 @@
 //! The course of each wire. Those of the forest follow from where the boxes are; the rest go
 //! through the maze.
 
+use std::collections::HashSet;
+
 use super::face::Form;
 use super::forest::{Forest, Way};
 use super::geometry::{GRID, Point, ROW, Rect, point};
@@ -15,11 +17,15 @@ const DOT: i32 = 7;
 
 pub(super) fn route(graph: &Graph, forest: &Forest, layout: &Layout, reach: &[i32]) -> Vec<Wire> {
     let router = Router { graph, forest, layout, reach };
+    let mut maze = Maze::new(layout.extent().grown(8 * GRID));
+    layout.faces.iter().for_each(|face| maze.add_box(face.rect));
+    layout.labels.iter().for_each(|label| maze.add_box(label.rect));
+
     let mut wires = Vec::new();
     let mut loose = Vec::new();
     for (index, label) in layout.labels.iter().enumerate() {
         let source = Source::Label(index);
-        match router.drop_from(label.rect, &label.link) {
+        match router.drop_from(label.rect, &label.link).filter(|points| !maze.obstructs(points)) {
             Some(points) => wires.push(router.wire(source, &label.link, Way::Down, points)),
             None => loose.push((source, &label.link, Way::Cross)),
         }
@@ -30,24 +36,17 @@ pub(super) fn route(graph: &Graph, forest: &Forest, layout: &Layout, reach: &[i3
             continue;
         };
         let points = match way {
-            Way::Down => router.down(tile, link),
-            Way::Right => router.right(tile, link),
-            Way::Return => router.back(node, tile, link),
+            Way::Down => Some(router.down(tile, link)),
+            Way::Right => Some(router.right(tile, link)),
+            Way::Return => Some(router.back(node, tile, link)),
+            Way::Back | Way::Cross => None,
             Way::Named => continue,
-            Way::Back | Way::Cross => {
-                loose.push((source, link, way));
-                continue;
-            }
         };
-        wires.push(router.wire(source, link, way, points));
+        match points.filter(|points| !maze.obstructs(points)) {
+            Some(points) => wires.push(router.wire(source, link, way, points)),
+            None => loose.push((source, link, way)),
+        }
     }
-    if loose.is_empty() {
-        return wires;
-    }
-
-    let mut maze = Maze::new(layout.extent().grown(6 * GRID));
-    layout.faces.iter().for_each(|face| maze.add_box(face.rect));
-    layout.labels.iter().for_each(|label| maze.add_box(label.rect));
     wires.iter().for_each(|wire| maze.add_wire(&wire.points));
     // Effort may run out, so marked wires go first. Then short ones, which long ones can go round.
     loose.sort_by_cached_key(|&(source, link, way)| {
@@ -55,10 +54,21 @@ pub(super) fn route(graph: &Graph, forest: &Forest, layout: &Layout, reach: &[i3
         let plain = source.cell(graph).is_some_and(|cell| !cell.changed && !cell.culprit);
         (plain, way == Way::Back, (from.x - to.x).abs() + (from.y - to.y).abs())
     });
+    let favourite = |&(source, ..): &(Source, _, _)| {
+        router.exits(source).into_iter().find(|(gate, _)| gate.cost == 0)
+    };
+    let claimed: HashSet<Point> =
+        loose.iter().filter_map(favourite).map(|(gate, _)| gate.at).collect();
     for (source, link, way) in loose {
-        let (exits, entries) = (router.exits(source), router.entries(link));
+        let (exits, mut entries) = (router.exits(source), router.entries(link));
+        // Arriving where another wire must leave would make the two look like one.
+        entries
+            .iter_mut()
+            .filter(|gate| claimed.contains(&gate.at))
+            .for_each(|gate| gate.cost += 60);
         let gates: Vec<Gate> = exits.iter().map(|&(gate, _)| gate).collect();
-        let routed = maze.route(&gates, &entries).inspect(|points| maze.add_wire(points));
+        let routed = maze.straight(&gates, &entries).or_else(|| maze.route(&gates, &entries));
+        let routed = routed.inspect(|points| maze.add_wire(points));
         let mut points = routed.unwrap_or_else(|| beeline(&gates, &entries));
         if let Some(&(_, dot)) = exits.iter().find(|(gate, _)| gate.at == points[0]) {
             points[0] = dot;
@@ -115,12 +125,20 @@ impl Router<'_> {
         self.layout.faces[node].area(cell..cell + 1)
     }
 
-    /// Straight down from a label, if that meets what it points to.
+    /// Down from a label, if that meets what it points to or passes just beside it.
     fn drop_from(&self, label: Rect, link: &Link) -> Option<Vec<Point>> {
-        let (frame, x) = (self.frame(link.to), label.centre().x);
-        let above = (frame.x + GRID..=frame.right() - GRID).contains(&x);
-        let whole = self.layout.part(self.graph, link).is_none();
-        (above && whole).then(|| vec![point(x, label.bottom()), point(x, frame.y)])
+        let (frame, start) = (self.frame(link.to), point(label.centre().x, label.bottom()));
+        let Some(part) = self.layout.part(self.graph, link) else {
+            let x = start.x.clamp(frame.x + GRID, frame.right() - GRID);
+            let under = (label.x + GRID..=label.right() - GRID).contains(&x);
+            return under.then(|| vec![point(x, start.y), point(x, frame.y)]);
+        };
+        let side = start.x.clamp(frame.x, frame.right());
+        let at_edge = side == part.x || side == part.right();
+        // High on the row, clear of a wire that meets its middle.
+        let y = part.y + 3;
+        (at_edge && (side - start.x).abs() == ROW)
+            .then(|| vec![start, point(start.x, y), point(side, y)])
     }
 
     fn down(&self, tile: Rect, link: &Link) -> Vec<Point> {
@@ -193,8 +211,8 @@ impl Router<'_> {
         }
         let y = tile.y + ROW / 2;
         // Leaving by the side that its kind usually takes keeps a chain's two directions apart.
-        let back = self.forest.ways[node][cell] == Some(Way::Back);
-        let (left, right) = if back { (0, 20) } else { (40, 0) };
+        let back = matches!(self.forest.ways[node][cell], Some(Way::Back | Way::Return));
+        let (left, right) = if back { (0, 20) } else { (50, 0) };
         vec![
             (gate(frame.right(), y, RIGHT, right), point(frame.right() - DOT, y)),
             (gate(frame.x, y, LEFT, left), point(frame.x, y)),
@@ -222,7 +240,7 @@ impl Router<'_> {
             gates.extend(along.map(|x| gate(x, frame.y, DOWN, 2)));
         }
         if last_line && (part.is_none() || area.width < frame.width) {
-            gates.push(gate(snap(area.centre().x), frame.bottom(), UP, part.map_or(14, |_| 0)));
+            gates.push(gate(snap(area.centre().x), frame.bottom(), UP, part.map_or(10, |_| 0)));
         }
         gates
     }

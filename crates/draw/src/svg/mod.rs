@@ -31,11 +31,14 @@ struct Panel<'a> {
 
 pub(crate) fn write(title: &str, subtitle: &str, graphs: &[(&str, &Graph)]) -> String {
     let layouts = lay_out(&graphs.iter().map(|&(_, graph)| graph).collect::<Vec<_>>());
-    let panels: Vec<Panel> = graphs
+    let mut panels: Vec<Panel> = graphs
         .iter()
         .zip(layouts)
         .map(|(&(name, graph), layout)| Panel::new(name, graph, layout))
         .collect();
+    // Captions of equal height keep the heaps level with each other.
+    let lines = panels.iter().map(|panel| panel.caption.len()).max().unwrap_or(0);
+    panels.iter_mut().for_each(|panel| panel.caption.resize(lines, String::new()));
     let mut frames = arrange(&panels);
     let width = frames.iter().map(Rect::right).max().unwrap_or(0).max(480);
 

@@ -123,15 +123,16 @@ impl Painter<'_> {
         }
         let middle = rect.centre();
         if tile.form == Form::Row {
-            let dot = if cell.is_some_and(|cell| cell.link().is_some()) { 7 } else { 0 };
+            let dot = if tile.wired { 7 } else { 0 };
             self.canvas.text(rect.x + PAD, middle.y, &tile.label, Font::new(FONT, MUTED));
             self.canvas.text(rect.right() - PAD - dot, middle.y, &tile.text, font.anchored("end"));
         } else {
             let label = Font::new(SMALL_FONT, MUTED).anchored("middle");
             self.canvas.text(middle.x, rect.y + 8, &tile.label, label);
             // A note keeps clear of its wire's dot.
-            let noted = cell.and_then(Cell::link).is_some_and(|link| link.note == tile.text);
-            let (x, anchor) = if noted { (middle.x + 4, "start") } else { (middle.x, "middle") };
+
+            let (x, anchor) =
+                if tile.wired { (middle.x + 4, "start") } else { (middle.x, "middle") };
             self.canvas.text(x, rect.y + 21, &tile.text, font.anchored(anchor));
         }
         self.canvas.close();
