@@ -1,6 +1,7 @@
 //! Explains why memory could not be owned or read.
 
 use heapwright_heap::JUNK;
+use heapwright_heap::address::MAX_OBJECT_BYTES;
 use heapwright_shape::{FailureKind, Span};
 
 use super::Scene;
@@ -59,7 +60,8 @@ impl Scene<'_, '_> {
         let target = show::address(schema, &self.heap, site.target, site.base.address);
         match fault {
             Fault::Null => format!("`{base}` is null"),
-            Fault::Wild if site.base.address == JUNK => {
+            // A tag may have been masked off, or a member's offset subtracted.
+            Fault::Wild if site.base.address.abs_diff(JUNK) < MAX_OBJECT_BYTES => {
                 format!("`{base}` is junk, as if it was never initialised")
             }
             Fault::Wild => format!("`{base}` is {target}, which is not the address of any object"),
