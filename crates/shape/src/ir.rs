@@ -138,6 +138,8 @@ pub struct Allocator {
 /// `values T.f in c;`
 #[derive(Clone, Debug)]
 pub struct Values {
+    /// The fields and views that it names, outermost first.
+    pub path: Vec<Step>,
     /// Returns the collection. It has no parameters, reads no memory, and may use `Size`.
     pub body: Body,
     pub span: Span,

@@ -16,6 +16,7 @@ mod scope;
 mod source;
 mod suggest;
 mod syntax;
+mod values;
 pub mod visit;
 
 pub use arith::ArithError;

@@ -19,21 +19,6 @@ pub(super) struct Member {
     pub part: Option<Scalar>,
 }
 
-/// The members that a `values` declaration names, outermost first.
-#[derive(PartialEq)]
-pub(super) struct Coverage(Vec<(TypeId, usize, bool)>);
-
-impl Coverage {
-    fn of(path: &[Step]) -> Self {
-        let members = path.iter().filter_map(|step| match *step {
-            Step::Field { record, index } => Some((record, index, false)),
-            Step::View { record, index } => Some((record, index, true)),
-            Step::Element { .. } => None,
-        });
-        Coverage(members.collect())
-    }
-}
-
 impl Checker<'_> {
     pub(super) fn find_member(&self, record: TypeId, name: &Name) -> Check<Member> {
         let types = self.types();
@@ -175,18 +160,16 @@ impl Checker<'_> {
                 ty = element;
             }
         }
-        let coverage = Coverage::of(&steps);
-        if let Some(first) = self.coverage.iter().position(|other| *other == coverage) {
+        if let Some(first) = self.spec.values.iter().find(|other| other.names(&steps)) {
             let what = format!("`values {}`", self.text(span));
-            return twice(&what, span, self.spec.values[first].span);
+            return twice(&what, span, first.span);
         }
         let Some(field) = self.value_type(ty) else {
             let message = format!("`{}` is not a scalar", self.text(span));
             return refuse(span, message, "give each of its members its own `values`");
         };
         let body = self.values_body(among, field)?;
-        self.coverage.push(coverage);
-        self.spec.values.push(Values { body, span });
+        self.spec.values.push(Values { path: steps, body, span });
         Ok(())
     }
 
@@ -217,11 +200,9 @@ impl Checker<'_> {
         Ok(Body { params: 0, locals, stmts, roots: Some(Vec::new()) })
     }
 
-    /// The declaration that names the most of the end of the path. The integers that a pointer
-    /// field points to share the field's.
+    /// The integers that a pointer field points to share the field's declaration.
     pub(super) fn values_for(&self, place: &Place) -> Option<ValuesId> {
-        let Coverage(members) = Coverage::of(&place.path);
-        if members.is_empty() {
+        if place.path.iter().all(|step| matches!(step, Step::Element { .. })) {
             let mut base = &*place.base;
             while let ExprKind::Cast(inner) = &base.kind {
                 base = inner;
@@ -234,8 +215,7 @@ impl Checker<'_> {
                 _ => None,
             };
         }
-        let covering = self.coverage.iter().enumerate().filter(|(_, c)| members.ends_with(&c.0));
-        covering.max_by_key(|(_, coverage)| coverage.0.len()).map(|(id, _)| id)
+        self.spec.values_on(&place.path)
     }
 }
 

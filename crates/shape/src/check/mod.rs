@@ -18,7 +18,6 @@ use std::collections::{HashMap, HashSet};
 use heapwright_heap::{Symbol, Types};
 
 pub(crate) use self::apply::BUILTINS;
-use self::members::Coverage;
 use self::templates::Instance;
 use crate::ir::{Expr, ExprKind, Local, LocalId, PredId, PureId, Spec, Ty};
 use crate::program::{Entity, Program};
@@ -116,8 +115,6 @@ struct Checker<'a> {
     pending: Vec<(&'a ast::Pred, Option<Instance<'a>>)>,
     /// By the template's position, and its arguments.
     instances: HashMap<(Span, Vec<String>), PredId>,
-    /// What each `values` declaration of the spec covers.
-    coverage: Vec<Coverage>,
     /// The names of views whose declarations have errors.
     broken_views: HashSet<String>,
     frame: Frame<'a>,
@@ -146,7 +143,6 @@ pub(crate) fn lower(
         callees: HashMap::new(),
         pending: Vec::new(),
         instances: HashMap::new(),
-        coverage: Vec::new(),
         broken_views: HashSet::new(),
         frame: Frame::default(),
         errors: Vec::new(),

@@ -107,6 +107,25 @@ fn the_longest_values_declaration_covers_a_place() {
 }
 
 #[test]
+fn values_are_found_by_offset_too() {
+    let spec = spec(
+        "values point.x in {1}; values mixed.at.x in {2}; values mixed.items in {3};
+         view mixed.low: int = at.y & 3; values mixed.low in {0};
+         pred p(m: *mixed, p: *point) { }",
+    );
+    let types = &spec.schema.types;
+    let covered = |param: usize, size: u64| {
+        let Ty::Ptr(ty) = spec.preds[0].body.locals[param].ty else { panic!() };
+        let each = types.leaves(ty, types[ty].size + size).into_iter().filter_map(|leaf| {
+            Some(format!("{}={}", leaf.path, spec.values_at(ty, leaf.scalar.bit)?))
+        });
+        each.collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(covered(0, 0), "at.x=1 low=3 items[0]=2 items[1]=2");
+    assert_eq!(covered(1, 8), "[0].x=0 [1].x=0");
+}
+
+#[test]
 fn a_range_is_owned_from_element_zero() {
     let spec = spec("pred p(m: *mixed, v: *vector) { own &m.grid[0..=1]; own v.data[1..3]; }");
     let ranges = spec.preds[0].body.stmts.iter().map(|stmt| match &stmt.kind {
