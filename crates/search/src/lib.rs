@@ -1,1 +1,23 @@
+//! Finds the instances of a predicate, or the inputs of an op: counts, samples and lists them.
+//!
+//! One machine ([`walk`]) runs a predicate over a heap that it chooses as it goes. Left to itself
+//! it backtracks. Given [`table`]s, it runs each recursive call once per distinct state and reuses
+//! the outcomes, so that a path through the root stands for a whole [`Block`] of instances.
+//!
+//! Internal to heapwright; this interface may change in any release.
 
+mod block;
+mod code;
+mod combination;
+mod cursor;
+mod error;
+mod sample;
+mod space;
+mod table;
+mod walk;
+
+pub use block::Block;
+pub use cursor::Cursor;
+pub use error::Error;
+pub use num_bigint::BigUint;
+pub use space::{Bounds, Generator, MAX_SIZE, Method, Observed, Space, Strategy, Subject};

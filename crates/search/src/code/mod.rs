@@ -1,0 +1,302 @@
+//! The register code that the search runs. It is flat so that a choice point is just a position:
+//! to try the next alternative, the machine runs the instruction that chose once more.
+
+mod compile;
+mod expr;
+mod flow;
+
+use heapwright_heap::{Repr, Scalar, TypeId};
+use heapwright_shape::Span;
+use heapwright_shape::ir::{Arith, Builtin, Compare, PredId, PureId};
+
+pub use compile::compile;
+pub use flow::Growth;
+
+use crate::walk::Value;
+
+/// A register of the running call or, from [`CONSTANT`] up, one of [`Code::constants`].
+pub type Reg = u32;
+pub const CONSTANT: Reg = 1 << 31;
+
+#[derive(Debug, Default)]
+pub struct Code {
+    pub instrs: Vec<Instr>,
+    /// Beside each instruction, where it came from.
+    pub sites: Vec<Site>,
+    /// Beside each instruction, what the rest of its function can still add.
+    pub later: Vec<Growth>,
+    pub constants: Vec<Value>,
+    /// The predicates by their ids, then the `values` declarations, then the root.
+    pub functions: Vec<Function>,
+    /// The names of checks.
+    pub names: Vec<String>,
+    /// A `size` statement can run, so objects are not what is counted.
+    pub explicit_size: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Site {
+    pub span: Span,
+    /// The enclosing check, in [`Code::names`].
+    pub check: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    pub entry: u32,
+    pub registers: u32,
+    /// Its registers are written more than once, so writes must be undone.
+    pub loops: bool,
+    /// The parameters that checks use as a strict lower and a strict upper bound.
+    pub bounds: [Option<usize>; 2],
+}
+
+/// What kind of scalar a cell or a parameter holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    pub ty: TypeId,
+    /// In bits. Zero for an `int` parameter, which has no limit.
+    pub width: u8,
+    pub repr: Repr,
+    pub values: Option<u16>,
+}
+
+impl Field {
+    pub fn new(scalar: Scalar, values: Option<usize>) -> Field {
+        let values = values.map(|id| id as u16);
+        Field { ty: scalar.ty, width: scalar.width as u8, repr: scalar.repr, values }
+    }
+
+    pub fn scalar(self, bit: u64) -> Scalar {
+        Scalar { ty: self.ty, bit, width: self.width.into(), repr: self.repr }
+    }
+
+    pub fn is_pointer(self) -> bool {
+        matches!(self.repr, Repr::Pointer { .. })
+    }
+}
+
+/// A place: `bit` bits and `extra` bytes on from `base`, which points to a `ty`.
+#[derive(Clone, Copy, Debug)]
+pub struct Loc {
+    pub base: Reg,
+    pub ty: TypeId,
+    pub extra: Reg,
+    pub bit: i64,
+    /// It indexes `base` itself, so the object is an array of `ty` that may grow to hold it.
+    pub indexed: bool,
+}
+
+/// What a comparison may do with a value that is not chosen yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// Choose it as usual, then compare.
+    Test,
+    /// One side of an `||` in a check: it may take these values, or go on to the next side.
+    Offer,
+    /// The walk fails unless this is true, so it takes these values.
+    Must,
+}
+
+/// Where an `own` stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    Op,
+    Pred,
+    RecursivePred,
+}
+
+#[derive(Clone, Debug)]
+pub enum Instr {
+    Move {
+        to: Reg,
+        from: Reg,
+    },
+    Jump(u32),
+    /// Jumps if the condition is `when`.
+    Branch {
+        condition: Reg,
+        when: bool,
+        target: u32,
+    },
+    Require(Reg),
+    /// `Require` of `a < b`, or of `a <= b`, choosing no value that would fail it.
+    RequireBelow {
+        a: Reg,
+        b: Reg,
+        strict: bool,
+    },
+
+    /// `sum + index * stride`, failing outside `length`.
+    Scale {
+        to: Reg,
+        sum: Reg,
+        index: Reg,
+        stride: i64,
+        length: Option<u64>,
+    },
+    Read {
+        to: Reg,
+        loc: Loc,
+        field: Field,
+    },
+    Address {
+        to: Reg,
+        loc: Loc,
+    },
+    Container {
+        to: Reg,
+        pointer: Reg,
+        offset: i32,
+        ty: TypeId,
+    },
+    /// Claims `count` times `width` bits.
+    Own {
+        loc: Loc,
+        width: i64,
+        count: Reg,
+        owner: Owner,
+    },
+    Owned {
+        to: Reg,
+        loc: Loc,
+    },
+    String {
+        to: Reg,
+        pointer: Reg,
+        ty: TypeId,
+    },
+    ToInt {
+        to: Reg,
+        from: Reg,
+    },
+    ToPointer {
+        to: Reg,
+        from: Reg,
+        ty: TypeId,
+    },
+
+    Arith {
+        to: Reg,
+        op: Arith,
+        a: Reg,
+        b: Reg,
+    },
+    Order {
+        to: Reg,
+        op: Compare,
+        a: Reg,
+        b: Reg,
+    },
+    Equal {
+        to: Reg,
+        a: Reg,
+        b: Reg,
+        mode: Mode,
+    },
+    In {
+        to: Reg,
+        item: Reg,
+        list: Reg,
+        mode: Mode,
+    },
+    InRange {
+        to: Reg,
+        item: Reg,
+        from: Reg,
+        until: Reg,
+        inclusive: bool,
+        mode: Mode,
+    },
+
+    List {
+        to: Reg,
+        set: bool,
+        items: Box<[Reg]>,
+    },
+    Record {
+        to: Reg,
+        fields: Box<[Reg]>,
+    },
+    Member {
+        to: Reg,
+        record: Reg,
+        index: u32,
+    },
+    Range {
+        to: Reg,
+        from: Reg,
+        until: Reg,
+    },
+    Join {
+        to: Reg,
+        a: Reg,
+        b: Reg,
+    },
+    Subtract {
+        to: Reg,
+        a: Reg,
+        b: Reg,
+    },
+    Index {
+        to: Reg,
+        list: Reg,
+        index: Reg,
+    },
+    Slice {
+        to: Reg,
+        list: Reg,
+        from: Reg,
+        until: Reg,
+    },
+    /// `set` says whether the result is one.
+    Builtin {
+        to: Reg,
+        builtin: Builtin,
+        of: Reg,
+        set: bool,
+    },
+    /// Fails the search unless this end of a loop is near enough to reach.
+    Finite {
+        from: Reg,
+        until: Reg,
+    },
+
+    /// The size being generated.
+    TargetSize {
+        to: Reg,
+    },
+    Size(Reg),
+    /// With tables, chooses how many objects the next call is to count.
+    Share {
+        to: Reg,
+    },
+    Call {
+        to: Reg,
+        pred: PredId,
+        args: Box<[Reg]>,
+        share: Reg,
+    },
+    Pure {
+        to: Reg,
+        function: PureId,
+        args: Box<[Reg]>,
+    },
+    Return(Reg),
+
+    /// A parameter of the root.
+    Fresh {
+        to: Reg,
+        field: Field,
+    },
+    /// Fails unless the size is the one asked for.
+    Measure,
+    Need(Reg),
+    /// Needs a field, if it is owned.
+    NeedField {
+        loc: Loc,
+        field: Field,
+    },
+    /// Settles the pointers that are left, and gives an instance.
+    Finish,
+}

@@ -1,0 +1,313 @@
+//! Owning and reading memory.
+
+use std::ops::Range;
+
+use heapwright_heap::address::MAX_OBJECT_BYTES;
+use heapwright_heap::{Kind, Repr, TypeId, Types};
+
+use super::store::overlap;
+use super::{Cell, Claim, Machine, Shape, Source, Step, Stop, Value, require};
+use crate::code::{Field, Loc, Owner};
+use crate::table::{Demand, Tables};
+
+/// String number `index`. The first few are prefixes of each other, or branch after one.
+fn string(index: u64) -> Vec<u8> {
+    const FIRST: [&str; 8] = ["a", "ab", "b", "abb", "", "ac", "ba", "abc"];
+    if let Some(text) = FIRST.get(index as usize) {
+        return text.as_bytes().to_vec();
+    }
+    // The rest count in bijective base 3, behind prefixes that none of the first have.
+    let rest = index - FIRST.len() as u64;
+    let mut text = [b"aa", b"bb"][rest as usize % 2].to_vec();
+    let mut number = rest / 2;
+    while number > 0 {
+        text.push(b'a' + ((number - 1) % 3) as u8);
+        number = (number - 1) / 3;
+    }
+    text
+}
+
+impl Machine<'_> {
+    /// The resolved base of a place, and the place's distance from it in bits.
+    #[inline]
+    fn locate(&mut self, loc: &Loc) -> Step<(Value, i64)> {
+        let base = self.pointer(self.get(loc.base))?;
+        let extra = self.int(self.get(loc.extra))?;
+        require(extra.unsigned_abs() < MAX_OBJECT_BYTES.into())?;
+        Ok((base, loc.bit + extra as i64 * 8))
+    }
+
+    pub(super) fn address(&mut self, loc: &Loc) -> Step<Value> {
+        let (base, bit) = self.locate(loc)?;
+        self.use_as(base, loc.ty);
+        Ok(base.offset((bit / 8) as i32))
+    }
+
+    #[inline]
+    pub(super) fn read(&mut self, loc: &Loc, field: Field) -> Step<Value> {
+        let (mut base, bit) = self.locate(loc)?;
+        if let Value::Var(var, _) = base {
+            self.use_as(base, loc.ty);
+            let targets = self.targets(var)?;
+            let index = self.choose(targets.len() as u64)?;
+            self.bind(var, targets[index as usize])?;
+            base = self.store.resolve(base);
+        }
+        let Value::Ptr(object, offset) = base else { return Err(Stop::Fail) };
+        self.cell(object, i64::from(offset) * 8 + bit, field)
+    }
+
+    /// The value in some owned bits, which is a new variable if they were never read.
+    #[inline]
+    pub fn cell(&mut self, object: u32, bit: i64, field: Field) -> Step<Value> {
+        match self.store.object(object).cells.iter().find(|cell| cell.bit == bit) {
+            Some(cell) if cell.field == field => Ok(cell.value),
+            Some(&cell) => self.reinterpret(cell, field),
+            None => self.new_cell(object, bit, field),
+        }
+    }
+
+    fn new_cell(&mut self, object: u32, bit: i64, field: Field) -> Step<Value> {
+        let (bits, state) = (bit..bit + i64::from(field.width), self.store.object(object));
+        require(state.owns(&bits))?;
+        if state.cells.iter().any(|cell| overlap(&cell.bits(), &bits)) {
+            return Err(self.overlapping());
+        }
+        if let Some(Claim { source: Source::Foreign(origin), .. }) = state.claim_at(bit) {
+            return Err(self.demand(Demand::Cell { origin: *origin, bit, field }));
+        }
+        if let Repr::Pointer { low } = field.repr
+            && (bit - state.shape.bits().start) % 64 != i64::from(low)
+        {
+            return Err(self.not_modelled("a pointer that is not aligned to 8 bytes"));
+        }
+        let value = self.fresh(field);
+        self.store.add_cell(object, Cell { bit, field, value, inherited: false });
+        Ok(value)
+    }
+
+    fn overlapping(&self) -> Stop {
+        self.not_modelled(
+            "reading the same bits as two different members, or as a field and its view",
+        )
+    }
+
+    /// Reads a cell as another member of a union, or under another name.
+    fn reinterpret(&mut self, cell: Cell, field: Field) -> Step<Value> {
+        let floats = [cell.field, field].map(|field| field.repr == Repr::Float);
+        if cell.field.width != field.width || floats[0] != floats[1] {
+            return Err(self.overlapping());
+        }
+        match self.store.resolve(cell.value) {
+            Value::Int(value) => {
+                let bits = cell.field.scalar(0).encode(value);
+                Ok(Value::Int(field.scalar(0).decode(bits).unwrap_or(value)))
+            }
+            Value::Var(var, _) if !self.store.var(var).needed => {
+                let target = self.types().pointee(field.ty).map(|ty| (ty, 0));
+                self.store.update_var(var, |var| (var.field, var.target) = (field, target));
+                Ok(cell.value)
+            }
+            _ => Ok(cell.value),
+        }
+    }
+
+    pub(super) fn need_field(&mut self, loc: &Loc, field: Field) -> Step {
+        let base = self.get(loc.base);
+        if let Value::Var(var, _) = self.store.resolve(base)
+            && self.store.var(var).needed
+        {
+            self.settle(var)?;
+        }
+        let Value::Ptr(object, offset) = self.store.resolve(base) else { return Ok(()) };
+        let bit = i64::from(offset) * 8 + self.locate(loc)?.1;
+        let (bits, state) = (bit..bit + i64::from(field.width), self.store.object(object));
+        let taken =
+            state.cells.iter().any(|cell| cell.bits() != bits && overlap(&cell.bits(), &bits));
+        if taken || !state.owns(&bits) {
+            return Ok(());
+        }
+        let value = self.cell(object, bit, field)?;
+        self.need_at_end(value)
+    }
+
+    pub(super) fn owned(&mut self, loc: &Loc) -> Step<bool> {
+        let (base, bit) = self.locate(loc)?;
+        let is_owned = |this: &Self, pointer| match pointer {
+            Value::Ptr(object, offset) => {
+                this.store.object(object).claim_at(i64::from(offset) * 8 + bit).is_some()
+            }
+            _ => false,
+        };
+        let Value::Var(var, offset) = base else { return Ok(is_owned(self, base)) };
+        self.use_as(base, loc.ty);
+        let mut targets = self.targets(var)?;
+        targets.retain(|target| is_owned(self, target.offset(offset)));
+        if let Some(&target) = targets.get(self.choose(targets.len() as u64 + 1)? as usize) {
+            return self.bind(var, target).map(|()| true);
+        }
+        self.store.update_var(var, |var| var.needed = true);
+        targets.into_iter().for_each(|target| self.separate(Value::Var(var, 0), target));
+        Ok(false)
+    }
+
+    pub(super) fn own(
+        &mut self,
+        loc: &Loc,
+        width: i128,
+        owner: Owner,
+        tables: Option<&mut Tables>,
+    ) -> Step {
+        let (mut base, bit) = self.locate(loc)?;
+        if width >= i128::from(MAX_OBJECT_BYTES) * 8 {
+            return Err(self.not_modelled("an object of 8 MiB or more"));
+        }
+        let bits = bit..bit + width as i64;
+        if let Value::Var(var, offset) = base {
+            self.use_as(base, loc.ty);
+            let wanted = shift(&bits, offset);
+            if let Some(tables) = tables {
+                self.note_new_object(var, &wanted, tables);
+            }
+            self.aim(var, &wanted, owner)?;
+            base = self.store.resolve(base);
+        }
+        let Value::Ptr(object, offset) = base else { return Err(Stop::Fail) };
+        require(self.use_as(base, loc.ty))?;
+        let grows = loc.indexed && self.store.object(object).shape.ty == loc.ty;
+        self.claim(object, shift(&bits, offset), grows, owner)
+    }
+
+    /// Points `var` at a new object, or into one that has `wanted` bits, counted from `var`, free.
+    fn aim(&mut self, var: u32, wanted: &Range<i64>, owner: Owner) -> Step {
+        let objects = self.store.objects().iter().zip(0..);
+        let partial = objects.filter(|(object, _)| {
+            object.claims.first().is_none_or(|c| c.bits != object.shape.bits())
+        });
+        let mut targets = self.targets_in(var, partial.map(|(_, index)| index));
+        targets.retain(|&target| {
+            let Value::Ptr(object, offset) = target else { return false };
+            let (object, bits) = (self.store.object(object), shift(wanted, offset));
+            object.is_free(&bits) && bits.end <= object.shape.bits().end
+        });
+        let room = owner != Owner::RecursivePred || self.has_room();
+        if let Some(&target) =
+            targets.get(self.choose(targets.len() as u64 + u64::from(room))? as usize)
+        {
+            return self.bind(var, target);
+        }
+        self.allocate(var)
+    }
+
+    fn has_room(&self) -> bool {
+        let room = self.store.at.nodes < self.node_limit;
+        if !room && self.env.code.explicit_size {
+            self.env.notes.borrow_mut().capped = true;
+        }
+        room
+    }
+
+    fn allocate(&mut self, var: u32) -> Step {
+        if self.store.at.objects > 4096 + 16 * self.env.bounds.size {
+            return Err(self.invalid(
+                "there is no end to the objects that this can own at one size",
+                "own each node in the body of the recursive predicate, or count it with `size`",
+            ));
+        }
+        let Some((ty, start)) = self.store.var(var).target else { return Err(Stop::Fail) };
+        let size = self.types()[ty].size as u32;
+        let object = self.store.add_object(Shape { ty, start, size, counted: false });
+        self.store.assign(var, Value::Ptr(object, 0));
+        Ok(())
+    }
+
+    fn claim(&mut self, object: u32, bits: Range<i64>, grows: bool, owner: Owner) -> Step {
+        require(self.store.object(object).is_free(&bits))?;
+        let mut shape = self.store.object(object).shape;
+        let extent = shape.bits();
+        if bits.start < extent.start || bits.end > extent.end {
+            let flexible = bits.start >= extent.start && self.types().is_flexible(shape.ty);
+            require((grows || flexible) && object as usize >= self.env.symbols())?;
+            let unit = if flexible { 8 } else { self.types()[shape.ty].size.max(1) as i64 * 8 };
+            let start = extent.start + (bits.start - extent.start).min(0).div_euclid(unit) * unit;
+            let size = (bits.end.max(extent.end) - start + unit - 1) / unit * unit;
+            require(size / 8 < MAX_OBJECT_BYTES as i64)?;
+            (shape.start, shape.size) = ((start / 8) as i32, (size / 8) as u32);
+        }
+        if owner == Owner::RecursivePred && !shape.counted {
+            require(self.has_room())?;
+            self.store.at.nodes += 1;
+            shape.counted = true;
+        }
+        self.store.reshape(object, shape);
+        let source = if owner == Owner::Op { Source::Junk } else { Source::Here };
+        self.store.add_claim(object, Claim { bits, source });
+        Ok(())
+    }
+
+    /// `string(pointer)`, where `ty` is what the pointer is declared to point to.
+    pub(super) fn string(&mut self, pointer: Value, ty: TypeId) -> Step<Value> {
+        let pointer = self.pointer(pointer)?;
+        let text = string(self.choose(self.env.bounds.values.into())?);
+        let types = self.types();
+        let byte = |ty: &TypeId| {
+            types.scalar(*ty, 0, None).is_some_and(|s| s.width == 8 && s.repr != Repr::Bool)
+        };
+        let ty = std::iter::once(ty).chain(types.ids()).find(byte);
+        let Some((ty, scalar)) = ty.and_then(|ty| Some((ty, types.scalar(ty, 0, None)?))) else {
+            return Err(self.not_modelled("a string in a program that has no character type"));
+        };
+        if let Value::Var(var, _) = pointer {
+            self.use_as(pointer, ty);
+            self.allocate(var)?;
+        }
+        let Value::Ptr(object, offset) = self.store.resolve(pointer) else {
+            return Err(Stop::Fail);
+        };
+        let (first, shape) = (i64::from(offset) * 8, self.store.object(object).shape);
+        let room = room(types, shape.ty, (offset - shape.start) as u64);
+        require(room.is_none_or(|room| (text.len() as u64) < room))?;
+        self.claim(
+            object,
+            first..first + 8 * (text.len() as i64 + 1),
+            shape.ty == ty,
+            Owner::Pred,
+        )?;
+        for (index, byte) in (0..).zip(text.iter().chain(&[0])) {
+            let (field, value) = (Field::new(scalar, None), Value::Int((*byte).into()));
+            self.store
+                .add_cell(object, Cell { bit: first + 8 * index, field, value, inherited: false });
+        }
+        Ok(self.list_of(text.into_iter().map(|byte| Value::Int(byte.into())), false))
+    }
+}
+
+/// The bytes from `offset` of a `ty` to the end of the fixed array of bytes that is there, if one is.
+fn room(types: &Types, ty: TypeId, offset: u64) -> Option<u64> {
+    match types[ty].kind {
+        Kind::Array { element, length } if types[element].size == 1 => {
+            length?.checked_sub(offset).filter(|&n| n > 0)
+        }
+        Kind::Array { element, .. } => {
+            room(types, element, offset.checked_rem(types[element].size)?)
+        }
+        _ => types.fields(ty).iter().find_map(|field| {
+            let inner =
+                offset.checked_sub(field.bit / 8).filter(|&inner| inner < types[field.ty].size)?;
+            room(types, field.ty, inner)
+        }),
+    }
+}
+
+fn shift(bits: &Range<i64>, bytes: i32) -> Range<i64> {
+    bits.start + i64::from(bytes) * 8..bits.end + i64::from(bytes) * 8
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn strings_are_distinct() {
+        let strings: std::collections::HashSet<_> = (0..5000).map(super::string).collect();
+        assert_eq!(strings.len(), 5000);
+    }
+}
