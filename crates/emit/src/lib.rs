@@ -1,1 +1,18 @@
+//! Writes C: the checker that `test` compiles, reproducers, and functions that build heaps.
+//!
+//! Internal to heapwright; this interface may change in any release.
 
+mod build;
+mod contract;
+pub mod harness;
+mod inputs;
+mod reproducer;
+pub mod runtime;
+mod scope;
+mod text;
+mod thunk;
+
+pub use inputs::Inputs;
+pub use reproducer::Reproducer;
+pub use scope::{Scope, UnitView};
+pub use text::shell_word;

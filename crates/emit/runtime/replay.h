@@ -1,0 +1,45 @@
+// What makes one case a program: failures end it, and its choices are those that were recorded.
+#pragma once
+#include "leaks.h"
+
+int hw_print(int fd, const char *format, ...) __asm__("dprintf");
+__attribute__((noreturn)) void hw_exit(int status) __asm__("_exit");
+int hw_at_exit(void (*handler)(void *), void *, void *) __asm__("__cxa_atexit");
+unsigned hw_alarm(unsigned seconds) __asm__("alarm");
+
+static const int *hw_script;
+static int hw_script_length;
+
+// Leaks are judged by the contract, and the input is still in use at the end.
+HW_PLAIN const char *__asan_default_options(void) { return "detect_leaks=0"; }
+
+HW_PLAIN void hw_fail(enum hw_failure kind, const char *what) {
+    static const char *const names[] = {"check",     "null", "dangling", "aliased", "unowned",
+                                        "cycle", "undefined", "leak",  "crash", "timeout", "not modelled"};
+    hw_print(2, "FAILED (%s): %s\n", names[kind - HW_CHECK], what);
+    hw_exit(1);
+}
+
+HW_PLAIN int hw_choose(int function, int count) {
+    if (hw_tracker.phase == HW_DURING && hw_script_length-- > 0)
+        return (int)hw_min(*hw_script++, count - 1);
+    return function < 0 ? 0 : count - 1;
+}
+
+HW_PLAIN static void hw_exited(void *unused) {
+    (void)unused;
+    if (hw_tracker.phase == HW_DURING)
+        hw_fail(HW_CRASH, "the call ended the program");
+}
+
+HW_PLAIN static hw_walk *hw_start(unsigned seconds, const int *script, int length, int failing) {
+    static hw_walk walk;
+    hw_start_walk(&walk);
+    hw_script = script;
+    hw_script_length = length;
+    hw_tracker.failing = failing;
+    hw_tracker.phase = HW_BEFORE;
+    hw_at_exit(hw_exited, NULL, NULL);
+    hw_alarm(seconds);
+    return &walk;
+}

@@ -1,0 +1,127 @@
+//! One C file that builds an input, makes the call and checks the contract.
+
+use heapwright_heap::Instance;
+use heapwright_shape::ir::Ty;
+
+use crate::build::Builder;
+use crate::contract::Contract;
+use crate::runtime::Amalgam;
+use crate::scope::Scope;
+use crate::text::{Lines, call, declare};
+use crate::thunk;
+
+pub struct Reproducer<'a> {
+    /// Where `main` and the checks go. The program's other units are sections of the same file,
+    /// each compiled with `-DHW_UNIT=n`.
+    pub scope: Scope<'a>,
+    /// The lines that bring in each unit.
+    pub includes: &'a [String],
+    pub op: usize,
+    pub input: &'a Instance,
+    /// What `choose` and failing allocations decided, in order.
+    pub script: &'a [u64],
+    pub fail_alloc: bool,
+    pub seconds: u64,
+    /// The shell command for its first line.
+    pub command: &'a str,
+    pub story: &'a str,
+}
+
+impl Reproducer<'_> {
+    pub fn text(&self) -> String {
+        let (scope, ops, mut out) = (self.scope, [self.op], Lines::default());
+        out.line(format!("// {}", self.command));
+        out.line("//");
+        out.comment(self.story);
+        out.line("");
+        let others: Vec<usize> = (0..self.includes.len()).filter(|&unit| !scope.is_in(unit)).collect();
+        for (position, &unit) in others.iter().enumerate() {
+            out.line(format!("#{} HW_UNIT == {}", if position == 0 { "if" } else { "elif" }, unit + 1));
+            out.text += &self.includes[unit];
+            thunk::exports(scope, unit, &ops, &mut out);
+        }
+        if !others.is_empty() {
+            out.line("#else");
+        }
+        if let Some(unit) = scope.unit {
+            out.text += &self.includes[unit.index];
+            out.line("#include <stddef.h>");
+            thunk::exports(scope, unit.index, &ops, &mut out);
+        } else {
+            out.line("#include <stddef.h>");
+        }
+        self.main(&mut out);
+        self.support(&mut out);
+        if !others.is_empty() {
+            out.line("#endif");
+        }
+        out.text
+    }
+
+    /// The head of the function that runs the op, and its parameters' names.
+    fn run_head(&self) -> (String, Vec<String>) {
+        let (body, mut names) = (&self.scope.spec.ops[self.op].body, self.scope.names());
+        let params = &body.locals[..body.params];
+        let names: Vec<String> = params.iter().map(|param| names.fresh(&param.name)).collect();
+        let declared = params.iter().zip(&names).map(|(param, name)| match param.ty {
+            Ty::Ptr(target) => declare(&self.scope.pointer_to(target), name),
+            _ => format!("long long {name}"),
+        });
+        let declared = declared.chain(names.is_empty().then(|| "void".into()));
+        (format!("static void {}", call("hw_call_and_check", declared)), names)
+    }
+
+    fn main(&self, out: &mut Lines) {
+        let scope = self.scope;
+        out.line("\nstatic void hw_begin(void);");
+        out.line("static void *hw_new(size_t size, size_t align);");
+        out.line(self.run_head().0 + ";");
+        thunk::imports(scope, &[], out);
+        out.line("");
+        out.open("int main(void)");
+        out.line("hw_begin();");
+        let roots = scope.spec.ops[self.op].body.roots.as_deref().unwrap_or_default();
+        let args = Builder::write(scope, self.input, roots, scope.names(), out);
+        out.line(call("hw_call_and_check", args) + ";");
+        out.line("return 0;");
+        out.close();
+    }
+
+    fn support(&self, out: &mut Lines) {
+        let (scope, spec) = (self.scope, self.scope.spec);
+        let (contract, mut runtime) = (Contract::new(scope, &[self.op], false), Amalgam::standalone());
+        let hooks = spec.allocator.is_some() || spec.choices.iter().any(|choice| choice.function.defined);
+        for file in contract.runtime.iter().chain(&["replay.h"]).chain(hooks.then_some(&"hooks.h")) {
+            runtime.add(file);
+        }
+        out.line("\n// Support for the checks follows. The checks themselves are at the end of the file.");
+        out.text += &runtime.text;
+        out.line("\n// The contract.\n");
+        out.text += &contract.text;
+        out.line("\nstatic hw_walk *hw_the_walk;\n");
+        out.open("static void hw_begin(void)");
+        let script: String = self.script.iter().map(|taken| format!("{taken}, ")).collect();
+        out.line(format!("static const int script[] = {{{script}0}};"));
+        out.line("hw_prepare();");
+        let (seconds, length, failing) = (self.seconds, self.script.len(), u8::from(self.fail_alloc));
+        out.line(format!("hw_the_walk = hw_start({seconds}, script, {length}, {failing});"));
+        for symbol in spec.schema.symbols.iter().filter(|symbol| scope.types()[symbol.ty].size > 0) {
+            let (address, size) = (scope.address_of(&symbol.name, symbol.unit), scope.types()[symbol.ty].size);
+            let size = if scope.is_in(symbol.unit) { format!("sizeof {}", symbol.name) } else { size.to_string() };
+            out.line(format!("hw_track({address}, {size}, 1);"));
+        }
+        out.close();
+        out.line("");
+        out.open("static void *hw_new(size_t size, size_t align)");
+        let made = if spec.allocator.is_some() { "((void)align, hw_make(size)->start)" } else { "hw_take(size, align)" };
+        out.line(format!("return __builtin_memset({made}, 0, size);"));
+        out.close();
+        let (head, params) = self.run_head();
+        out.line("");
+        out.open(head);
+        let check = format!("hw_check_{}", thunk::op_name(spec, self.op));
+        out.line(call(&check, ["hw_the_walk".to_owned()].into_iter().chain(params)) + ";");
+        out.line("hw_alarm(0);");
+        out.close();
+    }
+}
