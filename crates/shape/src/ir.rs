@@ -193,7 +193,8 @@ pub struct Place {
     pub ty: TypeId,
     /// The sum of the path's constant offsets, in bits.
     pub bit: u64,
-    /// Its extent in bits: that of `ty`, or less for a bit-field or a view.
+    /// Its extent in bits: that of `ty`, or less for a bit-field, a view or a struct whose
+    /// flexible array member starts in its padding.
     pub width: u64,
     /// How to read it, if it is a scalar. `scalar.bit` equals `bit`.
     pub scalar: Option<Scalar>,

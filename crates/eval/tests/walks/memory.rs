@@ -153,3 +153,13 @@ fn pointers_are_shown_by_what_they_point_to() {
     assert_eq!(elements, ["int#1", "&int#1[2]", "int#1+12"]);
     assert_eq!(case.run("symbols", "", ""), "[&forest, &forest.count, &table[1], &twice]");
 }
+
+#[test]
+fn a_flexible_array_may_start_in_tail_padding() {
+    let case = Case::new(
+        "pred whole(p: *padded) -> int { own p; own p.data[0..p.length]; return p.data[0]; }
+         pred head(p: *padded) -> int { own p; return p.data[0]; }",
+    );
+    assert_eq!(case.run("whole", "#1", "padded/18 length=4 data[0]=7"), "7");
+    assert!(case.run("head", "#1", "padded").starts_with("unowned:"));
+}

@@ -10,6 +10,7 @@ struct item { long key; struct link link; };
 
 struct vec { long length; int *data; int slots[4]; };
 struct blob { int length; int data[]; };
+struct padded { long length; char kind; short data[]; };
 struct tagged { unsigned long word; };
 struct mixed { char *name; double weight; _Bool on; int low : 3; unsigned high : 5; };
 

@@ -1,6 +1,6 @@
 //! Expressions that can stand for memory: members, elements, `*p` and `&x`.
 
-use heapwright_heap::{Kind, Scalar, TypeId};
+use heapwright_heap::{Field, Kind, Scalar, TypeId};
 
 use super::exprs::{as_range, integer};
 use super::operators::arithmetic;
@@ -64,9 +64,19 @@ impl Checker<'_> {
         let bit = place.bit;
         place.ty = ty;
         place.scalar = part.map(|p| Scalar { bit, ..p }).or(self.types().scalar(ty, bit, None));
-        place.width = part.map_or(self.types()[ty].size.saturating_mul(8), |p| p.width.into());
+        place.width = part.map_or_else(|| self.fixed_width(ty), |p| p.width.into());
         place.values = self.values_for(&place);
         place
+    }
+
+    /// The bits of a type short of its flexible array member, which may start in its tail padding.
+    fn fixed_width(&self, ty: TypeId) -> u64 {
+        let types = self.types();
+        let end = |field: &Field| {
+            field.bit + field.width.map_or_else(|| self.fixed_width(field.ty), u64::from)
+        };
+        let short = types.is_flexible(ty).then(|| types.fields(ty).iter().map(end).max());
+        short.flatten().unwrap_or(types[ty].size.saturating_mul(8))
     }
 
     /// The place with an empty path.
