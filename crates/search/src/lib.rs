@@ -14,6 +14,8 @@ mod error;
 mod sample;
 mod space;
 mod table;
+mod vacuity;
+mod variety;
 mod walk;
 
 pub use block::Block;
@@ -21,3 +23,5 @@ pub use cursor::Cursor;
 pub use error::Error;
 pub use num_bigint::BigUint;
 pub use space::{Bounds, Generator, MAX_SIZE, Method, Observed, Space, Strategy, Subject};
+pub use vacuity::Vacuity;
+pub use variety::Variety;

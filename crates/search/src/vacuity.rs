@@ -1,0 +1,116 @@
+//! Warnings that a run may have tested less than it seems to.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use heapwright_shape::ir::StmtKind;
+use heapwright_shape::visit::walk_stmts;
+use heapwright_shape::{Diagnostic, Span, Spec};
+
+use crate::space::{Method, Observed, Subject};
+
+impl Subject {
+    /// Whether an instance can have a size other than 0.
+    pub fn can_grow(self, spec: &Spec) -> bool {
+        let stmts = &self.body(spec).0.stmts;
+        let mut preds = spec.reachable(stmts);
+        if let Subject::Op(op) = self {
+            let args = spec.ops[op].call.args.iter().filter_map(|arg| arg.expr());
+            let runs = args.map(|arg| heapwright_shape::ir::Stmt {
+                kind: StmtKind::Run(arg.clone()),
+                span: arg.span,
+            });
+            preds.extend(spec.reachable(&runs.collect::<Vec<_>>()));
+        }
+        let mut grows = preds.iter().any(|&pred| spec.preds[pred].recursive);
+        for stmts in preds.iter().map(|&pred| &spec.preds[pred].body.stmts).chain([stmts]) {
+            walk_stmts(stmts, &mut |stmt| grows |= matches!(stmt.kind, StmtKind::Size(_)));
+        }
+        grows
+    }
+}
+
+impl Method {
+    /// `tables`, or `backtracking` with the line that prevented tables.
+    pub fn describe(&self, spec: &Spec) -> String {
+        match self {
+            Method::Tables => "tables".into(),
+            Method::Backtracking(None) => "backtracking".into(),
+            Method::Backtracking(Some((reason, span))) => {
+                format!("backtracking ({}: {reason})", spec.sources.locate(*span))
+            }
+        }
+    }
+}
+
+/// The check that emptied some sizes.
+type Cause = Option<(String, Span)>;
+
+/// Gathers what the spaces of a run observed.
+#[derive(Debug, Default)]
+pub struct Vacuity {
+    /// For each op or predicate, by its position and name.
+    empty: BTreeMap<(usize, String, Cause), Vec<u32>>,
+    late_equalities: BTreeSet<Span>,
+    cut_off: BTreeMap<u32, u32>,
+}
+
+impl Vacuity {
+    pub fn observe(
+        &mut self,
+        (position, name): (usize, &str),
+        size: u32,
+        is_empty: bool,
+        observed: Observed,
+    ) {
+        self.late_equalities.extend(observed.late_equalities);
+        self.cut_off.extend(observed.object_limit.map(|limit| (size, limit)));
+        if is_empty {
+            self.empty
+                .entry((position, name.into(), observed.furthest_check))
+                .or_default()
+                .push(size);
+        }
+    }
+
+    /// Forgets the empty sizes of which `reached` says that the run did not get there.
+    pub fn keep(&mut self, reached: impl Fn(usize, u32) -> bool) {
+        self.empty
+            .iter_mut()
+            .for_each(|((position, ..), sizes)| sizes.retain(|&size| reached(*position, size)));
+        self.empty.retain(|_, sizes| !sizes.is_empty());
+    }
+
+    /// `noun` is what the sizes lack, and `show` writes a list of them.
+    pub fn warnings(&self, noun: &str, show: impl Fn(&[u32]) -> String) -> Vec<Diagnostic> {
+        let mut alike: BTreeMap<(&[u32], Option<&str>), (Vec<String>, Option<Span>)> =
+            BTreeMap::new();
+        for ((_, name, cause), sizes) in &self.empty {
+            let (check, span) = cause.as_ref().map(|(check, span)| (&**check, *span)).unzip();
+            alike.entry((sizes, check)).or_insert((Vec::new(), span)).0.push(format!("`{name}`"));
+        }
+        let mut warnings = Vec::new();
+        for ((sizes, check), (names, span)) in alike {
+            let cause = check
+                .map(|check| format!(": check `{check}` rules out the last candidates"))
+                .unwrap_or_default();
+            let message = format!("no {noun} of {} for {}{cause}", show(sizes), names.join(", "));
+            warnings.push(Diagnostic { span, ..Diagnostic::warning(Span::default(), message) });
+        }
+        for &span in &self.late_equalities {
+            let warning = Diagnostic::warning(
+                span,
+                "this equality meets an integer that was already chosen from 0 to K-1",
+            );
+            warnings.push(warning.help("instances that need a larger value are missed; put the equality before the integer's other uses"));
+        }
+        if let Some((size, limit)) = self.cut_off.first_key_value() {
+            let message = format!(
+                "from size {size} on, instances with many objects that add nothing to the size were left out (more than {limit} at that size)"
+            );
+            let warning = Diagnostic::warning(Span::default(), message)
+                .help("count those objects in a `size` statement, or bound them with a check");
+            warnings.push(Diagnostic { span: None, ..warning });
+        }
+        warnings
+    }
+}
