@@ -1,1 +1,39 @@
-fn main(){}
+//! The command line. This is the only crate that prints or exits.
+
+mod args;
+mod failure;
+mod generate;
+mod instances;
+mod lint;
+mod session;
+mod subject;
+mod terminal;
+mod test;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use args::{Cli, Command};
+use failure::Failure;
+
+/// Deeply nested shape files and heaps recurse, within stated limits.
+const STACK_BYTES: usize = 1 << 28;
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    failure::exit_on_panic();
+    let work = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(&cli.command));
+    let outcome = work.ok().and_then(|work| work.join().ok());
+    let outcome = outcome.unwrap_or_else(|| Err(Failure::Internal("cannot start a thread".into())));
+    outcome.unwrap_or_else(Failure::report).into()
+}
+
+/// Gives the exit code.
+fn run(command: &Command) -> Result<u8, Failure> {
+    match command {
+        Command::Test(args) => test::run(args),
+        Command::Generate(args) => generate::run(args),
+        Command::Lint(args) => lint::run(args),
+    }
+}

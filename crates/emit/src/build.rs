@@ -15,9 +15,16 @@ pub struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     /// Allocates and fills the objects, and gives the arguments.
-    pub fn write(scope: Scope<'a>, instance: &'a Instance, roots: &[Root], mut names: Names, out: &mut Lines) -> Vec<String> {
+    pub fn write(
+        scope: Scope<'a>,
+        instance: &'a Instance,
+        roots: &[Root],
+        mut names: Names,
+        out: &mut Lines,
+    ) -> Vec<String> {
         let mut builder = Builder { scope, heap: &instance.heap, objects: Vec::new() };
-        (0..instance.heap.objects.len()).for_each(|object| builder.allocate(object, &mut names, out));
+        (0..instance.heap.objects.len())
+            .for_each(|object| builder.allocate(object, &mut names, out));
         (0..instance.heap.objects.len()).for_each(|object| builder.fill(object, out));
         roots.iter().zip(&instance.args).map(|(root, &arg)| builder.value(root.ty, arg)).collect()
     }
@@ -26,18 +33,26 @@ impl<'a> Builder<'a> {
         let (object, symbols) = (self.heap.objects[index], &self.scope.spec.schema.symbols);
         if let Some(symbol) = symbols.get(index) {
             let named = self.scope.is_in(symbol.unit);
-            let pointer = if named { format!("&{}", symbol.name) } else { self.scope.address_of(&symbol.name, symbol.unit) };
+            let pointer = if named {
+                format!("&{}", symbol.name)
+            } else {
+                self.scope.address_of(&symbol.name, symbol.unit)
+            };
             return self.objects.push((pointer, named));
         }
         let ty = &self.scope.types()[object.ty];
         let stem = ty.name.trim_start_matches('*').rsplit(' ').next().unwrap_or_default();
         let name = names.fresh(&format!("{stem}{}", index - symbols.len() + 1));
-        let (typed, bytes) = (self.scope.can_spell(object.ty) && ty.size > 0, u64::from(object.size));
-        let size = match bytes.checked_div(ty.size).filter(|&count| typed && count * ty.size == bytes) {
-            Some(1) => format!("sizeof *{name}"),
-            Some(count) if !self.scope.types().is_flexible(object.ty) => format!("{count} * sizeof *{name}"),
-            _ => bytes.to_string(),
-        };
+        let (typed, bytes) =
+            (self.scope.can_spell(object.ty) && ty.size > 0, u64::from(object.size));
+        let size =
+            match bytes.checked_div(ty.size).filter(|&count| typed && count * ty.size == bytes) {
+                Some(1) => format!("sizeof *{name}"),
+                Some(count) if !self.scope.types().is_flexible(object.ty) => {
+                    format!("{count} * sizeof *{name}")
+                }
+                _ => bytes.to_string(),
+            };
         let pointer = declare(if typed { &ty.spelling } else { "void" }, "*");
         out.line(format!("{} = hw_new({size}, {});", declare(&pointer, &name), ty.align.max(1)));
         self.objects.push((name, typed));
@@ -65,9 +80,13 @@ impl<'a> Builder<'a> {
         if global {
             state.words.copy_from_slice(wanted);
             let bits = self.heap.patches.iter().filter(|patch| patch.object as usize == index);
-            bits.flat_map(|patch| patch.bits.clone()).for_each(|bit| state.words[bit as usize / 64] ^= 1 << (bit % 64));
+            bits.flat_map(|patch| patch.bits.clone())
+                .for_each(|bit| state.words[bit as usize / 64] ^= 1 << (bit % 64));
         } else if wanted.iter().any(|word| word.to_le_bytes().contains(&(JUNK as u8))) {
-            out.line(format!("__builtin_memset({pointer}, {:#x}, {}); // as if fresh from malloc", JUNK as u8, object.size));
+            out.line(format!(
+                "__builtin_memset({pointer}, {:#x}, {}); // as if fresh from malloc",
+                JUNK as u8, object.size
+            ));
             state.words.fill(JUNK);
         }
         let mut leaves = self.scope.types().declared_leaves(object.ty, object.size.into());
@@ -78,11 +97,21 @@ impl<'a> Builder<'a> {
             if let Some(value) = scalar.decode(bits).filter(|&value| scalar.encode(value) == bits)
                 && bits != state.bits(0, scalar.bit, scalar.width)
             {
-                out.line(format!("{} = {};", self.member(index, path), self.value(scalar.ty, value)));
+                out.line(format!(
+                    "{} = {};",
+                    self.member(index, path),
+                    self.value(scalar.ty, value)
+                ));
                 state.set_bits(0, scalar.bit, scalar.width, bits);
             }
         }
-        if !typed || state.words.iter().zip(wanted).any(|(&has, &wanted)| has != wanted && self.locate(wanted).is_some()) {
+        if !typed
+            || state
+                .words
+                .iter()
+                .zip(wanted)
+                .any(|(&has, &wanted)| has != wanted && self.locate(wanted).is_some())
+        {
             self.fill_bytes(index, &state, out);
         }
     }
@@ -90,7 +119,9 @@ impl<'a> Builder<'a> {
     /// Copies in the bytes that `state` has wrong.
     fn fill_bytes(&self, index: usize, state: &Heap, out: &mut Lines) {
         let object = self.heap.objects[index];
-        for (at, (&has, &wanted)) in (0..).step_by(8).zip(state.words.iter().zip(&self.heap.words[object.words()])) {
+        for (at, (&has, &wanted)) in
+            (0..).step_by(8).zip(state.words.iter().zip(&self.heap.words[object.words()]))
+        {
             let wrong = (has ^ wanted) & (u64::MAX >> (64 - 8 * (object.size - at).min(8)));
             let (first, end) = match self.locate(wanted) {
                 _ if wrong == 0 => continue,
@@ -108,7 +139,9 @@ impl<'a> Builder<'a> {
     }
 
     fn is_address(&self, object: usize, Leaf { scalar, .. }: &Leaf) -> bool {
-        scalar.width == 64 && scalar.repr != Repr::Float && self.locate(self.heap.bits(object, scalar.bit, 64)).is_some()
+        scalar.width == 64
+            && scalar.repr != Repr::Float
+            && self.locate(self.heap.bits(object, scalar.bit, 64)).is_some()
     }
 
     /// A word as an unsigned integer, which may hold an address.
@@ -129,15 +162,22 @@ impl<'a> Builder<'a> {
         match (&types[ty].kind, target) {
             (Kind::Pointer(_), None) if value == 0 => "NULL".into(),
             (&Kind::Pointer(wanted), _) => {
-                let exact = target.filter(|_| value as u64 <= address::MASK).and_then(|at| self.pointer(at, wanted));
+                let exact = target
+                    .filter(|_| value as u64 <= address::MASK)
+                    .and_then(|at| self.pointer(at, wanted));
                 exact.unwrap_or_else(|| format!("(void *)({})", self.word(value as u64)))
             }
             (Kind::Int { .. }, Some(_)) => self.word(value as u64),
-            (Kind::Enum { variants, .. }, _) if self.scope.can_spell(ty) => {
-                variants.iter().find(|(_, known)| *known == value).map_or(value.to_string(), |(name, _)| name.clone())
+            (Kind::Enum { variants, .. }, _) if self.scope.can_spell(ty) => variants
+                .iter()
+                .find(|(_, known)| *known == value)
+                .map_or(value.to_string(), |(name, _)| name.clone()),
+            (Kind::Float, _) if value.abs() == heapwright_heap::INF => {
+                format!("{} * __builtin_inf()", value.signum())
             }
-            (Kind::Float, _) if value.abs() == heapwright_heap::INF => format!("{} * __builtin_inf()", value.signum()),
-            (Kind::Int { .. }, _) if types[ty].size == 1 && (97..123).contains(&value) => format!("'{}'", value as u8 as char),
+            (Kind::Int { .. }, _) if types[ty].size == 1 && (97..123).contains(&value) => {
+                format!("'{}'", value as u8 as char)
+            }
             _ if value == i64::MIN.into() => format!("{} - 1", i64::MIN + 1),
             _ if value > i64::MAX.into() => format!("{value}u"),
             _ => value.to_string(),
@@ -146,15 +186,27 @@ impl<'a> Builder<'a> {
 
     /// A pointer to an object or a member, by name.
     fn pointer(&self, (index, offset): (usize, i64), wanted: TypeId) -> Option<String> {
-        let (types, (pointer, typed), object) = (self.scope.types(), &self.objects[index], self.heap.objects[index]);
+        let (types, (pointer, typed), object) =
+            (self.scope.types(), &self.objects[index], self.heap.objects[index]);
         let size = u64::from(object.size).max(types[object.ty].size);
-        if offset == 0 && (!typed || object.ty == wanted && self.scope.pointer_to(wanted) != "void *") {
+        if offset == 0
+            && (!typed || object.ty == wanted && self.scope.pointer_to(wanted) != "void *")
+        {
             return Some(pointer.clone());
         }
         let offset = u64::try_from(offset).ok().filter(|_| *typed)?;
-        let path = if size == 0 && offset == 0 { String::new() } else { types.path_to(object.ty, size, offset, wanted)? };
-        let exact = types.holds(object.ty, offset, wanted) && !matches!(types[wanted].kind, Kind::Function(_));
-        let address = if path.is_empty() { pointer.clone() } else { format!("&{}", self.member(index, &path)) };
+        let path = if size == 0 && offset == 0 {
+            String::new()
+        } else {
+            types.path_to(object.ty, size, offset, wanted)?
+        };
+        let exact = types.holds(object.ty, offset, wanted)
+            && !matches!(types[wanted].kind, Kind::Function(_));
+        let address = if path.is_empty() {
+            pointer.clone()
+        } else {
+            format!("&{}", self.member(index, &path))
+        };
         Some(if exact { address } else { format!("(void *){address}") })
     }
 }

@@ -30,8 +30,13 @@ pub fn checker(spec: &Spec, ops: &[usize], more: &[(&str, &str)]) -> String {
     for &op in ops {
         let body = &spec.ops[op].body;
         let params = body.locals[..body.params].iter().enumerate();
-        let args = params.map(|(index, param)| Emitter::new(scope).unboxed(&param.ty, &format!("arguments[{index}]")));
-        let run = call(&format!("hw_check_{}", thunk::op_name(spec, op)), ["hw".to_owned()].into_iter().chain(args));
+        let args = params.map(|(index, param)| {
+            Emitter::new(scope).unboxed(&param.ty, &format!("arguments[{index}]"))
+        });
+        let run = call(
+            &format!("hw_check_{}", thunk::op_name(spec, op)),
+            ["hw".to_owned()].into_iter().chain(args),
+        );
         out.line(format!("if (op == {op}) {run};"));
     }
     out.close();
@@ -41,11 +46,18 @@ pub fn checker(spec: &Spec, ops: &[usize], more: &[(&str, &str)]) -> String {
 
 fn symbols(scope: Scope, out: &mut Lines) {
     let symbols = &scope.spec.schema.symbols;
-    let sizes: String = symbols.iter().map(|symbol| format!("{}, ", scope.types()[symbol.ty].size)).collect();
-    out.line(format!("const size_t hw_symbol_count = {}, hw_symbol_sizes[] = {{{sizes}0}};", symbols.len()));
+    let sizes: String =
+        symbols.iter().map(|symbol| format!("{}, ", scope.types()[symbol.ty].size)).collect();
+    out.line(format!(
+        "const size_t hw_symbol_count = {}, hw_symbol_sizes[] = {{{sizes}0}};",
+        symbols.len()
+    ));
     out.open("void *hw_symbol(int index)");
     for (index, symbol) in symbols.iter().enumerate() {
-        out.line(format!("if (index == {index}) return {};", scope.address_of(&symbol.name, symbol.unit)));
+        out.line(format!(
+            "if (index == {index}) return {};",
+            scope.address_of(&symbol.name, symbol.unit)
+        ));
     }
     out.line("return NULL;");
     out.close();
@@ -55,13 +67,22 @@ fn pure_functions(scope: Scope, out: &mut Lines) {
     out.open("hw_int hw_run_pure(int function, const hw_int *arguments)");
     for (index, function) in scope.spec.pure.iter().enumerate() {
         let (thunk, mut emitter) = (Thunk::of_pure(scope.spec, index), Emitter::new(scope));
-        let args = thunk.carriers(scope.types()).into_iter().enumerate().map(|(position, carrier)| {
-            let ty = if carrier == "void *" { Ty::Ptr(heapwright_heap::Types::VOID) } else { Ty::Int };
-            carried(carrier, &emitter.unboxed(&ty, &format!("arguments[{position}]")))
-        });
+        let args =
+            thunk.carriers(scope.types()).into_iter().enumerate().map(|(position, carrier)| {
+                let ty = if carrier == "void *" {
+                    Ty::Ptr(heapwright_heap::Types::VOID)
+                } else {
+                    Ty::Int
+                };
+                carried(carrier, &emitter.unboxed(&ty, &format!("arguments[{position}]")))
+            });
         let value = call(&thunk.name, args.collect::<Vec<_>>());
-        let cast = if scope.types().pointee(function.result).is_some() { "(uintptr_t)" } else { "" };
-        out.line(format!("if (function == {index}) return {cast}{};", emitter.received(function.result, &value)));
+        let cast =
+            if scope.types().pointee(function.result).is_some() { "(uintptr_t)" } else { "" };
+        out.line(format!(
+            "if (function == {index}) return {cast}{};",
+            emitter.received(function.result, &value)
+        ));
     }
     out.line("return 0;");
     out.close();

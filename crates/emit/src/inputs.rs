@@ -18,12 +18,20 @@ impl Inputs<'_> {
     /// What comes first. `includes` are the lines that bring in the scope's unit.
     pub fn header(&self, includes: &str) -> String {
         let (scope, name, mut out) = (self.scope, identifier(self.name), Lines::default());
-        out.comment(&format!("Instances of {}. Each function of {name}_builders allocates one.", self.name));
+        out.comment(&format!(
+            "Instances of {}. Each function of {name}_builders allocates one.",
+            self.name
+        ));
         out.text += includes;
         out.line("#include <stdlib.h>\n");
-        for (symbol, unit) in thunk::addresses(scope.spec).into_iter().filter(|&(_, unit)| !scope.is_in(unit)) {
+        for (symbol, unit) in
+            thunk::addresses(scope.spec).into_iter().filter(|&(_, unit)| !scope.is_in(unit))
+        {
             out.line(format!("extern char hw_extern_{symbol}[] __asm__(\"{symbol}\");"));
-            out.line(format!("#define {} ((void *)hw_extern_{symbol})", scope.address_of(symbol, unit)));
+            out.line(format!(
+                "#define {} ((void *)hw_extern_{symbol})",
+                scope.address_of(symbol, unit)
+            ));
         }
         out.open(format!("struct {name}_arguments"));
         for (root, field) in self.roots.iter().zip(self.fields()) {
@@ -37,10 +45,19 @@ impl Inputs<'_> {
         out.text.insert(out.text.len() - 1, ';');
         out.line("");
         out.open("__attribute__((unused)) static void *hw_new(size_t size, size_t align)");
-        out.line(match scope.spec.allocator.as_ref().filter(|allocator| scope.is_in(allocator.allocate.unit)) {
-            Some(allocator) => format!("void *start = {}(size);", allocator.allocate.name),
-            None => "void *start = align > 16 ? aligned_alloc(align, size) : malloc(size);".into(),
-        });
+        out.line(
+            match scope
+                .spec
+                .allocator
+                .as_ref()
+                .filter(|allocator| scope.is_in(allocator.allocate.unit))
+            {
+                Some(allocator) => format!("void *start = {}(size);", allocator.allocate.name),
+                None => {
+                    "void *start = align > 16 ? aligned_alloc(align, size) : malloc(size);".into()
+                }
+            },
+        );
         out.line("if (!start || (size_t)start % align)\n        abort();");
         out.line("return __builtin_memset(start, 0, size);");
         out.close();
@@ -58,7 +75,10 @@ impl Inputs<'_> {
         out.line("");
         out.open(format!("static struct {name}_arguments {name}_build_{number}(void)"));
         let args = Builder::write(self.scope, instance, self.roots, self.scope.names(), &mut out);
-        out.line(format!("return (struct {name}_arguments){{{}}};", if args.is_empty() { "0".into() } else { args.join(", ") }));
+        out.line(format!(
+            "return (struct {name}_arguments){{{}}};",
+            if args.is_empty() { "0".into() } else { args.join(", ") }
+        ));
         out.close();
         out.text
     }

@@ -12,6 +12,7 @@ mod scope;
 mod text;
 mod thunk;
 
+pub use contract::label;
 pub use inputs::Inputs;
 pub use reproducer::Reproducer;
 pub use scope::{Scope, UnitView};

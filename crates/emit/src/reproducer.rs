@@ -34,9 +34,14 @@ impl Reproducer<'_> {
         out.line("//");
         out.comment(self.story);
         out.line("");
-        let others: Vec<usize> = (0..self.includes.len()).filter(|&unit| !scope.is_in(unit)).collect();
+        let others: Vec<usize> =
+            (0..self.includes.len()).filter(|&unit| !scope.is_in(unit)).collect();
         for (position, &unit) in others.iter().enumerate() {
-            out.line(format!("#{} HW_UNIT == {}", if position == 0 { "if" } else { "elif" }, unit + 1));
+            out.line(format!(
+                "#{} HW_UNIT == {}",
+                if position == 0 { "if" } else { "elif" },
+                unit + 1
+            ));
             out.text += &self.includes[unit];
             thunk::exports(scope, unit, &ops, &mut out);
         }
@@ -89,9 +94,12 @@ impl Reproducer<'_> {
 
     fn support(&self, out: &mut Lines) {
         let (scope, spec) = (self.scope, self.scope.spec);
-        let (contract, mut runtime) = (Contract::new(scope, &[self.op], false), Amalgam::standalone());
-        let hooks = spec.allocator.is_some() || spec.choices.iter().any(|choice| choice.function.defined);
-        for file in contract.runtime.iter().chain(&["replay.h"]).chain(hooks.then_some(&"hooks.h")) {
+        let (contract, mut runtime) =
+            (Contract::new(scope, &[self.op], false), Amalgam::standalone());
+        let hooks =
+            spec.allocator.is_some() || spec.choices.iter().any(|choice| choice.function.defined);
+        for file in contract.runtime.iter().chain(&["replay.h"]).chain(hooks.then_some(&"hooks.h"))
+        {
             runtime.add(file);
         }
         out.line("\n// Support for the checks follows. The checks themselves are at the end of the file.");
@@ -103,17 +111,28 @@ impl Reproducer<'_> {
         let script: String = self.script.iter().map(|taken| format!("{taken}, ")).collect();
         out.line(format!("static const int script[] = {{{script}0}};"));
         out.line("hw_prepare();");
-        let (seconds, length, failing) = (self.seconds, self.script.len(), u8::from(self.fail_alloc));
+        let (seconds, length, failing) =
+            (self.seconds, self.script.len(), u8::from(self.fail_alloc));
         out.line(format!("hw_the_walk = hw_start({seconds}, script, {length}, {failing});"));
-        for symbol in spec.schema.symbols.iter().filter(|symbol| scope.types()[symbol.ty].size > 0) {
-            let (address, size) = (scope.address_of(&symbol.name, symbol.unit), scope.types()[symbol.ty].size);
-            let size = if scope.is_in(symbol.unit) { format!("sizeof {}", symbol.name) } else { size.to_string() };
+        for symbol in spec.schema.symbols.iter().filter(|symbol| scope.types()[symbol.ty].size > 0)
+        {
+            let (address, size) =
+                (scope.address_of(&symbol.name, symbol.unit), scope.types()[symbol.ty].size);
+            let size = if scope.is_in(symbol.unit) {
+                format!("sizeof {}", symbol.name)
+            } else {
+                size.to_string()
+            };
             out.line(format!("hw_track({address}, {size}, 1);"));
         }
         out.close();
         out.line("");
         out.open("static void *hw_new(size_t size, size_t align)");
-        let made = if spec.allocator.is_some() { "((void)align, hw_make(size)->start)" } else { "hw_take(size, align)" };
+        let made = if spec.allocator.is_some() {
+            "((void)align, hw_make(size)->start)"
+        } else {
+            "hw_take(size, align)"
+        };
         out.line(format!("return __builtin_memset({made}, 0, size);"));
         out.close();
         let (head, params) = self.run_head();

@@ -35,7 +35,9 @@ impl<'a> Amalgam<'a> {
     /// Appends a file, and first those that it includes, unless they are there already.
     pub fn add(&mut self, name: &str) -> &mut Self {
         let file = FILES.iter().chain(self.more).find(|(known, _)| *known == name);
-        let Some(&(name, source)) = file.filter(|(name, _)| !self.done.contains(name)) else { return self };
+        let Some(&(name, source)) = file.filter(|(name, _)| !self.done.contains(name)) else {
+            return self;
+        };
         self.done.push(name);
         let (mut own, mut conditional) = (String::from("\n"), false);
         for line in source.lines().filter(|&line| line != "#pragma once") {

@@ -41,7 +41,9 @@ impl<'a> Scope<'a> {
         match &self.types()[ty].kind {
             Kind::Void | Kind::Bool | Kind::Int { .. } | Kind::Float => true,
             Kind::Pointer(inner) | Kind::Array { element: inner, .. } => self.can_spell(*inner),
-            Kind::Function(signature) => signature.params.iter().chain([&signature.result]).all(|&ty| self.can_spell(ty)),
+            Kind::Function(signature) => {
+                signature.params.iter().chain([&signature.result]).all(|&ty| self.can_spell(ty))
+            }
             _ => self.unit.is_some_and(|view| (view.declares)(ty)),
         }
     }
@@ -49,19 +51,31 @@ impl<'a> Scope<'a> {
     /// The type of a variable that points to a `target`. Qualifiers are not known, so it is `void *`
     /// wherever they would have to match.
     pub(crate) fn pointer_to(&self, target: TypeId) -> String {
-        let plain = !matches!(self.types()[target].kind, Kind::Pointer(_) | Kind::Function(_) | Kind::Array { .. });
-        if plain && self.can_spell(target) { format!("{} *", self.types()[target].spelling) } else { "void *".into() }
+        let plain = !matches!(
+            self.types()[target].kind,
+            Kind::Pointer(_) | Kind::Function(_) | Kind::Array { .. }
+        );
+        if plain && self.can_spell(target) {
+            format!("{} *", self.types()[target].spelling)
+        } else {
+            "void *".into()
+        }
     }
 
     /// The address of a global or a function, as a `void *`.
     pub(crate) fn address_of(&self, name: &str, unit: usize) -> String {
-        if self.is_in(unit) { format!("(void *)&{name}") } else { format!("hw_address_{unit}_{name}") }
+        if self.is_in(unit) {
+            format!("(void *)&{name}")
+        } else {
+            format!("hw_address_{unit}_{name}")
+        }
     }
 
     /// A source of names that clash with nothing that the code may need to mention.
     pub(crate) fn names(&self) -> Names {
         let (types, schema) = (self.types(), &self.spec.schema);
-        let typedefs = types.ids().map(|ty| &types[ty].spelling).filter(|spelling| !spelling.contains(' '));
+        let typedefs =
+            types.ids().map(|ty| &types[ty].spelling).filter(|spelling| !spelling.contains(' '));
         let known = typedefs.chain(schema.symbols.iter().map(|symbol| &symbol.name)).cloned();
         Names(RESERVED.split_whitespace().map(String::from).chain(known).collect())
     }
@@ -77,7 +91,9 @@ impl Names {
 
     pub fn fresh(&mut self, wanted: &str) -> String {
         let mut stem = identifier(wanted);
-        if ["hw_", "HW_", "pred_", "call_", "_"].iter().any(|prefix| stem.starts_with(prefix)) || stem.ends_with("_t") {
+        if ["hw_", "HW_", "pred_", "call_", "_"].iter().any(|prefix| stem.starts_with(prefix))
+            || stem.ends_with("_t")
+        {
             stem = format!("v{stem}_");
         }
         let mut names = std::iter::once(stem.clone()).chain((2..).map(|n| format!("{stem}_{n}")));

@@ -66,7 +66,11 @@ pub fn bare(expr: &str) -> &str {
         depth += i32::from(byte == b'(') - i32::from(byte == b')');
         depth == 0
     });
-    if closes_early || expr.contains('"') || !expr.starts_with('(') { expr } else { &expr[1..expr.len() - 1] }
+    if closes_early || expr.contains('"') || !expr.starts_with('(') {
+        expr
+    } else {
+        &expr[1..expr.len() - 1]
+    }
 }
 
 /// `function(args…)`.

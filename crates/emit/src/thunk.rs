@@ -75,16 +75,20 @@ impl Thunk {
 
     pub fn of_pure(spec: &Spec, function: PureId) -> Thunk {
         let Function { name, params, result, unit, .. } = &spec.pure[function];
-        let param = |(index, &ty)| Param { name: format!("hw_{index}"), ty, passing: Passing::Value };
+        let param =
+            |(index, &ty)| Param { name: format!("hw_{index}"), ty, passing: Passing::Value };
         let params: Vec<Param> = params.iter().enumerate().map(param).collect();
         let expression = call(name, params.iter().map(|param| &param.name));
-        let (result, sources) = (Some(*result).filter(|&ty| ty != Types::VOID), (0..params.len()).collect());
+        let (result, sources) =
+            (Some(*result).filter(|&ty| ty != Types::VOID), (0..params.len()).collect());
         Thunk { name: format!("hw_pure_{name}"), unit: *unit, result, params, sources, expression }
     }
 
     /// The type that carries each parameter.
     pub fn carriers(&self, types: &Types) -> Vec<&'static str> {
-        let of = |param: &Param| if param.passing == Passing::Lvalue { "void *" } else { carrier(types, param.ty) };
+        let of = |param: &Param| {
+            if param.passing == Passing::Lvalue { "void *" } else { carrier(types, param.ty) }
+        };
         self.params.iter().map(of).collect()
     }
 
@@ -95,7 +99,10 @@ impl Thunk {
 
     fn head(&self, types: &Types, params: Vec<String>) -> String {
         let result = self.result.map_or("void", |ty| carrier(types, ty));
-        declare(result, &call(&self.name, if params.is_empty() { vec!["void".into()] } else { params }))
+        declare(
+            result,
+            &call(&self.name, if params.is_empty() { vec!["void".into()] } else { params }),
+        )
     }
 
     /// For a unit other than its own.
@@ -107,22 +114,31 @@ impl Thunk {
     pub fn define(&self, caller: Scope, out: &mut Lines) {
         let (types, names) = (caller.types(), caller.names());
         if caller.is_in(self.unit) && self.params.iter().all(|param| !names.is_taken(&param.name)) {
-            let params = self.params.iter().map(|param| declare(&self.declared(types, param), &param.name));
-            out.open(format!("__attribute__((noinline)) static {}", self.head(types, params.collect())));
+            let params =
+                self.params.iter().map(|param| declare(&self.declared(types, param), &param.name));
+            out.open(format!(
+                "__attribute__((noinline)) static {}",
+                self.head(types, params.collect())
+            ));
         } else {
             let carriers = self.carriers(types).into_iter().enumerate();
             let params = carriers.map(|(index, ty)| declare(ty, &format!("hw_in{index}")));
             out.open(format!("__attribute__((noinline)) {}", self.head(types, params.collect())));
             // A parameter may hide a type's name, so the types come first.
             for (index, param) in self.params.iter().enumerate() {
-                out.line(format!("typedef {};", declare(&self.declared(types, param), &format!("hw_type{index}"))));
+                out.line(format!(
+                    "typedef {};",
+                    declare(&self.declared(types, param), &format!("hw_type{index}"))
+                ));
             }
             for (index, param) in self.params.iter().enumerate() {
                 out.line(format!("hw_type{index} {} = (hw_type{index})hw_in{index};", param.name));
             }
         }
         out.line(match self.result {
-            Some(ty) if types.pointee(ty).is_some() => format!("return (void *){};", self.expression),
+            Some(ty) if types.pointee(ty).is_some() => {
+                format!("return (void *){};", self.expression)
+            }
             Some(_) => format!("return {};", self.expression),
             None => format!("{};", self.expression),
         });
@@ -139,10 +155,18 @@ pub fn op_name(spec: &Spec, op: usize) -> String {
 
 /// The globals and functions whose addresses the checker takes, each with its unit.
 pub fn addresses(spec: &Spec) -> Vec<(&str, usize)> {
-    let chosen = spec.choices.iter().map(|choice| &choice.function).filter(|function| function.defined);
-    let allocator = spec.allocator.iter().flat_map(|allocator| [&allocator.allocate, &allocator.release]);
+    let chosen =
+        spec.choices.iter().map(|choice| &choice.function).filter(|function| function.defined);
+    let allocator =
+        spec.allocator.iter().flat_map(|allocator| [&allocator.allocate, &allocator.release]);
     let functions = chosen.chain(allocator).map(|function| (&*function.name, function.unit));
-    let mut all: Vec<_> = spec.schema.symbols.iter().map(|symbol| (&*symbol.name, symbol.unit)).chain(functions).collect();
+    let mut all: Vec<_> = spec
+        .schema
+        .symbols
+        .iter()
+        .map(|symbol| (&*symbol.name, symbol.unit))
+        .chain(functions)
+        .collect();
     all.sort_unstable();
     all.dedup();
     all
@@ -160,7 +184,9 @@ pub fn exports(caller: Scope, unit: usize, ops: &[usize], out: &mut Lines) {
         out.line("");
         thunk.define(caller, out);
     }
-    for (name, _) in addresses(caller.spec).into_iter().filter(|&(_, home)| home == unit && !caller.is_in(unit)) {
+    for (name, _) in
+        addresses(caller.spec).into_iter().filter(|&(_, home)| home == unit && !caller.is_in(unit))
+    {
         out.line(format!("void *const {} = (void *)&{name};", caller.address_of(name, unit)));
     }
 }
@@ -170,7 +196,8 @@ pub fn imports(caller: Scope, ops: &[usize], out: &mut Lines) {
     for thunk in thunks(caller.spec, ops).iter().filter(|thunk| !caller.is_in(thunk.unit)) {
         out.line(thunk.prototype(caller.types()));
     }
-    for (name, unit) in addresses(caller.spec).into_iter().filter(|&(_, unit)| !caller.is_in(unit)) {
+    for (name, unit) in addresses(caller.spec).into_iter().filter(|&(_, unit)| !caller.is_in(unit))
+    {
         out.line(format!("extern void *const {};", caller.address_of(name, unit)));
     }
 }

@@ -19,5 +19,5 @@ mod walker;
 pub use evaluator::Evaluator;
 pub use list::List;
 pub use outcome::{Failure, Stop, Walk};
-pub use show::{object_name, show};
+pub use show::{list_objects, object_name, show};
 pub use value::{Pointer, Value};

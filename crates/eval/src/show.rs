@@ -45,6 +45,49 @@ pub fn object_name(schema: &Schema, heap: &Heap, object: usize) -> String {
     name_as(schema, heap.objects.get(object).map_or(Types::VOID, |found| found.ty), object)
 }
 
+/// The first objects of a heap, one to a line: `node#2 { key: 1, next: null }`. Of a global it
+/// gives only what the heap sets.
+pub fn list_objects(schema: &Schema, heap: &Heap, most: usize) -> Vec<String> {
+    let is_set = |object: usize, bit: u64| {
+        let mut patches = heap.patches.iter().filter(|patch| patch.object as usize == object);
+        object >= schema.symbols.len() || patches.any(|patch| patch.bits.contains(&(bit as u32)))
+    };
+    let line = |(index, object): (usize, &heapwright_heap::Object)| {
+        let leaves = schema.types.leaves(object.ty, object.size.into());
+        let set = leaves.iter().filter(|leaf| is_set(index, leaf.scalar.bit));
+        let mut fields: Vec<String> = set
+            .map(|leaf| match leaf.path.as_str() {
+                "" => stored(schema, heap, index, &leaf.scalar),
+                path => format!("{path}: {}", stored(schema, heap, index, &leaf.scalar)),
+            })
+            .collect();
+        if fields.len() > SHOWN_ELEMENTS {
+            let more = fields.split_off(SHOWN_ELEMENTS).len();
+            fields.push(format!("… {more} more"));
+        }
+        let name = object_name(schema, heap, index);
+        (!fields.is_empty()).then(|| format!("{name} {{ {} }}", fields.join(", ")))
+    };
+    let mut lines: Vec<String> =
+        heap.objects.iter().enumerate().filter_map(line).take(most).collect();
+    let more = heap.objects.len().saturating_sub(schema.symbols.len() + most);
+    lines.extend((more > 0).then(|| format!("… {more} more objects")));
+    lines
+}
+
+fn stored(schema: &Schema, heap: &Heap, object: usize, scalar: &Scalar) -> String {
+    let bits = heap.bits(object, scalar.bit, scalar.width);
+    match (scalar.decode(bits), schema.types.pointee(scalar.ty)) {
+        _ if scalar.width >= 8 && bits == JUNK & scalar.ones() => "junk".into(),
+        (Some(value), Some(target)) => address(schema, heap, target, value as u64),
+        (Some(_), None) if scalar.width == 64 && heap.locate(bits).is_some() => {
+            address(schema, heap, Types::VOID, bits)
+        }
+        (Some(value), None) => stored_integer(&schema.types, scalar, value),
+        (None, _) => scalar.float(bits).to_string(),
+    }
+}
+
 fn name_as(schema: &Schema, ty: TypeId, object: usize) -> String {
     if let Some(symbol) = schema.symbols.get(object) {
         return symbol.name.clone();

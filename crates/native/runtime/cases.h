@@ -20,6 +20,7 @@ typedef struct {
     volatile uint64_t started, runs, finished;
     uint64_t failure, phase, signal, status, alloc_failed, has_result, result[2];
     uint64_t script_length, message_length, output_length, dump_length;
+    uint64_t earlier_runs; // those of the inputs before the last
 } hw_outcome;
 
 typedef struct {
@@ -173,6 +174,7 @@ __attribute__((noreturn)) static void hw_run_batch(const hw_request *request, co
     char *scratch = hw_the_walk.scratch;
     for (uint64_t i = 0; i < request->cases; i++) {
         hw_shared->outcome.started = i + 1;
+        hw_shared->outcome.earlier_runs = hw_shared->outcome.runs;
         in = hw_decode(in);
         do
             hw_run_once((int)request->op, scratch);

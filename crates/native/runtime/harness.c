@@ -78,8 +78,11 @@ static void hw_watch(pid_t child, int output) {
         struct pollfd watched[] = {{hw_socket, POLLIN, 0}, {output, POLLIN, 0}};
         if (!open && (outcome->finished || outcome->failure) && waitpid(child, &status, 0) == child)
             break;
-        if (poll(watched, 1 + open, open ? 20 : 1) > 0 && watched[0].revents)
+        if (poll(watched, 1 + open, open ? 20 : 1) > 0 && watched[0].revents) {
+            kill(child, SIGKILL);
+            waitpid(child, &status, 0);
             hw_quit();
+        }
         if (watched[1].revents)
             open = hw_collect(output);
         if (runs != outcome->runs) {

@@ -1,1 +1,29 @@
+//! Runs ops on the real code: builds a test program, feeds it inputs, and explains what fails.
+//!
+//! Internal to heapwright; this interface may change in any release.
 
+mod aftermath;
+mod build;
+mod diagnosis;
+mod error;
+mod feed;
+mod forecast;
+mod ledger;
+mod pool;
+mod protocol;
+mod pure;
+mod reproducer;
+mod sanitizer;
+mod server;
+mod shrink;
+mod supply;
+mod test;
+mod witness;
+
+pub use build::{Harness, Sanitize};
+pub use error::Error;
+pub use pure::NativePure;
+pub use reproducer::include_lines;
+pub use server::Limits;
+pub use supply::Sample;
+pub use test::{Extent, Test};

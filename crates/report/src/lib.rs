@@ -1,1 +1,20 @@
+//! What a command found, as one value, and the four formats in which it can be written.
+//!
+//! Internal to heapwright; this interface may change in any release.
 
+mod coverage;
+mod files;
+mod finding;
+mod json;
+mod junit;
+mod progress;
+mod report;
+mod sarif;
+mod text;
+pub mod words;
+
+pub use coverage::{Coverage, FileCoverage, LineCoverage};
+pub use files::{FileError, file_stem, write_file};
+pub use finding::{Finding, Frame, Place, Stack};
+pub use progress::{Progress, Status};
+pub use report::{Doubt, Format, Reason, Report, Run, Tally, Verdict, Warning};

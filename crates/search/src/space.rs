@@ -1,62 +1,17 @@
-//! The instances of one predicate or op at one size, and the choice of how to find them.
+//! The instances of one predicate or op at one size.
 
-use std::cell::RefCell;
 use std::ops::ControlFlow;
-use std::sync::Arc;
 
-use heapwright_heap::{Budget, Instance, Root};
-use heapwright_shape::ir::{Body, PredId};
-use heapwright_shape::{Diagnostic, PureFunctions, Span, Spec};
+use heapwright_heap::Instance;
+use heapwright_shape::Span;
 use num_bigint::BigUint;
 
 use crate::block::{Block, Contents};
-use crate::code::{self, Code};
-use crate::cursor::Cursor;
+use crate::code;
+use crate::cursor::{Cursor, Dials};
 use crate::error::Error;
-use crate::table::{Demands, Product, Tables};
-use crate::walk::{Abort, Env, Machine, PureResults, Stop, Value, enum_values};
-
-/// The largest size that can be asked for.
-pub const MAX_SIZE: u32 = 100_000;
-/// Paths through the root that are kept. With more, the root is walked again when they are wanted.
-const MAX_KEPT: usize = 50_000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Subject {
-    Pred(PredId),
-    /// The inputs of this one of [`Spec::ops`].
-    Op(usize),
-}
-
-impl Subject {
-    pub fn body(self, spec: &Spec) -> (&Body, Span) {
-        match self {
-            Subject::Pred(pred) => (&spec.preds[pred].body, spec.preds[pred].span),
-            Subject::Op(op) => (&spec.ops[op].body, spec.ops[op].span),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Bounds {
-    pub size: u32,
-    /// K: integers that nothing else decides run from 0 to K-1.
-    pub values: u32,
-}
-
-impl Bounds {
-    pub fn new(size: u32, values: Option<u32>) -> Bounds {
-        Bounds { size, values: values.unwrap_or(size + 1) }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Strategy {
-    /// Tables where the predicate allows them.
-    #[default]
-    Fastest,
-    Backtracking,
-}
+use crate::table::Tabled;
+use crate::walk::{Abort, Env, Machine};
 
 /// How a space was searched.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,162 +32,19 @@ pub struct Observed {
     pub object_limit: Option<u32>,
 }
 
-/// Makes the spaces of one subject. What it learns at one size saves work at the next.
-pub struct Generator<'a> {
-    spec: &'a Spec,
-    roots: &'a [Root],
-    pure: &'a dyn PureFunctions,
-    code: Code,
-    pure_results: RefCell<PureResults>,
-    /// What tables must show, or why there are none.
-    demands: Result<Demands, Method>,
-}
-
-impl<'a> Generator<'a> {
-    pub fn new(
-        spec: &'a Spec,
-        subject: Subject,
-        pure: &'a dyn PureFunctions,
-        strategy: Strategy,
-    ) -> Result<Self, Error> {
-        let (body, span) = subject.body(spec);
-        let Some(roots) = &body.roots else {
-            let error =
-                Diagnostic::error(span, "a collection or a record cannot be chosen as an argument");
-            return Err(Error::Invalid(
-                error.help("call this from a predicate that takes only pointers and numbers"),
-            ));
-        };
-        let itself = if let Subject::Pred(pred) = subject { Some(pred) } else { None };
-        let recurs = spec
-            .reachable(&body.stmts)
-            .into_iter()
-            .chain(itself)
-            .any(|pred| spec.preds[pred].recursive);
-        let tabled = recurs && strategy == Strategy::Fastest;
-        let demands = if tabled { Ok(Demands::default()) } else { Err(Method::Backtracking(None)) };
-        let code = code::compile(spec, subject, roots);
-        Ok(Generator { spec, roots, pure, code, pure_results: RefCell::default(), demands })
-    }
-
-    pub fn roots(&self) -> &'a [Root] {
-        self.roots
-    }
-
-    /// Builds the tables for one size, if there are to be any.
-    pub fn space(&mut self, bounds: Bounds, budget: &Budget) -> Result<Space<'_>, Error> {
-        let mut env = Env {
-            spec: self.spec,
-            code: &self.code,
-            bounds,
-            budget: budget.clone(),
-            pure: self.pure,
-            pure_results: &self.pure_results,
-            declared: Vec::new(),
-            enums: enum_values(&self.spec.schema.types),
-            notes: RefCell::default(),
-        };
-        env.declared = (0..self.spec.values.len())
-            .map(|index| declared(&env, index))
-            .collect::<Result<_, _>>()?;
-        let args = self.roots.len();
-        loop {
-            let demands = match &mut self.demands {
-                Ok(demands) => demands,
-                Err(method) => {
-                    return Ok(Space { env, args, method: method.clone(), tabled: None });
-                }
-            };
-            let obstacle = match tabulate(&env, args, demands.clone()) {
-                Ok(tabled) => {
-                    return Ok(Space { env, args, method: Method::Tables, tabled: Some(tabled) });
-                }
-                Err(Abort::Error(Error::Halted(halt))) => return Err(Error::Halted(halt)),
-                Err(Abort::Demand(demand, _)) if demands.grant(demand) => None,
-                Err(Abort::Demand(_, span)) => {
-                    Some(Some(("this reads far into what another call owns", span)))
-                }
-                Err(Abort::Untabled(reason, span))
-                    if !demands.ordered || !uses_bounds(&self.code) =>
-                {
-                    Some(Some((reason, span)))
-                }
-                // An error may lie on a path that no caller takes. Backtracking meets the real ones.
-                Err(_) => (!std::mem::take(&mut demands.ordered)).then_some(None),
-            };
-            if let Some(obstacle) = obstacle {
-                self.demands = Err(Method::Backtracking(obstacle));
-            }
-            env.notes.take();
-        }
-    }
-}
-
-fn uses_bounds(code: &Code) -> bool {
-    code.functions.iter().any(|function| function.bounds != [None, None])
-}
-
-/// The values of a `values` declaration, in order and without repeats.
-fn declared(env: &Env, index: usize) -> Result<Vec<Value>, Error> {
-    let mut machine = Machine::start(env, env.spec.preds.len() + index);
-    let undefined = || {
-        Error::Invalid(Diagnostic::error(env.spec.values[index].span, "these values are undefined"))
-    };
-    if !machine.next(None).map_err(into_error)? {
-        return Err(undefined());
-    }
-    let items = machine.items(machine.result).map_err(|_| undefined())?;
-    let mut values = machine.store.items[items].to_vec();
-    values.sort_unstable();
-    values.dedup();
-    Ok(values)
-}
-
 pub(crate) fn into_error(abort: Abort) -> Error {
     match abort {
         Abort::Error(error) => error,
-        other => unreachable!("only tables that are being built can raise {other:?}"),
+        other => unreachable!("only a search that handles it can raise {other:?}"),
     }
-}
-
-fn stopped(stop: Stop) -> Abort {
-    match stop {
-        Stop::Abort(abort) => *abort,
-        Stop::Fail => unreachable!("a path that has ended cannot fail"),
-    }
-}
-
-struct Tabled {
-    tables: Tables,
-    count: BigUint,
-    products: Option<Vec<Arc<Product>>>,
-}
-
-/// Walks the whole root once, which builds every state that it needs and raises every demand.
-fn tabulate(env: &Env, args: usize, demands: Demands) -> Result<Tabled, Abort> {
-    let (mut tables, mut count, mut products) =
-        (Tables::new(demands), BigUint::ZERO, Some(Vec::new()));
-    let mut machine = root(env);
-    while machine.next(Some(&mut tables))? {
-        let product = machine.product(args, &tables).map_err(stopped)?;
-        count += &product.count;
-        products = products.filter(|kept| kept.len() < MAX_KEPT);
-        products.iter_mut().zip([product]).for_each(|(kept, product)| kept.push(Arc::new(product)));
-    }
-    tables.check_separate(env.types())?;
-    Ok(Tabled { tables, count, products })
-}
-
-pub(crate) fn root<'a>(env: &'a Env<'a>) -> Machine<'a> {
-    Machine::start(env, env.code.functions.len() - 1)
 }
 
 /// Instances come in the same order every time.
 pub struct Space<'a> {
     pub(crate) env: Env<'a>,
     pub(crate) args: usize,
-    method: Method,
-    tabled: Option<Tabled>,
+    pub(crate) method: Method,
+    pub(crate) tabled: Option<Tabled>,
 }
 
 impl Space<'_> {
@@ -246,31 +58,49 @@ impl Space<'_> {
     }
 
     pub fn count(&self) -> Result<BigUint, Error> {
+        match self.known_count() {
+            Some(count) => Ok(count.clone()),
+            None => self.backtrack_count(None).map_err(into_error),
+        }
+    }
+
+    /// The count, if it is known or backtracking soon finds it. `None` when backtracking passes
+    /// `limit`, or meets so many dead ends that it takes longer than that many instances should.
+    pub fn count_up_to(&self, limit: u64) -> Result<Option<BigUint>, Error> {
         if let Some(count) = self.known_count() {
-            return Ok(count.clone());
+            return Ok(Some(count.clone()));
         }
-        let (mut machine, mut count) = (root(&self.env), 0u64);
-        while machine.next(None).map_err(into_error)? {
-            count += 1;
+        let steps = limit.saturating_mul(256).saturating_add(1 << 22);
+        match self.env.meter.allowing(steps, || self.backtrack_count(Some(limit.into()))) {
+            Err(Abort::Spent) => Ok(None),
+            counted => counted.map(Some).map_err(into_error),
         }
-        Ok(count.into())
+    }
+
+    fn backtrack_count(&self, limit: Option<BigUint>) -> Result<BigUint, Abort> {
+        let (mut machine, mut count) = (Machine::root(&self.env), BigUint::ZERO);
+        while machine.next(None)? {
+            match machine.interval_sizes().try_fold(1u64, |all, one| all.checked_mul(one.into())) {
+                Some(few) => count += few,
+                None => count += machine.interval_sizes().product::<BigUint>(),
+            }
+            if limit.as_ref().is_some_and(|limit| count > *limit) {
+                return Err(Abort::Spent);
+            }
+        }
+        Ok(count)
     }
 
     pub fn blocks(&mut self, each: &mut dyn FnMut(Block) -> ControlFlow<()>) -> Result<(), Error> {
-        let Some(Tabled { tables, products, .. }) = &mut self.tabled else {
-            return self.instances(|instance| each(instance.clone().into()));
-        };
-        let groups = tables.groups.clone();
-        let mut give = |product| each(Block(Contents::Many(product, groups.clone()))).is_continue();
-        if let Some(products) = products {
-            products.iter().cloned().all(give);
-            return Ok(());
+        if let Some(tabled) = &mut self.tabled {
+            return tabled.blocks(&self.env, self.args, each).map_err(into_error);
         }
-        let mut machine = root(&self.env);
-        while machine.next(Some(tables)).map_err(into_error)? {
-            if !give(Arc::new(
-                machine.product(self.args, tables).map_err(|stop| into_error(stopped(stop)))?,
-            )) {
+        let mut machine = Machine::root(&self.env);
+        while machine.next(None).map_err(into_error)? {
+            let (mut instance, mut digits) = Default::default();
+            machine.write_instance(self.args, &mut instance);
+            machine.write_digits(self.args, &mut digits);
+            if each(Block(Contents::One(instance, digits))).is_break() {
                 break;
             }
         }
@@ -282,34 +112,55 @@ impl Space<'_> {
         &mut self,
         mut each: impl FnMut(&Instance) -> ControlFlow<()>,
     ) -> Result<(), Error> {
-        if self.tabled.is_none() {
-            let (mut machine, mut instance) = (root(&self.env), Instance::default());
-            while machine.next(None).map_err(into_error)? {
-                machine.write_instance(self.args, &mut instance);
+        let (budget, mut halted, mut given) = (self.env.budget.clone(), Ok(()), 0u16);
+        let mut give = |instance: &Instance| {
+            given = given.wrapping_add(1);
+            if given.is_multiple_of(1 << 12) {
+                halted = budget.check();
+                if halted.is_err() {
+                    return ControlFlow::Break(());
+                }
+            }
+            each(instance)
+        };
+        if self.tabled.is_some() {
+            self.blocks(&mut |block| {
+                let mut cursor = Cursor::new(&block, BigUint::ZERO);
+                loop {
+                    give(cursor.instance())?;
+                    if !cursor.advance() {
+                        return ControlFlow::Continue(());
+                    }
+                }
+            })?;
+        } else {
+            self.backtrack_instances(give)?;
+        }
+        halted.map_err(Error::Halted)
+    }
+
+    /// Does without blocks, which would each be allocated.
+    fn backtrack_instances(
+        &self,
+        mut each: impl FnMut(&Instance) -> ControlFlow<()>,
+    ) -> Result<(), Error> {
+        let mut machine = Machine::root(&self.env);
+        let (mut instance, mut digits, mut dials) = (Instance::default(), vec![], Dials::default());
+        while machine.next(None).map_err(into_error)? {
+            machine.write_instance(self.args, &mut instance);
+            machine.write_digits(self.args, &mut digits);
+            dials.set(&digits, BigUint::ZERO);
+            dials.write(&mut instance);
+            loop {
                 if each(&instance).is_break() {
+                    return Ok(());
+                }
+                if !dials.turn(&mut instance) {
                     break;
                 }
             }
-            return Ok(());
         }
-        let (budget, mut halted, mut steps) = (self.env.budget.clone(), Ok(()), 0u16);
-        self.blocks(&mut |block| {
-            let mut cursor = Cursor::new(&block, BigUint::ZERO);
-            loop {
-                each(cursor.instance())?;
-                steps = steps.wrapping_add(1);
-                if steps.is_multiple_of(1 << 12) {
-                    halted = budget.check();
-                    if halted.is_err() {
-                        return ControlFlow::Break(());
-                    }
-                }
-                if !cursor.advance() {
-                    return ControlFlow::Continue(());
-                }
-            }
-        })?;
-        halted.map_err(Error::Halted)
+        Ok(())
     }
 
     pub fn observed(&self) -> Observed {

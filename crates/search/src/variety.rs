@@ -38,6 +38,13 @@ impl Variety {
         }
     }
 
+    pub fn add_heap(&mut self, heap: &heapwright_heap::Heap) {
+        self.add(
+            &heap.objects,
+            &heap.words.iter().map(|&word| Variety::telling(word)).collect::<Vec<_>>(),
+        );
+    }
+
     pub fn absorb(&mut self, other: Variety) {
         for (key, words) in other.0 {
             let seen = self.0.entry(key).or_insert_with(|| vec![0; words.len()]);

@@ -21,7 +21,7 @@ pub mod visit;
 
 pub use arith::ArithError;
 pub use ir::Spec;
-pub use lint::lint;
+pub use lint::{lint, lint_contracts};
 pub use load::{Parsed, Rejected, load, load_text};
 pub use outcome::{FailureKind, NoPureFunctions, PureFunctions};
 pub use program::{Build, Entity, MacroArg, Program, Setting};

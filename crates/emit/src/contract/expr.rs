@@ -10,8 +10,10 @@ use crate::thunk::Thunk;
 
 pub fn has_statements(expr: &Expr) -> bool {
     use ExprKind::{Comprehension, Pred, String};
-    matches!(expr.kind, Pred(..) | String(_) | Comprehension { .. } | ExprKind::Builtin(Builtin::Flatten, _))
-        || expr.operands().into_iter().any(has_statements)
+    matches!(
+        expr.kind,
+        Pred(..) | String(_) | Comprehension { .. } | ExprKind::Builtin(Builtin::Flatten, _)
+    ) || expr.operands().into_iter().any(has_statements)
 }
 
 impl Emitter<'_> {
@@ -70,7 +72,9 @@ impl Emitter<'_> {
                 format!("(({}){})", self.c_type(&expr.ty), address.trim_start_matches("(void *)"))
             }
             ExprKind::Read(place) => self.read(place, &expr.ty),
-            ExprKind::Address(place) => format!("(({}){})", self.c_type(&expr.ty), self.spot(place).address),
+            ExprKind::Address(place) => {
+                format!("(({}){})", self.c_type(&expr.ty), self.spot(place).address)
+            }
             ExprKind::Owned(place) => self.is_owned(place),
             ExprKind::Container { pointer, offset, member } => {
                 let (pointer, ty) = (self.expr(pointer), self.c_type(&expr.ty));
@@ -94,21 +98,35 @@ impl Emitter<'_> {
             ExprKind::Compare(op, a, b) => self.comparison(*op, a, b),
             ExprKind::And(a, b) => self.short_circuit(a, "&&", b),
             ExprKind::Or(a, b) => self.short_circuit(a, "||", b),
-            ExprKind::If(condition, then, otherwise) => self.conditional(&expr.ty, condition, [then, otherwise]),
+            ExprKind::If(condition, then, otherwise) => {
+                self.conditional(&expr.ty, condition, [then, otherwise])
+            }
             ExprKind::Collection(_) => {
                 let items = all(self).iter().map(|item| self.singleton(&expr.ty, item)).collect();
                 joined(&expr.ty, items).unwrap_or_else(|| self.empty(&expr.ty))
             }
             ExprKind::Record(fields) => {
                 let (values, members) = (all(self), self.members(&expr.ty));
-                let fields = fields.iter().zip(&values).map(|((at, _), value)| format!(".{} = {}", members[*at], bare(value)));
-                format!("(({}){{{}}})", self.c_type(&expr.ty), fields.collect::<Vec<_>>().join(", "))
+                let fields = fields
+                    .iter()
+                    .zip(&values)
+                    .map(|((at, _), value)| format!(".{} = {}", members[*at], bare(value)));
+                format!(
+                    "(({}){{{}}})",
+                    self.c_type(&expr.ty),
+                    fields.collect::<Vec<_>>().join(", ")
+                )
             }
-            ExprKind::Member(record, index) => format!("{}.{}", self.expr(record), self.members(&record.ty)[*index]),
+            ExprKind::Member(record, index) => {
+                format!("{}.{}", self.expr(record), self.members(&record.ty)[*index])
+            }
             ExprKind::Range { from, to, inclusive } => {
                 self.runtime.insert("lists.h");
                 let [from, to] = self.operands([from, to]);
-                call("hw_range", ["hw".into(), from, if *inclusive { call("hw_add", [&*to, "1"]) } else { to }])
+                call(
+                    "hw_range",
+                    ["hw".into(), from, if *inclusive { call("hw_add", [&*to, "1"]) } else { to }],
+                )
             }
             ExprKind::Join(a, b) => {
                 let [a, b] = self.operands([a, b]);
@@ -142,14 +160,27 @@ impl Emitter<'_> {
             ExprKind::Builtin(builtin, of) => self.builtin(*builtin, of, &expr.ty),
             ExprKind::String(pointer) => {
                 self.runtime.insert("text.h");
-                call("hw_string", ["hw", &self.expr(pointer), &self.label(spec.sources.text(expr.span), expr.span)])
+                call(
+                    "hw_string",
+                    [
+                        "hw",
+                        &self.expr(pointer),
+                        &self.label(spec.sources.text(expr.span), expr.span),
+                    ],
+                )
             }
-            ExprKind::Pred(pred, _) => call(&self.pred_name(*pred), ["hw".to_owned()].into_iter().chain(all(self))),
+            ExprKind::Pred(pred, _) => {
+                call(&self.pred_name(*pred), ["hw".to_owned()].into_iter().chain(all(self)))
+            }
             ExprKind::Pure(function, _) => {
                 let thunk = Thunk::of_pure(spec, *function);
                 let args = thunk.carriers(self.scope.types()).into_iter().zip(all(self));
                 let value = call(&thunk.name, args.map(|(carrier, arg)| carried(carrier, &arg)));
-                format!("(({}){})", self.c_type(&expr.ty), self.received(spec.pure[*function].result, &value))
+                format!(
+                    "(({}){})",
+                    self.c_type(&expr.ty),
+                    self.received(spec.pure[*function].result, &value)
+                )
             }
         }
     }
@@ -158,7 +189,9 @@ impl Emitter<'_> {
         let [a, b] = self.operands([left, right]);
         let sign = ["==", "!=", "<", "<=", ">", ">="][op as usize];
         match &left.ty {
-            Ty::Ptr(_) if left.ty != right.ty && a != "NULL" && b != "NULL" => format!("((void *){a} {sign} (void *){b})"),
+            Ty::Ptr(_) if left.ty != right.ty && a != "NULL" && b != "NULL" => {
+                format!("((void *){a} {sign} (void *){b})")
+            }
             Ty::Unit | Ty::Int | Ty::Bool | Ty::Ptr(_) => format!("({a} {sign} {b})"),
             Ty::Set(element) => {
                 let same = call("hw_same_set", ["hw", &a, &b, &self.order(element)]);
@@ -204,26 +237,35 @@ impl Emitter<'_> {
     fn membership(&mut self, item: &Expr, collection: &Expr) -> String {
         if let ExprKind::Range { from, to, inclusive } = &collection.kind {
             let [item, from, to] = self.operands([item, from, to]);
-            return call("hw_between", [item, from, if *inclusive { to } else { format!("(hw_int){to} - 1") }]);
+            return call(
+                "hw_between",
+                [item, from, if *inclusive { to } else { format!("(hw_int){to} - 1") }],
+            );
         }
         if let ExprKind::Collection(options) = &collection.kind
             && options.iter().all(|option| matches!(option.kind, ExprKind::Int(_)))
             && !options.is_empty()
         {
             let item = self.expr(item);
-            let tests: Vec<String> = options.iter().map(|option| format!("{item} == {}", self.expr(option))).collect();
+            let tests: Vec<String> =
+                options.iter().map(|option| format!("{item} == {}", self.expr(option))).collect();
             return format!("({})", tests.join(" || "));
         }
         let [value, list] = self.operands([item, collection]);
         let function = if let Ty::Set(_) = collection.ty { "hw_in_set" } else { "hw_in_seq" };
-        call(function, ["hw", &self.boxed(&item.ty, &value), &list, &self.order(element(&collection.ty))])
+        call(
+            function,
+            ["hw", &self.boxed(&item.ty, &value), &list, &self.order(element(&collection.ty))],
+        )
     }
 
     fn builtin(&mut self, builtin: Builtin, of: &Expr, result: &Ty) -> String {
         let order = self.order(element(&of.ty));
         match (builtin, &of.ty) {
             (Builtin::Abs, _) => return call("hw_abs", [self.expr(of)]),
-            (Builtin::Len, Ty::Set(_)) => return format!("((hw_int){})", call("hw_set_len", ["hw", &self.expr(of), &order])),
+            (Builtin::Len, Ty::Set(_)) => {
+                return format!("((hw_int){})", call("hw_set_len", ["hw", &self.expr(of), &order]));
+            }
             (Builtin::Set, Ty::Set(_)) => return self.expr(of),
             _ => {}
         }
@@ -237,12 +279,17 @@ impl Emitter<'_> {
             Builtin::Sum => call("hw_sum", ["hw", &items]),
             Builtin::Sort => call("hw_sort", ["hw", &items, &order]),
             Builtin::Reverse => call("hw_reverse", ["hw", &items]),
-            Builtin::Set => call("hw_set_from", ["hw", &items, if *element == Ty::Int { "1" } else { "0" }]),
+            Builtin::Set => {
+                call("hw_set_from", ["hw", &items, if *element == Ty::Int { "1" } else { "0" }])
+            }
             Builtin::Flatten => {
-                let (items, empty) = (self.temporary(&Ty::Seq(element.clone().into()), &items), self.empty(result));
+                let (items, empty) =
+                    (self.temporary(&Ty::Seq(element.clone().into()), &items), self.empty(result));
                 let (joined, index) = (self.temporary(result, &empty), self.names.fresh("i"));
                 let item = self.unboxed(element, &format!("hw_items(hw, {items})[{index}]"));
-                self.out.line(format!("for (size_t {index} = 0; {index} < hw_len({items}); {index}++)"));
+                self.out.line(format!(
+                    "for (size_t {index} = 0; {index} < hw_len({items}); {index}++)"
+                ));
                 self.out.line(format!("    {joined} = {};", join(result, &joined, &item)));
                 joined
             }

@@ -11,6 +11,8 @@ use std::ops::Range;
 use heapwright_heap::TypeId;
 use heapwright_shape::ir::{Body, Expr, ExprKind, LocalId, Pred, PredId, Stmt, StmtKind, Ty};
 
+pub use stmt::label;
+
 use crate::scope::{Names, Scope};
 use crate::text::{Lines, bare, call, declare, identifier, integer};
 use crate::thunk::{self, Thunk, carrier};
@@ -95,7 +97,8 @@ impl<'a> Emitter<'a> {
 
     fn pred(&mut self, id: PredId) {
         let pred = &self.scope.spec.preds[id];
-        let remembered = pred.shared || pred.recursive && self.may_recur_first(&pred.body.stmts).is_none();
+        let remembered =
+            pred.shared || pred.recursive && self.may_recur_first(&pred.body.stmts).is_none();
         let head = self.begin_pred(id, if remembered { "_body" } else { "" });
         self.out.line("");
         self.out.open(head);
@@ -114,12 +117,16 @@ impl<'a> Emitter<'a> {
         let preds = &self.scope.spec.preds;
         for stmt in stmts {
             let mut recurs = false;
-            let mut note = |expr: &Expr| recurs |= matches!(expr.kind, ExprKind::Pred(pred, _) if preds[pred].recursive);
+            let mut note = |expr: &Expr| {
+                recurs |= matches!(expr.kind, ExprKind::Pred(pred, _) if preds[pred].recursive)
+            };
             stmt.operands().into_iter().for_each(|expr| expr.walk(&mut note));
             let owns = match &stmt.kind {
                 _ if recurs => return None,
                 StmtKind::Own(_) | StmtKind::Return(_) => true,
-                StmtKind::If(_, then, otherwise) => self.may_recur_first(then)? & self.may_recur_first(otherwise)?,
+                StmtKind::If(_, then, otherwise) => {
+                    self.may_recur_first(then)? & self.may_recur_first(otherwise)?
+                }
                 StmtKind::For(_, _, body) => self.may_recur_first(body).map(|_| false)?,
                 _ => false,
             };
@@ -135,15 +142,31 @@ impl<'a> Emitter<'a> {
         self.runtime.insert("calls.h");
         let head = self.begin_pred(id, "");
         let args = self.locals[..pred.body.params].to_vec();
-        let params = pred.body.locals.iter().zip(&args).map(|(local, name)| (name.clone(), local.ty.clone()));
+        let params = pred
+            .body
+            .locals
+            .iter()
+            .zip(&args)
+            .map(|(local, name)| (name.clone(), local.ty.clone()));
         let key = Ty::Record(params.chain([("hw_end".to_owned(), Ty::Bool)]).collect());
-        let record = format!("(({}){{{}}})", self.c_type(&key), [&args[..], &["0".into()]].concat().join(", "));
+        let record = format!(
+            "(({}){{{}}})",
+            self.c_type(&key),
+            [&args[..], &["0".into()]].concat().join(", ")
+        );
         let (boxed, order) = (self.boxed(&key, &record), self.order(&key));
         let body = call(&(self.pred_name(id) + "_body"), ["hw".to_owned()].into_iter().chain(args));
-        let result = if pred.result == Ty::Unit { format!("({body}, 0)") } else { self.boxed(&pred.result, &body) };
+        let result = if pred.result == Ty::Unit {
+            format!("({body}, 0)")
+        } else {
+            self.boxed(&pred.result, &body)
+        };
         self.out.line("");
         self.out.open(head);
-        self.out.line(format!("hw_call *hw_this = hw_enter(hw, {id}, {}, {boxed}, {order});", u8::from(pred.shared)));
+        self.out.line(format!(
+            "hw_call *hw_this = hw_enter(hw, {id}, {}, {boxed}, {order});",
+            u8::from(pred.shared)
+        ));
         self.out.line("if (!hw_this->done)");
         self.out.line(format!("    hw_leave(hw, hw_this, {result});"));
         if pred.result != Ty::Unit {
@@ -156,7 +179,8 @@ impl<'a> Emitter<'a> {
     fn op(&mut self, index: usize, reports: bool) {
         let spec = self.scope.spec;
         let (op, thunk) = (&spec.ops[index], Thunk::of_op(spec, index));
-        let head = self.begin(&format!("hw_check_{}", thunk::op_name(spec, index)), &op.body, &Ty::Unit);
+        let head =
+            self.begin(&format!("hw_check_{}", thunk::op_name(spec, index)), &op.body, &Ty::Unit);
         self.out.line("");
         self.out.open(head);
         op.body.stmts.iter().for_each(|stmt| self.stmt(stmt));
@@ -170,7 +194,10 @@ impl<'a> Emitter<'a> {
         self.out.line("hw_call_begins();");
         let run = call(&thunk.name, args);
         match op.call.result {
-            Some((_, ty)) => self.out.line(format!("{} = {run};", declare(carrier(self.scope.types(), ty), "hw_result"))),
+            Some((_, ty)) => self.out.line(format!(
+                "{} = {run};",
+                declare(carrier(self.scope.types(), ty), "hw_result")
+            )),
             None => self.out.line(format!("{run};")),
         }
         self.out.line("hw_call_ends(hw);");
@@ -217,11 +244,13 @@ impl<'a> Emitter<'a> {
             let values: Vec<String> = choice.values.iter().map(|&value| integer(value)).collect();
             self.out.open(format!("HW_PLAIN {head}"));
             self.out.line(format!("static const hw_int values[] = {{{}}};", values.join(", ")));
-            self.out.line(format!("return ({result})values[hw_choose({index}, {})];", values.len()));
+            self.out
+                .line(format!("return ({result})values[hw_choose({index}, {})];", values.len()));
             self.out.close();
         }
         if let Some(allocator) = &scope.spec.allocator {
-            let [allocate, release] = [&allocator.allocate, &allocator.release].map(|f| scope.address_of(&f.name, f.unit));
+            let [allocate, release] = [&allocator.allocate, &allocator.release]
+                .map(|f| scope.address_of(&f.name, f.unit));
             let redirect = u8::from(allocator.allocate.defined && allocator.release.defined);
             steps.push(format!("hw_use_allocator({allocate}, {release}, {redirect});"));
         }

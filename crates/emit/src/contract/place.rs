@@ -34,7 +34,11 @@ impl Emitter<'_> {
         let mut values = values.into_iter();
         let base = values.next().unwrap_or_default();
         let typed = self.c_type(&place.base.ty) != "void *";
-        let pointer = if base == "NULL" { format!("(({})NULL)", self.c_type(&place.base.ty)) } else { base.clone() };
+        let pointer = if base == "NULL" {
+            format!("(({})NULL)", self.c_type(&place.base.ty))
+        } else {
+            base.clone()
+        };
         let mut lvalue = typed.then(String::new);
         let mut address = format!("(char *){base}");
         for (position, step) in place.path.iter().enumerate() {
@@ -58,7 +62,9 @@ impl Emitter<'_> {
             lvalue = lvalue.zip(suffix).map(|(path, suffix)| path + &suffix);
         }
         let whole = place.width == types[place.ty].size * 8 && place.width > 0;
-        let lvalue = lvalue.filter(|_| whole).map(|path| if path.is_empty() { format!("(*{pointer})") } else { pointer + &path });
+        let lvalue = lvalue
+            .filter(|_| whole)
+            .map(|path| if path.is_empty() { format!("(*{pointer})") } else { pointer + &path });
         let address = match &lvalue {
             _ if place.path.is_empty() => base.clone(),
             Some(lvalue) => format!("&{lvalue}"),
@@ -70,7 +76,9 @@ impl Emitter<'_> {
 
     /// Whether an `own` above has certainly claimed this place.
     fn is_surely_owned(&self, place: &Place) -> bool {
-        let (&ExprKind::Local(local), &Ty::Ptr(outer)) = (&place.base.kind, &place.base.ty) else { return false };
+        let (&ExprKind::Local(local), &Ty::Ptr(outer)) = (&place.base.kind, &place.base.ty) else {
+            return false;
+        };
         let mut bits = place.bit..place.bit + place.width;
         for step in &place.path {
             match step {
@@ -79,7 +87,9 @@ impl Emitter<'_> {
                 _ => {}
             }
         }
-        self.owned.iter().any(|(known, owned)| *known == local && owned.start <= bits.start && bits.end <= owned.end)
+        self.owned.iter().any(|(known, owned)| {
+            *known == local && owned.start <= bits.start && bits.end <= owned.end
+        })
     }
 
     pub(super) fn read(&mut self, place: &Place, ty: &Ty) -> String {
@@ -87,12 +97,23 @@ impl Emitter<'_> {
         let Some(Scalar { width, repr, .. }) = place.scalar else { return "0".into() };
         let address = match sure {
             true => spot.address,
-            false => call("hw_readable", ["hw", &spot.address, &spot.bit.to_string(), &width.to_string()]),
+            false => call(
+                "hw_readable",
+                ["hw", &spot.address, &spot.bit.to_string(), &width.to_string()],
+            ),
         };
         let whole = spot.bit == 0 && matches!(width, 8 | 16 | 32 | 64);
         let value = match (spot.lvalue, repr) {
-            (Some(lvalue), _) if repr != Repr::Bool => if sure { lvalue } else { call("HW_READ", [lvalue]) },
-            (_, Repr::Float) => format!("*({} *){address}", if width == 32 { "float" } else { "double" }),
+            (Some(lvalue), _) if repr != Repr::Bool => {
+                if sure {
+                    lvalue
+                } else {
+                    call("HW_READ", [lvalue])
+                }
+            }
+            (_, Repr::Float) => {
+                format!("*({} *){address}", if width == 32 { "float" } else { "double" })
+            }
             (_, Repr::Pointer { low: 0 }) if width == 64 => format!("*(void **){address}"),
             (_, Repr::Signed) if whole => format!("(*(int{width}_t *){address})"),
             (_, Repr::Unsigned | Repr::Bool) if whole => format!("*(uint{width}_t *){address}"),
@@ -106,7 +127,9 @@ impl Emitter<'_> {
             }
         };
         let is_plain = |this: &Self| match this.scope.types()[place.ty].kind {
-            Kind::Pointer(target) => this.scope.pointer_to(target) != "void *" && !value.starts_with(['*', '(']),
+            Kind::Pointer(target) => {
+                this.scope.pointer_to(target) != "void *" && !value.starts_with(['*', '('])
+            }
             _ => false,
         };
         match repr {
@@ -130,9 +153,16 @@ impl Emitter<'_> {
             Some(_) if place.path.is_empty() => call("HW_OWN", [&spot.base, label]),
             Some(lvalue) => call("HW_OWN_PART", [&spot.base, lvalue, label]),
             None => {
-                let align = if place.path.is_empty() { self.scope.types()[place.ty].align.max(1) } else { 1 };
+                let align = if place.path.is_empty() {
+                    self.scope.types()[place.ty].align.max(1)
+                } else {
+                    1
+                };
                 let numbers = [align, spot.bit, place.width].map(|number| number.to_string());
-                call("hw_own", ["hw", &spot.base, &numbers[0], &spot.address, &numbers[1], &numbers[2], label])
+                call(
+                    "hw_own",
+                    ["hw", &spot.base, &numbers[0], &spot.address, &numbers[1], &numbers[2], label],
+                )
             }
         };
         self.out.line(claim + ";");
@@ -143,7 +173,13 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn own_range(&mut self, first: &Place, ends: [&Expr; 2], length: Option<u64>, label: &str) {
+    pub(super) fn own_range(
+        &mut self,
+        first: &Place,
+        ends: [&Expr; 2],
+        length: Option<u64>,
+        label: &str,
+    ) {
         let [from, to] = ends.map(|end| {
             let value = self.expr(end);
             self.settled(end, value)
@@ -157,10 +193,14 @@ impl Emitter<'_> {
             }
             None => call("hw_step", [&from]),
         };
-        let align = if first.path.is_empty() { self.scope.types()[first.ty].align.max(1) } else { 1 };
+        let align =
+            if first.path.is_empty() { self.scope.types()[first.ty].align.max(1) } else { 1 };
         let address = format!("(char *){} + {start} * {size}", spot.address);
         let width = format!("hw_width(hw_sub({}, {}), {size})", bare(&to), bare(&from));
-        self.out.line(call("hw_own", ["hw", &spot.base, &align.to_string(), &address, "0", &width, label]) + ";");
+        self.out.line(
+            call("hw_own", ["hw", &spot.base, &align.to_string(), &address, "0", &width, label])
+                + ";",
+        );
         self.out.close();
     }
 }

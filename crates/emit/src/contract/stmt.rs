@@ -1,11 +1,19 @@
 //! Statements.
 
-use heapwright_shape::Span;
 use heapwright_shape::ir::{Expr, ExprKind, LocalId, Stmt, StmtKind, Ty};
+use heapwright_shape::{Span, Spec};
 
 use super::Emitter;
 use super::expr::has_statements;
 use crate::text::{bare, call, declare, literal};
+
+/// What generated code calls a statement that fails: its name or text, and where it stands.
+pub fn label(spec: &Spec, what: &str, span: Span) -> String {
+    let location = spec.sources.locate(span);
+    let file = location.path.file_name().unwrap_or_default().to_string_lossy();
+    let label = format!("`{}` ({file}:{})", what.trim_end_matches(';'), location.line);
+    label.split_whitespace().collect::<Vec<_>>().join(" ")
+}
 
 impl Emitter<'_> {
     pub(super) fn block(&mut self, stmts: &[Stmt]) {
@@ -14,11 +22,8 @@ impl Emitter<'_> {
         self.owned.truncate(known);
     }
 
-    /// A string that says what failed, and where the shape file has it.
     pub(super) fn label(&self, what: &str, span: Span) -> String {
-        let location = self.scope.spec.sources.locate(span);
-        let file = location.path.file_name().unwrap_or_default().to_string_lossy();
-        literal(&format!("{} ({file}:{})", what.trim_end_matches(';'), location.line))
+        literal(&label(self.scope.spec, what, span))
     }
 
     pub(super) fn bind(&mut self, local: LocalId, ty: &Ty, value: &str) {
@@ -51,7 +56,11 @@ impl Emitter<'_> {
             }
             StmtKind::Run(expr) | StmtKind::Size(expr) => {
                 let text = self.last_expr(expr);
-                self.out.line(if expr.ty == Ty::Unit { format!("{text};") } else { format!("(void){text};") });
+                self.out.line(if expr.ty == Ty::Unit {
+                    format!("{text};")
+                } else {
+                    format!("(void){text};")
+                });
             }
             StmtKind::Return(None) => self.out.line("return;"),
             StmtKind::Return(Some(result)) => {
@@ -68,7 +77,9 @@ impl Emitter<'_> {
                 }
                 self.out.close();
             }
-            StmtKind::For(local, source, body) => self.each(*local, source, |this| this.block(body)),
+            StmtKind::For(local, source, body) => {
+                self.each(*local, source, |this| this.block(body))
+            }
         }
     }
 
@@ -78,11 +89,16 @@ impl Emitter<'_> {
             let [first, end] = self.operands([from, to]);
             let (end, name) = (self.settled(to, end), self.locals[local].clone());
             let below = if *inclusive { "<=" } else { "<" };
-            self.out.open(format!("for (hw_int {name} = {}; {name} {below} {end}; {name}++)", bare(&first)));
+            self.out.open(format!(
+                "for (hw_int {name} = {}; {name} {below} {end}; {name}++)",
+                bare(&first)
+            ));
         } else {
             let (element, items) = self.elements(source);
-            let (items, index) = (self.temporary(&Ty::Seq(element.clone().into()), &items), self.names.fresh("i"));
-            self.out.open(format!("for (size_t {index} = 0; {index} < hw_len({items}); {index}++)"));
+            let (items, index) =
+                (self.temporary(&Ty::Seq(element.clone().into()), &items), self.names.fresh("i"));
+            self.out
+                .open(format!("for (size_t {index} = 0; {index} < hw_len({items}); {index}++)"));
             let item = self.unboxed(element, &format!("hw_items(hw, {items})[{index}]"));
             self.bind(local, element, &item);
         }

@@ -26,19 +26,29 @@ impl Emitter<'_> {
             }
             Ty::Record(fields) => {
                 let members = fields.iter().zip(self.members(ty));
-                let members: String = members.map(|((_, ty), name)| declare(&self.c_type(ty), &name) + "; ").collect();
+                let members: String = members
+                    .map(|((_, ty), name)| declare(&self.c_type(ty), &name) + "; ")
+                    .collect();
                 if !self.records.contains(&members) {
-                    self.declarations.line(format!("typedef struct {{ {members}}} hw_record{};", self.records.len()));
+                    self.declarations.line(format!(
+                        "typedef struct {{ {members}}} hw_record{};",
+                        self.records.len()
+                    ));
                     self.records.push(members.clone());
                 }
-                format!("hw_record{}", self.records.iter().position(|known| *known == members).unwrap_or(0))
+                format!(
+                    "hw_record{}",
+                    self.records.iter().position(|known| *known == members).unwrap_or(0)
+                )
             }
         }
     }
 
     /// The C names of a record's fields.
     pub(super) fn members(&self, record: &Ty) -> Vec<String> {
-        let (Ty::Record(fields), mut names) = (record, self.scope.names()) else { return Vec::new() };
+        let (Ty::Record(fields), mut names) = (record, self.scope.names()) else {
+            return Vec::new();
+        };
         fields.iter().map(|(name, _)| names.fresh(name)).collect()
     }
 
@@ -74,12 +84,19 @@ impl Emitter<'_> {
             let signs = match ty {
                 Ty::Record(fields) => {
                     let fields = fields.iter().zip(self.members(ty));
-                    fields.map(|((_, ty), name)| self.compare(ty, &format!("{a}.{name}"), &format!("{b}.{name}"))).collect()
+                    fields
+                        .map(|((_, ty), name)| {
+                            self.compare(ty, &format!("{a}.{name}"), &format!("{b}.{name}"))
+                        })
+                        .collect()
                 }
                 _ => vec![self.compare(ty, &a, &b)],
             };
             let out = &mut self.declarations;
-            out.open(format!("HW_PLAIN static int hw_order{}(hw_walk *hw, hw_int a, hw_int b)", self.orders.len()));
+            out.open(format!(
+                "HW_PLAIN static int hw_order{}(hw_walk *hw, hw_int a, hw_int b)",
+                self.orders.len()
+            ));
             out.line("int sign = 0;");
             signs.iter().for_each(|sign| out.line(format!("sign = sign ? sign : {sign};")));
             out.line("return sign;");
@@ -97,7 +114,9 @@ impl Emitter<'_> {
                 let (a, b) = (self.as_seq(ty, a), self.as_seq(ty, b));
                 call("hw_compare_seqs", ["hw", &a, &b, &self.order(element)])
             }
-            _ => call("hw_compare", ["hw", &self.boxed(ty, a), &self.boxed(ty, b), &self.order(ty)]),
+            _ => {
+                call("hw_compare", ["hw", &self.boxed(ty, a), &self.boxed(ty, b), &self.order(ty)])
+            }
         }
     }
 

@@ -9,6 +9,14 @@ use crate::visit::{walk_exprs, walk_stmts};
 
 /// The warnings, in the order of the text.
 pub fn lint(spec: &Spec) -> Vec<Diagnostic> {
+    let mut warnings = [lint_contracts(spec), fields::unnamed_fields(spec)].concat();
+    warnings.sort_by_key(|warning| warning.span);
+    warnings.dedup();
+    warnings
+}
+
+/// Without those about fields that stay zero, which a run can see for itself.
+pub fn lint_contracts(spec: &Spec) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     for op in &spec.ops {
         warnings.extend(ops::unchecked(spec, op));
@@ -21,7 +29,6 @@ pub fn lint(spec: &Spec) -> Vec<Diagnostic> {
         warnings.extend(empty_recursion(spec, pred));
     }
     warnings.extend(fields::unread_values(spec));
-    warnings.extend(fields::unnamed_fields(spec));
     // The instances of a template say the same things about the same lines.
     warnings.sort_by_key(|warning| warning.span);
     warnings.dedup();

@@ -1,0 +1,121 @@
+//! The commands, and the options that several of them share.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use heapwright_search::MAX_SIZE;
+
+/// Describe a data structure's shape once, and test its real C code on every valid input.
+#[derive(Parser)]
+#[command(name = "heapwright", version, max_term_width = 100)]
+#[command(
+    after_help = "Exit codes: 0 holds, 1 violated, 2 bad input, 3 inconclusive, 4 a fault in heapwright."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run every op on every valid input, smallest first
+    #[command(after_help = "Example:\n  heapwright test rbtree.shape --max-size 8")]
+    Test(crate::test::Args),
+    /// List, count or sample the valid instances of a predicate
+    #[command(
+        after_help = "Example:\n  heapwright generate rbtree.shape --size 10 --values 10 --count"
+    )]
+    Generate(crate::generate::Args),
+    /// Check a shape file against the code, and warn of what would make a test vacuous
+    #[command(after_help = "Example:\n  heapwright lint rbtree.shape")]
+    Lint(crate::lint::Args),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Bounds")]
+pub struct Bounds {
+    /// Exactly this size
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=i64::from(MAX_SIZE)))]
+    pub size: Option<u32>,
+    /// Every size from 0 to this
+    #[arg(long, value_name = "N", conflicts_with = "size", value_parser = value_parser!(u32).range(..=i64::from(MAX_SIZE)))]
+    pub max_size: Option<u32>,
+    /// Integers that nothing else decides run from 0 to K-1 [default: the size plus one]
+    #[arg(long, value_name = "K", value_parser = value_parser!(u32).range(..=1_000_000_000))]
+    pub values: Option<u32>,
+}
+
+impl Bounds {
+    pub fn sizes(&self) -> Option<RangeInclusive<u32>> {
+        self.size.map(|size| size..=size).or(self.max_size.map(|size| 0..=size))
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Bounds")]
+pub struct Sampling {
+    /// Draw this many at random, in place of taking all
+    #[arg(long, value_name = "M", value_parser = value_parser!(u64).range(1..))]
+    pub sample: Option<u64>,
+    /// The same seed gives the same sample
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    pub seed: u64,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Building")]
+pub struct Building {
+    /// The C compiler: gcc or clang [default: $CC, or cc]
+    #[arg(long, value_name = "COMMAND")]
+    pub cc: Option<String>,
+    /// Compiler flags, after those of the shape file
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
+    pub cflags: Vec<String>,
+}
+
+/// What every long command takes.
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+pub struct Running {
+    /// How many cores to use [default: all]
+    #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+    /// Give up after this long, with the verdict `inconclusive`
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+    /// Where pictures, reproducers and other files go
+    #[arg(long, value_name = "DIR", default_value = "heapwright-out")]
+    pub out: PathBuf,
+    /// The form of the report
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Junit,
+    Sarif,
+}
+
+impl From<Format> for heapwright_report::Format {
+    fn from(format: Format) -> Self {
+        match format {
+            Format::Text => Self::Text,
+            Format::Json => Self::Json,
+            Format::Junit => Self::Junit,
+            Format::Sarif => Self::Sarif,
+        }
+    }
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().filter(|seconds| (0.0..=1e9).contains(seconds));
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or_else(|| "expected a number of seconds from 0 to 1e9".into())
+}

@@ -1,0 +1,200 @@
+//! `heapwright generate`.
+
+use std::io::IsTerminal;
+use std::ops::{ControlFlow, RangeInclusive};
+use std::path::PathBuf;
+
+use heapwright_heap::Instance;
+use heapwright_native::NativePure;
+use heapwright_report::{Doubt, Place, Reason, Report, Run, Tally, Verdict, Warning, words};
+use heapwright_search::{BigUint, Bounds, Error, Generator, Space, Strategy, Vacuity, Variety};
+use num_traits::{ToPrimitive, Zero};
+
+use crate::args::{self, Building, Format, Running, Sampling};
+use crate::failure::Failure;
+use crate::instances::{Emit, Stream};
+use crate::session::{Session, halted, or_halted};
+use crate::subject::Subject;
+use crate::terminal;
+
+/// A run of more seconds than this is announced.
+const LONG_SECONDS: f64 = 20.0;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A shape file
+    subject: PathBuf,
+    /// The predicate [default: the one that no other calls]
+    #[arg(long, value_name = "P")]
+    pred: Option<String>,
+    /// The inputs of this op, in place of a predicate's instances
+    #[arg(long, value_name = "O", conflicts_with = "pred")]
+    op: Option<String>,
+    /// Print only how many there are
+    #[arg(long, conflicts_with_all = ["emit", "sample"])]
+    count: bool,
+    /// The form of the instances
+    #[arg(long, value_enum, default_value_t)]
+    emit: Emit,
+    /// Search without count tables, as a check on them
+    #[arg(long)]
+    backtrack: bool,
+    #[command(flatten)]
+    bounds: args::Bounds,
+    #[command(flatten)]
+    sampling: Sampling,
+    #[command(flatten)]
+    building: Building,
+    #[command(flatten)]
+    running: Running,
+}
+
+pub fn run(args: &Args) -> Result<u8, Failure> {
+    let sizes = args
+        .bounds
+        .sizes()
+        .ok_or_else(|| Failure::usage("`generate` needs a size", "add --size N or --max-size N"))?;
+    let streams = !args.count && args.emit != Emit::None;
+    let session = Session::start(&args.running, !(streams && std::io::stdout().is_terminal()));
+    let report = or_halted(
+        generate(args, sizes, &session),
+        Report::new("generate", "instance"),
+        &args.subject.display().to_string(),
+    )?;
+    if !streams && (!args.count || args.running.format != Format::Text) {
+        return session.finish(&report);
+    }
+    let code = session.finish_aside(&report);
+    if args.count && report.verdict() == Verdict::Holds {
+        terminal::print(format!("{}\n", report.count()).as_bytes())?;
+    }
+    Ok(code)
+}
+
+fn generate(args: &Args, sizes: RangeInclusive<u32>, session: &Session) -> Result<Report, Failure> {
+    let subject = Subject::open(&args.subject, &args.building, &session.budget)?;
+    let Subject { program, spec, .. } = &subject;
+    let (root, name) = match &args.op {
+        Some(name) => (heapwright_search::Subject::Op(subject.op(name)?), name),
+        None => subject
+            .pred(args.pred.as_deref())
+            .map(|pred| (heapwright_search::Subject::Pred(pred), &spec.preds[pred].name))?,
+    };
+    let pure = NativePure::build(program, spec, session.jobs, &session.budget)
+        .map_err(|error| Failure::native(error, &spec.sources))?;
+    let strategy = if args.backtrack { Strategy::Backtracking } else { Strategy::Fastest };
+    let mut run = Run { subject: subject.name.clone(), name: name.clone(), ..Run::default() };
+    let (mut vacuity, mut variety, mut read) = (Vacuity::default(), Variety::default(), Ok(true));
+    let searched = Generator::new(spec, root, &pure, strategy).and_then(|mut generator| {
+        let mut stream =
+            Stream::new(args.emit, &subject, name, generator.roots(), &args.running.out);
+        let searched = sizes.clone().try_for_each(|size| {
+            if !stream.is_open() {
+                return Ok(());
+            }
+            session.progress.restart(format!("size {size}"));
+            let mut space =
+                generator.space(Bounds::new(size, args.bounds.values), &session.budget)?;
+            run.method = Some(space.method().describe(spec));
+            let mut count = BigUint::ZERO;
+            let outcome = match args.count {
+                true => space.count().map(|all| count = all),
+                false => list(args, &mut space, session, &mut count, |instance| {
+                    variety.add_heap(&instance.heap);
+                    stream.push(instance, &[])
+                }),
+            };
+            if outcome.is_ok() {
+                vacuity.observe((0, name), size, count.is_zero(), space.observed());
+            }
+            run.sizes.push(Tally { size, count, complete: outcome.is_ok() && stream.is_open() });
+            outcome
+        });
+        read = stream.finish();
+        searched
+    });
+    let mut report = Report::new("generate", "instance");
+    let so_far = run.completed().map_or("before any size was complete".into(), |size| {
+        format!("after size {size} was complete")
+    });
+    match searched {
+        Ok(()) => {}
+        Err(Error::Invalid(diagnostic)) => return Err(Failure::of(&diagnostic, &spec.sources)),
+        Err(Error::Halted(halt)) => report.doubts.push(halted(halt, &subject.name, &so_far)),
+        Err(Error::NotModelled { what, span }) => report.doubts.push(Doubt {
+            reason: Reason::NotModelled,
+            subject: subject.name.clone(),
+            op: None,
+            message: format!("this is not modelled: {what}"),
+            place: Some(Place::of(&spec.sources, span)),
+        }),
+    }
+    let mut warnings = vacuity.warnings("instance", words::sizes);
+    if args.sampling.sample.is_none()
+        && report.doubts.is_empty()
+        && *read.as_ref().unwrap_or(&false)
+    {
+        warnings.extend(variety.warnings(spec));
+    }
+    report.warnings =
+        warnings.into_iter().map(|warning| Warning::of(warning, &spec.sources)).collect();
+    let method = run.method.as_ref().map(|method| format!(", by {method}")).unwrap_or_default();
+    report.scope = match (read?, args.sampling.sample) {
+        (false, _) => "before the reader closed the pipe".into(),
+        (true, Some(_)) => {
+            format!("drawn uniformly from {}{method}", words::sizes(&sizes.collect::<Vec<_>>()))
+        }
+        (true, None) => format!("of {}{method}", words::sizes(&sizes.collect::<Vec<_>>())),
+    };
+    report.runs.push(run);
+    Ok(report)
+}
+
+/// Builds the instances of one size, or a sample of them, and counts them as it goes.
+fn list(
+    args: &Args,
+    space: &mut Space,
+    session: &Session,
+    count: &mut BigUint,
+    mut show: impl FnMut(&Instance) -> ControlFlow<()>,
+) -> Result<(), Error> {
+    const STRIDE: u64 = 1 << 14;
+    let (start, total) = (
+        std::time::Instant::now(),
+        space.known_count().cloned().filter(|_| args.sampling.sample.is_none()),
+    );
+    session.progress.status().total = total.as_ref().and_then(ToPrimitive::to_f64);
+    let (mut listed, quiet) = (0u64, args.emit == Emit::None);
+    let mut each = |instance: &Instance| {
+        listed += 1;
+        if listed % STRIDE == 0 {
+            session.progress.advance(STRIDE);
+            if let Some(total) = total.as_ref().filter(|_| listed == STRIDE) {
+                announce(session, total, start.elapsed().as_secs_f64() / STRIDE as f64);
+            }
+        }
+        if quiet {
+            std::hint::black_box(instance);
+            return ControlFlow::Continue(());
+        }
+        show(instance)
+    };
+    let outcome = match args.sampling.sample {
+        Some(draws) => space.count().and_then(|all| {
+            space.sample(&all, draws, args.sampling.seed, &mut |instance| each(&instance))
+        }),
+        None => space.instances(each),
+    };
+    *count = listed.into();
+    outcome
+}
+
+fn announce(session: &Session, total: &BigUint, seconds_each: f64) {
+    let seconds = total.to_f64().unwrap_or(f64::INFINITY) * seconds_each;
+    if seconds > LONG_SECONDS {
+        let (total, time) = (words::counted(total, "instance"), words::duration(seconds));
+        session.progress.notice(format!(
+            "this size has {total}; the estimate is {time}. --count and --sample are quick"
+        ));
+    }
+}

@@ -1,0 +1,172 @@
+//! `heapwright test`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use heapwright_native::{Extent, Limits, Sample, Sanitize, Test};
+use heapwright_report::{Report, file_stem};
+
+use crate::args::{Bounds, Building, Running, Sampling, seconds};
+use crate::failure::Failure;
+use crate::session::{Session, or_halted};
+use crate::subject::{Subject, unknown};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Shape files
+    #[arg(required = true, value_name = "SUBJECT")]
+    subjects: Vec<PathBuf>,
+    /// Test only this op; may repeat
+    #[arg(long = "op", value_name = "O", value_delimiter = ',')]
+    ops: Vec<String>,
+    /// Leave this op out; may repeat
+    #[arg(long = "skip-op", value_name = "O", value_delimiter = ',')]
+    skipped: Vec<String>,
+    /// Also run each case with each of its allocations failing in turn
+    #[arg(long)]
+    fail_alloc: bool,
+    #[command(flatten)]
+    bounds: Bounds,
+    /// With no size given, go up in size for this long
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds, conflicts_with_all = ["size", "max_size"])]
+    seconds: Duration,
+    #[command(flatten)]
+    sampling: Sampling,
+    /// How many calls of a `choose` function fork, in one case
+    #[arg(long, value_name = "N", default_value_t = Limits::default().choices)]
+    choices: u32,
+    #[command(flatten)]
+    building: Building,
+    #[command(flatten)]
+    native: Native,
+    #[command(flatten)]
+    running: Running,
+}
+
+/// How the real code is run.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Building")]
+pub struct Native {
+    /// address, undefined, both with a comma between, or none [default: both, where they work]
+    #[arg(long, value_name = "LIST", value_parser = sanitize)]
+    sanitize: Option<Sanitize>,
+    /// A case that takes longer is a `timeout`
+    #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = seconds, help_heading = "Running")]
+    case_timeout: Duration,
+}
+
+impl Native {
+    pub fn sanitize(&self) -> Sanitize {
+        self.sanitize.clone().unwrap_or_default()
+    }
+
+    pub fn limits(&self) -> Limits {
+        Limits { case_time: self.case_timeout.max(Duration::from_millis(20)), ..Limits::default() }
+    }
+}
+
+fn sanitize(list: &str) -> Result<Sanitize, String> {
+    let name = |name| match name {
+        "none" | "off" | "" => Ok(None),
+        "asan" => Ok(Some("address")),
+        "ubsan" => Ok(Some("undefined")),
+        "thread" | "memory" | "hwaddress" | "leak" => {
+            Err(format!("the {name} sanitizer is not supported; use address, undefined or none"))
+        }
+        _ => Ok(Some(name)),
+    };
+    let names =
+        list.split(',').map(name).filter_map(Result::transpose).collect::<Result<Vec<_>, _>>()?;
+    Ok(Sanitize::Exactly(names.join(",")))
+}
+
+pub fn run(args: &Args) -> Result<u8, Failure> {
+    if args.sampling.sample.is_some() && args.bounds.sizes().is_none() {
+        return Err(Failure::usage("--sample needs a size to draw from", "add --size N"));
+    }
+    let session = Session::start(&args.running, true);
+    let report = or_halted(
+        test_all(args, &session),
+        Report::new("test", "case"),
+        &args.subjects[0].display().to_string(),
+    )?;
+    session.finish(&report)
+}
+
+fn test_all(args: &Args, session: &Session) -> Result<Report, Failure> {
+    session.progress.stage("reading");
+    // All are read first, so that a mistake in the last does not cost the wait for the others.
+    let subjects =
+        args.subjects.iter().map(|path| Subject::open(path, &args.building, &session.budget));
+    let subjects = subjects.collect::<Result<Vec<_>, _>>()?;
+    let chosen = choose_ops(args, &subjects)?;
+    let (mut whole, mut folders) = (None::<Report>, Vec::new());
+    for ((subject, ops), path) in
+        subjects.iter().zip(&chosen).zip(&args.subjects).filter(|((_, ops), _)| !ops.is_empty())
+    {
+        let stem = file_stem(&path.file_stem().unwrap_or_default().to_string_lossy());
+        let folder =
+            if folders.contains(&stem) { format!("{stem}-{}", folders.len() + 1) } else { stem };
+        let test = Test {
+            subject: &subject.name,
+            program: &subject.program,
+            spec: &subject.spec,
+            ops,
+            extent: args.bounds.sizes().map_or(Extent::For(args.seconds), Extent::Sizes),
+            values: args.bounds.values,
+            sample: args.sampling.sample.map(|draws| Sample { draws, seed: args.sampling.seed }),
+            sanitize: &args.native.sanitize(),
+            limits: Limits {
+                choices: args.choices,
+                fail_alloc: args.fail_alloc,
+                ..args.native.limits()
+            },
+            jobs: session.jobs,
+            out: &if subjects.len() > 1 {
+                args.running.out.join(&folder)
+            } else {
+                args.running.out.clone()
+            },
+            budget: &session.budget,
+            progress: &session.progress,
+        };
+        folders.push(folder);
+        let outcome = test.run().map_err(|error| Failure::native(error, &subject.spec.sources));
+        let report = or_halted(outcome, Report::new("test", "case"), &subject.name)?;
+        match &mut whole {
+            Some(whole) => whole.absorb(report),
+            None => whole = Some(report),
+        }
+    }
+    whole.ok_or_else(|| Failure::usage("no op is left to test", "--skip-op leaves out every one"))
+}
+
+/// The ops to test in each subject. A name must be known to at least one.
+fn choose_ops(args: &Args, subjects: &[Subject]) -> Result<Vec<Vec<usize>>, Failure> {
+    let known: Vec<&str> =
+        subjects.iter().flat_map(|subject| &subject.spec.ops).map(|op| &*op.name).collect();
+    if let Some(name) =
+        args.ops.iter().chain(&args.skipped).find(|name| !known.contains(&name.as_str()))
+    {
+        return Err(unknown(
+            if subjects.len() == 1 { &subjects[0].name } else { "any subject" },
+            "op",
+            name,
+            known,
+        ));
+    }
+    // Among several files, one may only hold predicates for the others to use.
+    if known.is_empty() {
+        return Err(Failure::usage(
+            format!("{} declares no op, so there is nothing to test", subjects[0].name),
+            "an `op` names a function to call, and what must hold before and after",
+        ));
+    }
+    let wanted = |name: &String| {
+        (args.ops.is_empty() || args.ops.contains(name)) && !args.skipped.contains(name)
+    };
+    let ops = |subject: &Subject| {
+        (0..subject.spec.ops.len()).filter(|&op| wanted(&subject.spec.ops[op].name)).collect()
+    };
+    Ok(subjects.iter().map(ops).collect())
+}

@@ -1,0 +1,109 @@
+//! Cuts the inputs of an op into batches. Where the cuts fall depends on the inputs alone.
+
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+use std::sync::mpsc::SyncSender;
+
+use heapwright_heap::Budget;
+use heapwright_search::Block;
+
+use crate::ledger::{Entry, Ledger, Obstacle};
+use crate::pool::lock;
+
+/// Batches start small, so that a small run is shared out, and grow until a fork costs nothing.
+const FIRST_CASES: u64 = 1 << 10;
+const MOST_OBJECTS: u64 = 1 << 21;
+/// Inputs that the search made one by one are held whole, and take memory.
+const MOST_HELD_OBJECTS: u64 = 1 << 16;
+
+/// Some consecutive instances of a block.
+pub struct Slice {
+    pub block: Block,
+    pub first: u64,
+    pub count: u64,
+}
+
+pub struct Batch {
+    /// Which of the pool's ops.
+    pub lane: usize,
+    pub number: u64,
+    pub size: u32,
+    pub slices: Vec<Slice>,
+    pub closes: bool,
+}
+
+pub struct Feed<'a> {
+    pub(crate) sender: SyncSender<Batch>,
+    pub(crate) ledgers: &'a [Mutex<Ledger>],
+    pub budget: &'a Budget,
+}
+
+impl Feed<'_> {
+    pub fn is_open(&self, lane: usize) -> bool {
+        !lock(&self.ledgers[lane]).has_stopped() && self.budget.check().is_ok()
+    }
+
+    /// Starts on the inputs of one size.
+    pub fn level(&self, lane: usize, size: u32) -> Level<'_> {
+        Level { feed: self, lane, size, slices: Vec::new(), room: FIRST_CASES, inputs: 0 }
+    }
+
+    /// Ends an op, once the batches before have run.
+    pub fn stop(&self, lane: usize, size: u32, obstacle: Obstacle) {
+        let mut ledger = lock(&self.ledgers[lane]);
+        if let Some(number) = ledger.issue() {
+            ledger.enter(
+                number,
+                Entry { size, obstacle: Some(obstacle), stops: true, ..Entry::default() },
+            );
+        }
+    }
+}
+
+pub struct Level<'a> {
+    feed: &'a Feed<'a>,
+    lane: usize,
+    size: u32,
+    slices: Vec<Slice>,
+    room: u64,
+    pub inputs: u64,
+}
+
+impl Level<'_> {
+    /// Breaks when the op has stopped, or the budget has run out.
+    pub fn push(&mut self, block: Block) -> ControlFlow<()> {
+        let (mut first, end) = (0, block.reachable_count());
+        while end - first > self.room {
+            self.slices.push(Slice { block: block.clone(), first, count: self.room });
+            (first, self.inputs) = (first + self.room, self.inputs + self.room);
+            self.send(false)?;
+        }
+        let count = end - first;
+        self.slices.push(Slice { block, first, count });
+        (self.room, self.inputs) = (self.room - count, self.inputs + count);
+        if self.room == 0 || self.slices.len() as u64 * u64::from(self.size + 8) > MOST_HELD_OBJECTS
+        {
+            self.send(false)?;
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Sends what is left. `complete` says that the size has no more inputs.
+    pub fn finish(mut self, complete: bool) {
+        let _ = self.send(complete);
+    }
+
+    fn send(&mut self, closes: bool) -> ControlFlow<()> {
+        let (lane, size, slices) = (self.lane, self.size, std::mem::take(&mut self.slices));
+        self.room = (self.inputs / 2).max(FIRST_CASES).min(MOST_OBJECTS / u64::from(size + 8));
+        let number = lock(&self.feed.ledgers[lane]).issue();
+        let sent = number.is_some_and(|number| {
+            self.feed.sender.send(Batch { lane, number, size, slices, closes }).is_ok()
+        });
+        if sent && self.feed.budget.check().is_ok() {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
+    }
+}

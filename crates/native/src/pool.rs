@@ -1,0 +1,219 @@
+//! Workers, each with a test program, that run batches and confirm what fails.
+
+use std::sync::mpsc::sync_channel;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use heapwright_heap::{Budget, Instance};
+use heapwright_report::{Progress, Reason};
+use heapwright_search::{Cursor, Variety};
+use heapwright_shape::{FailureKind, Spec};
+
+use crate::build::Harness;
+use crate::diagnosis::plain_message;
+use crate::error::Error;
+use crate::feed::{Batch, Feed, Slice};
+use crate::ledger::{Entry, Fault, Ledger, Obstacle};
+use crate::protocol::{End, Mode, Phase, Reply, Request};
+use crate::server::{Limits, Server, Silence};
+
+/// After this many failures in one batch that do not come again alone, the op is given up.
+const MAX_UNCONFIRMED: usize = 16;
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub struct Pool<'a> {
+    pub spec: &'a Spec,
+    pub harness: &'a Harness,
+    pub limits: Limits,
+    pub jobs: usize,
+    pub progress: &'a Progress,
+    pub idle: Mutex<Vec<Server>>,
+    /// What the inputs so far have held.
+    pub variety: Mutex<Variety>,
+}
+
+impl Pool<'_> {
+    /// Runs what `produce` feeds, and gives a ledger for each of `ops`.
+    pub fn run(
+        &self,
+        ops: &[usize],
+        budget: &Budget,
+        produce: impl FnOnce(&Feed) -> Result<(), Error>,
+    ) -> Result<Vec<Ledger>, Error> {
+        let ledgers: Vec<Mutex<Ledger>> = ops.iter().map(|_| Mutex::default()).collect();
+        let (sender, receiver) = sync_channel::<Batch>(self.jobs);
+        // The last worker to end drops the receiver, so that a panic cannot leave the feed waiting.
+        let receiver = std::sync::Arc::new(Mutex::new(receiver));
+        std::thread::scope(|scope| {
+            for receiver in std::iter::repeat_n(receiver, self.jobs) {
+                let ledgers = &ledgers;
+                scope.spawn(move || {
+                    let mut worker = Worker {
+                        pool: self,
+                        budget,
+                        server: None,
+                        request: Request::new(&self.spec.schema.types),
+                    };
+                    while let Some(batch) = Some(lock(&receiver).recv()).and_then(Result::ok) {
+                        let ledger = &ledgers[batch.lane];
+                        if let Some(entry) = worker
+                            .run(ops[batch.lane], &batch, &|| lock(ledger).wants(batch.number))
+                        {
+                            lock(ledger).enter(batch.number, entry);
+                        }
+                    }
+                    lock(&self.idle).extend(worker.server);
+                    lock(&self.variety).absorb(worker.request.into_variety());
+                });
+            }
+            produce(&Feed { sender, ledgers: &ledgers, budget })
+        })?;
+        let mut ledgers: Vec<Ledger> =
+            ledgers.iter().map(|ledger| std::mem::take(&mut *lock(ledger))).collect();
+        ledgers.iter_mut().for_each(Ledger::close);
+        Ok(ledgers)
+    }
+}
+
+struct Worker<'a> {
+    pool: &'a Pool<'a>,
+    budget: &'a Budget,
+    server: Option<Server>,
+    request: Request<'a>,
+}
+
+impl Worker<'_> {
+    /// Gives nothing if the batch was cut short, or is no longer wanted.
+    fn run(&mut self, op: usize, batch: &Batch, wanted: &dyn Fn() -> bool) -> Option<Entry> {
+        let mut entry = Entry { size: batch.size, closes: batch.closes, ..Entry::default() };
+        let total: u64 = batch.slices.iter().map(|slice| slice.count).sum();
+        let (mut done, mut unconfirmed) = (0, 0);
+        while done < total && !entry.stops {
+            if self.budget.check().is_err() || !wanted() {
+                return None;
+            }
+            self.request.begin(Mode::Fast, op, &[]);
+            visit(&batch.slices, done, |input| {
+                self.request.add(input);
+                !self.request.is_full()
+            });
+            let outcome = self.ask().and_then(|reply| {
+                (done, entry.runs) = (done + reply.started.max(1), entry.runs + reply.runs);
+                self.pool.progress.advance(reply.started);
+                if reply.end != End::Finished {
+                    let mut input = Instance::default();
+                    visit(&batch.slices, done - 1, |failed| {
+                        input.clone_from(failed);
+                        false
+                    });
+                    self.confirm(op, input, &reply, &mut entry)?;
+                    unconfirmed += 1;
+                }
+                Ok(())
+            });
+            let (reason, message) = match outcome {
+                Err(Silence::Halted) => return None,
+                Err(Silence::Died) => (
+                    Reason::NotModelled,
+                    "the test program was killed, or could not be started again",
+                ),
+                Ok(()) if unconfirmed > MAX_UNCONFIRMED => {
+                    (Reason::NotReplayed, "many cases failed, and none did when run alone")
+                }
+                Ok(()) => continue,
+            };
+            entry.obstacle.get_or_insert(Obstacle { reason, message: message.into(), span: None });
+            entry.stops = true;
+        }
+        Some(entry)
+    }
+
+    fn ask(&mut self) -> Result<Reply, Silence> {
+        let idle = self.server.take().or_else(|| lock(&self.pool.idle).pop());
+        let mut server = match idle
+            .map_or_else(|| Server::start(self.pool.harness, self.pool.limits, self.budget), Ok)
+        {
+            Ok(server) => server,
+            Err(Error::Halted(_)) => return Err(Silence::Halted),
+            Err(_) => return Err(Silence::Died),
+        };
+        let reply = server.ask(&mut self.request, self.budget)?;
+        self.server = Some(server);
+        Ok(reply)
+    }
+
+    /// Runs an input that failed again, alone and with the real allocator.
+    fn confirm(
+        &mut self,
+        op: usize,
+        input: Instance,
+        first: &Reply,
+        entry: &mut Entry,
+    ) -> Result<(), Silence> {
+        let slow = first.end == End::Failed(FailureKind::Timeout);
+        // After a slow run, the ways that its decisions could still go have not been tried.
+        self.request.begin(Mode::Confirm, op, &if slow { Vec::new() } else { first.taken() });
+        self.request.add(&input);
+        let reply = self.ask()?;
+        let (size, what) =
+            (entry.size, plain_message(if reply.end == End::Finished { first } else { &reply }));
+        let (reason, message) = match (reply.end, reply.phase) {
+            // The machine was busy.
+            (End::Finished, _) if slow => {
+                entry.runs += reply.runs.saturating_sub(first.runs_of_last);
+                return Ok(());
+            }
+            (End::Finished, _) => {
+                let cause = "the code may keep state in a library or a thread-local variable, or depend on addresses";
+                (
+                    Reason::NotReplayed,
+                    format!(
+                        "a case of size {size} failed ({what}), but not when run alone: {cause}"
+                    ),
+                )
+            }
+            (End::NotModelled, _) => {
+                (Reason::NotModelled, format!("a case of size {size} could not be run: {what}"))
+            }
+            (_, Phase::Before) => (
+                Reason::NotReplayed,
+                format!(
+                    "an input of size {size} fails before the call when it is really built: {what}"
+                ),
+            ),
+            (End::Failed(FailureKind::Timeout), Phase::After) => (
+                Reason::NotModelled,
+                format!("the checks after the call ran out of time on a case of size {size}"),
+            ),
+            _ => {
+                (entry.fault, entry.stops) = (Some(Fault { size, input, reply }), true);
+                return Ok(());
+            }
+        };
+        entry.stops = reply.end != End::Finished;
+        entry.obstacle.get_or_insert(Obstacle { reason, message, span: None });
+        Ok(())
+    }
+}
+
+/// Gives `each` the inputs from number `skip` on, for as long as it returns true.
+#[inline]
+fn visit(slices: &[Slice], mut skip: u64, mut each: impl FnMut(&Instance) -> bool) {
+    for slice in slices {
+        if skip >= slice.count {
+            skip -= slice.count;
+            continue;
+        }
+        let mut cursor = Cursor::new(&slice.block, (slice.first + skip).into());
+        for left in (0..slice.count - std::mem::take(&mut skip)).rev() {
+            if !each(cursor.instance()) {
+                return;
+            }
+            if left > 0 {
+                cursor.advance();
+            }
+        }
+    }
+}

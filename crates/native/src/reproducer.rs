@@ -1,0 +1,142 @@
+//! Writes a reproducer where it will be built: with paths from its own folder, and its command.
+
+use std::path::{Path, PathBuf};
+
+use heapwright_c::{Include, Unit};
+use heapwright_emit::{Reproducer, Scope, UnitView, shell_word};
+use heapwright_report::{FileError, write_file};
+
+use crate::build::Recipe;
+use crate::error::Error;
+use crate::ledger::Fault;
+use crate::server::Limits;
+
+pub struct Case<'a> {
+    pub op: usize,
+    pub fault: &'a Fault,
+    pub story: &'a str,
+    pub limits: Limits,
+    pub sanitizers: &'a str,
+}
+
+/// A path from `folder`, unless the two have nothing in common but the root.
+fn relative(path: &Path, folder: &Path) -> PathBuf {
+    let real = path
+        .parent()
+        .zip(path.file_name())
+        .and_then(|(parent, name)| Some(parent.canonicalize().ok()?.join(name)));
+    let real = real.or_else(|| path.canonicalize().ok()).unwrap_or_else(|| path.into());
+    let related =
+        real.components().nth(1) == folder.components().nth(1) && !real.starts_with("/usr/include");
+    let relative = pathdiff::diff_paths(&real, folder).filter(|_| related).unwrap_or(real);
+    if relative.as_os_str().is_empty() { ".".into() } else { relative }
+}
+
+/// The lines that bring in a unit, for a file in `folder`.
+pub fn include_lines(unit: &Unit, folder: &Path) -> String {
+    let (mut unit, folder) =
+        (unit.clone(), folder.canonicalize().unwrap_or_else(|_| folder.into()));
+    for include in &mut unit.includes {
+        if let Include::File(path) = include {
+            *path = relative(path, &folder);
+        }
+    }
+    unit.text()
+}
+
+/// A flag as a word for the shell, with its path taken from `folder`.
+fn flag(flag: &str, folder: &Path) -> String {
+    let (name, path) = flag.split_at(flag.find('/').unwrap_or(flag.len()));
+    if ["", "-I", "-L", "-isystem", "-iquote", "-idirafter", "-include"].contains(&name)
+        && Path::new(path).exists()
+    {
+        return shell_word(&format!("{name}{}", relative(Path::new(path), folder).display()));
+    }
+    shell_word(flag)
+}
+
+/// The checks are C99, and read memory at other types than it was written.
+fn flags(recipe: Recipe, unit: &Unit, sanitizers: &str) -> Vec<String> {
+    let is_old =
+        |flag: &str| ["-ansi", "-std=c89", "-std=c90", "-std=gnu89", "-std=gnu90"].contains(&flag);
+    let mut flags = recipe.flags(unit, sanitizers);
+    flags.iter_mut().filter(|flag| is_old(flag)).for_each(|flag| *flag = "-std=gnu99".into());
+    flags.push("-fno-strict-aliasing".into());
+    flags
+}
+
+fn command(
+    recipe: Recipe,
+    home: Option<usize>,
+    sanitizers: &str,
+    path: &Path,
+    folder: &Path,
+) -> String {
+    let program = recipe.program;
+    let join = |flags: &[String]| {
+        flags.iter().map(|word| flag(word, folder)).collect::<Vec<_>>().join(" ")
+    };
+    let cc = program
+        .compiler
+        .command()
+        .iter()
+        .map(|word| shell_word(word))
+        .collect::<Vec<_>>()
+        .join(" ");
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let (mut steps, mut inputs) = (Vec::new(), vec![format!("{stem}.c")]);
+    for (index, unit) in program.units.iter().enumerate().filter(|(index, _)| Some(*index) != home)
+    {
+        let (flags, number) = (join(&flags(recipe, unit, sanitizers)), index + 1);
+        steps.push(format!("{cc} {flags} -DHW_UNIT={number} -c {stem}.c -o {stem}.{number}.o"));
+        inputs.push(format!("{stem}.{number}.o"));
+    }
+    let own = flags(recipe, home.map_or(&Unit::default(), |home| &program.units[home]), sanitizers);
+    let link: Vec<String> = recipe
+        .link_flags(sanitizers)
+        .into_iter()
+        .filter(|flag| !flag.starts_with("-fsanitize="))
+        .collect();
+    steps.push(format!("{cc} {} {} {} -o {stem}.out", join(&own), inputs.join(" "), join(&link)));
+    let env: String = program
+        .env
+        .iter()
+        .map(|(name, value)| shell_word(&format!("{name}={value}")) + " ")
+        .collect();
+    steps.push(format!("{}{env}./{stem}.out", if env.is_empty() { "" } else { "env " }));
+    steps.join(" && ")
+}
+
+pub fn write(recipe: Recipe, case: &Case, path: PathBuf) -> Result<PathBuf, Error> {
+    let Recipe { program, spec, .. } = recipe;
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let folder = std::fs::create_dir_all(folder)
+        .and_then(|()| folder.canonicalize())
+        .map_err(|cause| FileError { path: path.clone(), cause })?;
+    let (home, script) = (spec.ops[case.op].call.unit, case.fault.reply.taken());
+    let declares = |ty| program.units[home].declares(ty);
+    let text = |home: Option<usize>, includes: &[String]| {
+        Reproducer {
+            scope: Scope { spec, unit: home.map(|index| UnitView { index, declares: &declares }) },
+            includes,
+            op: case.op,
+            input: &case.fault.input,
+            script: &script,
+            fail_alloc: case.limits.fail_alloc,
+            seconds: case.limits.case_time.as_secs() + 2,
+            command: &command(recipe, home, case.sanitizers, &path, &folder),
+            story: case.story,
+        }
+        .text()
+    };
+    // Beside the program's own code, ours can use its names, but can also clash with them.
+    let absolute: Vec<String> = program.units.iter().map(Unit::text).collect();
+    let mut trial = flags(recipe, &program.units[home], case.sanitizers);
+    trial.push("-fsyntax-only".into());
+    let fits =
+        program.compiler.compile("reproducer.c", &text(Some(home), &absolute), &trial).is_ok();
+    let includes: Vec<String> =
+        program.units.iter().map(|unit| include_lines(unit, &folder)).collect();
+    write_file(&path, text(fits.then_some(home), &includes).as_bytes())?;
+    Ok(path)
+}

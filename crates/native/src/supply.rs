@@ -1,0 +1,109 @@
+//! Makes the inputs of one op at one size, all of them or a sample, and feeds them to the pool.
+
+use heapwright_report::Reason;
+use heapwright_search::{BigUint, Bounds, Generator, Method, Observed, Space, Strategy, Subject};
+use heapwright_shape::{PureFunctions, Spec};
+
+use crate::error::Error;
+use crate::feed::{Feed, Level};
+use crate::ledger::Obstacle;
+
+/// Without tables, a uniform sample means visiting every input. Past this many, it is not uniform.
+const MOST_VISITED: u64 = 200_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sample {
+    pub draws: u64,
+    pub seed: u64,
+}
+
+pub struct Supply<'a> {
+    generator: Generator<'a>,
+    values: Option<u32>,
+    pub grows: bool,
+    pub method: Option<Method>,
+    /// A sample was drawn by random walks.
+    pub biased: bool,
+}
+
+impl<'a> Supply<'a> {
+    pub fn new(
+        spec: &'a Spec,
+        op: usize,
+        pure: &'a dyn PureFunctions,
+        values: Option<u32>,
+    ) -> Result<Self, Error> {
+        let generator =
+            Generator::new(spec, Subject::Op(op), pure, Strategy::Fastest).map_err(|error| {
+                match error {
+                    heapwright_search::Error::Invalid(diagnostic) => Error::Invalid(diagnostic),
+                    other => Error::Internal(format!("{other:?}")),
+                }
+            })?;
+        Ok(Supply {
+            generator,
+            values,
+            grows: Subject::Op(op).can_grow(spec),
+            method: None,
+            biased: false,
+        })
+    }
+
+    /// Gives the number of inputs and what the search observed, unless it was cut short.
+    pub fn feed(
+        &mut self,
+        feed: &Feed,
+        lane: usize,
+        size: u32,
+        sample: Option<Sample>,
+    ) -> Result<Option<(u64, Observed)>, Error> {
+        let mut level = feed.level(lane, size);
+        let observed = self.generator.space(Bounds::new(size, self.values), feed.budget).and_then(
+            |mut space| {
+                self.method = Some(space.method().clone());
+                match sample {
+                    Some(sample) => self.biased |= draw(&mut space, sample, &mut level)?,
+                    None => space.blocks(&mut |block| level.push(block))?,
+                }
+                Ok(space.observed())
+            },
+        );
+        let (inputs, complete) = (level.inputs, observed.is_ok() && feed.is_open(lane));
+        level.finish(complete);
+        match observed {
+            Ok(observed) => Ok(complete.then_some((inputs, observed))),
+            Err(heapwright_search::Error::Invalid(diagnostic)) => Err(Error::Invalid(diagnostic)),
+            Err(heapwright_search::Error::NotModelled { what, span })
+                if feed.budget.check().is_ok() =>
+            {
+                let message =
+                    format!("its inputs of size {size} need what is not modelled: {what}");
+                feed.stop(
+                    lane,
+                    size,
+                    Obstacle { reason: Reason::NotModelled, message, span: Some(span) },
+                );
+                Ok(None)
+            }
+            Err(_) => Ok(None),
+        }
+    }
+}
+
+/// True if the sample is not uniform.
+fn draw(
+    space: &mut Space,
+    Sample { draws, seed }: Sample,
+    level: &mut Level,
+) -> Result<bool, heapwright_search::Error> {
+    let count: Option<BigUint> = match space.known_count() {
+        Some(count) => Some(count.clone()),
+        None => space.count_up_to(MOST_VISITED)?,
+    };
+    let mut each = |input: heapwright_heap::Instance| level.push(input.into());
+    match &count {
+        Some(count) => space.sample(count, draws, seed, &mut each)?,
+        None => space.wander(draws, seed, &mut each)?,
+    }
+    Ok(count.is_none())
+}

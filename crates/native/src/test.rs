@@ -1,0 +1,278 @@
+//! The `test` command: every op on every input, smallest first.
+
+use std::ops::RangeInclusive;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use heapwright_c::CProgram;
+use heapwright_eval::Evaluator;
+use heapwright_heap::{Budget, Halt};
+use heapwright_report::{Doubt, Place, Progress, Reason, Report, Run, Warning, words};
+use heapwright_search::Vacuity;
+use heapwright_shape::{Spec, lint_contracts};
+use num_traits::Zero;
+
+use crate::build::{Harness, Recipe, Sanitize};
+use crate::error::Error;
+use crate::feed::Feed;
+use crate::forecast::Forecast;
+use crate::ledger::{Ledger, Obstacle};
+use crate::pool::{Pool, lock};
+use crate::pure::NativePure;
+use crate::server::Limits;
+use crate::shrink::shrink;
+use crate::supply::{Sample, Supply};
+use crate::witness::Witness;
+
+/// With no bound, a run ends here, or after this many sizes in a row without an input.
+const LARGEST_UNASKED: u32 = 256;
+const MAX_EMPTY_SIZES: u32 = 33;
+
+#[derive(Clone, Debug)]
+pub enum Extent {
+    Sizes(RangeInclusive<u32>),
+    /// Up from size 0, for this long.
+    For(Duration),
+}
+
+pub struct Test<'a> {
+    /// What the report calls the shape file.
+    pub subject: &'a str,
+    pub program: &'a CProgram,
+    pub spec: &'a Spec,
+    pub ops: &'a [usize],
+    pub extent: Extent,
+    pub values: Option<u32>,
+    pub sample: Option<Sample>,
+    pub sanitize: &'a Sanitize,
+    pub limits: Limits,
+    pub jobs: usize,
+    pub out: &'a Path,
+    pub budget: &'a Budget,
+    pub progress: &'a Progress,
+}
+
+impl Test<'_> {
+    pub fn run(&self) -> Result<Report, Error> {
+        let Test { program, spec, ops, limits, jobs, budget, progress, .. } = *self;
+        let recipe = Recipe { program, spec, ops, jobs };
+        progress.restart("building");
+        let (harness, server) = Harness::build(recipe, self.sanitize, limits, budget)?;
+        let harness = Arc::new(harness);
+        let pure = NativePure::of(harness.clone(), spec, limits, budget);
+        let supplies = ops.iter().map(|&op| Supply::new(spec, op, &pure, self.values));
+        let mut supplies = supplies.collect::<Result<Vec<_>, _>>()?;
+        let pool = Pool {
+            spec,
+            harness: &harness,
+            limits,
+            jobs,
+            progress,
+            idle: vec![server].into(),
+            variety: Mutex::default(),
+        };
+
+        let mut vacuity = Vacuity::default();
+        let (sizes, allowed) = match &self.extent {
+            Extent::Sizes(sizes) => (sizes.clone(), budget.clone()),
+            Extent::For(time) => (0..=LARGEST_UNASKED, budget.until(Instant::now() + *time)),
+        };
+        let forecast = Forecast {
+            spec,
+            pure: &pure,
+            ops,
+            sizes: sizes.clone(),
+            values: self.values,
+            progress,
+        };
+        let mut ledgers = std::thread::scope(|scope| {
+            let ((_running, over), ended) = (std::sync::mpsc::channel(), Budget::default());
+            if let (Extent::Sizes(_), None) = (&self.extent, self.sample) {
+                let (forecast, ended) = (&forecast, ended.clone());
+                std::thread::Builder::new()
+                    .stack_size(1 << 26)
+                    .spawn_scoped(scope, move || forecast.announce(&ended, &over))
+                    .ok();
+            }
+            let ledgers = pool.run(ops, &allowed, |feed| {
+                self.produce(feed, sizes.clone(), &mut supplies, &mut vacuity)
+            });
+            ended.interrupted.store(true, std::sync::atomic::Ordering::Relaxed);
+            ledgers
+        })?;
+        let halt = budget.check().err();
+        let variety = std::mem::take(&mut *lock(&pool.variety));
+
+        let mut report = Report::new("test", "case");
+        let (evaluator, subject, out) = (Evaluator { spec, pure: &pure }, self.subject, self.out);
+        let mut witness = Witness {
+            recipe,
+            harness: &harness,
+            limits,
+            evaluator,
+            subject,
+            out,
+            stems: Vec::new(),
+        };
+        for ((&op, ledger), supply) in ops.iter().zip(&mut ledgers).zip(&mut supplies) {
+            let (name, method) = (
+                spec.ops[op].name.clone(),
+                supply.method.as_ref().map(|method| method.describe(spec)),
+            );
+            let run = Run {
+                subject: subject.into(),
+                name,
+                sizes: std::mem::take(&mut ledger.sizes),
+                method,
+            };
+            if supply.biased {
+                report.notes.push(format!("`{}` has too many inputs to count, so its sample comes from random walks and is not uniform", run.name));
+            }
+            if let Some(mut fault) = ledger.fault.clone() {
+                let (found_at, mut smallest) = (fault.size, true);
+                if let Some(sample) = self.sample {
+                    (fault, smallest) = shrink(&pool, op, supply, fault, sample, budget)?;
+                }
+                progress.stage("writing findings");
+                let mut finding = witness.finding(op, &fault)?;
+                if self.sample.is_some() {
+                    let rest = if smallest {
+                        "every smaller input passes"
+                    } else {
+                        "smaller inputs were only sampled"
+                    };
+                    finding.details.push(("shrunk", format!("from size {found_at}; {rest}")));
+                }
+                report.findings.push(finding);
+            } else {
+                report.doubts.extend(self.doubt(&run, ledger, supply.grows, halt));
+            }
+            report.runs.push(run);
+        }
+        vacuity.keep(|lane, size| report.runs[lane].completed().is_some_and(|last| size <= last));
+        let mut warnings = [lint_contracts(spec), vacuity.warnings("input", words::sizes)].concat();
+        // A run that stopped early has not seen enough inputs to tell.
+        if report.findings.is_empty() && report.doubts.is_empty() {
+            warnings.extend(variety.warnings(spec));
+        }
+        report.warnings =
+            warnings.into_iter().map(|warning| Warning::of(warning, &spec.sources)).collect();
+        self.describe(&mut report, &harness, &supplies);
+        Ok(report)
+    }
+
+    /// All ops go up in size together.
+    fn produce(
+        &self,
+        feed: &Feed,
+        sizes: RangeInclusive<u32>,
+        supplies: &mut [Supply],
+        vacuity: &mut Vacuity,
+    ) -> Result<(), Error> {
+        let mut last_input = 0;
+        for size in sizes {
+            let open = |(lane, supply): &(usize, &mut Supply)| {
+                feed.is_open(*lane) && (supply.grows || size == 0)
+            };
+            let lanes: Vec<_> = supplies.iter_mut().enumerate().filter(open).collect();
+            if lanes.is_empty()
+                || matches!(self.extent, Extent::For(_)) && size - last_input > MAX_EMPTY_SIZES
+            {
+                break;
+            }
+            self.progress.stage(format!("size {size}"));
+            for (lane, supply) in lanes {
+                if let Some((inputs, observed)) = supply.feed(feed, lane, size, self.sample)? {
+                    vacuity.observe(
+                        (lane, &self.spec.ops[self.ops[lane]].name),
+                        size,
+                        inputs == 0,
+                        observed,
+                    );
+                    last_input = if inputs > 0 { size } else { last_input };
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// What keeps an op without a finding from holding.
+    fn doubt(&self, run: &Run, ledger: &Ledger, grows: bool, halt: Option<Halt>) -> Option<Doubt> {
+        let finished = match &self.extent {
+            Extent::Sizes(sizes) => run.completed() == Some(*sizes.end()),
+            Extent::For(_) => halt.is_none() && run.completed().is_some(),
+        };
+        let obstacle = |reason, message: String| Obstacle { reason, message, span: None };
+        let so_far = run.completed().map_or("before any size was complete".into(), |size| {
+            format!("after size {size} was complete")
+        });
+        let Obstacle { reason, message, span } = match (&ledger.obstacle, halt) {
+            (Some(known), _) => known.clone(),
+            _ if !grows && matches!(&self.extent, Extent::Sizes(sizes) if *sizes.start() > 0) => {
+                obstacle(
+                    Reason::NoCase,
+                    "it has inputs only at size 0; use --max-size, or leave it out with --skip-op"
+                        .into(),
+                )
+            }
+            _ if finished || !grows && run.completed().is_some() => {
+                Some(obstacle(Reason::NoCase, "it has no input within the bounds".into()))
+                    .filter(|_| run.count().is_zero())?
+            }
+            (_, Some(Halt::Interrupted)) => {
+                obstacle(Reason::Interrupted, format!("interrupted {so_far}"))
+            }
+            _ => obstacle(Reason::Timeout, format!("time ran out {so_far}")),
+        };
+        let place = span.map(|span| Place::of(&self.spec.sources, span));
+        Some(Doubt {
+            reason,
+            subject: self.subject.into(),
+            op: Some(run.name.clone()),
+            message,
+            place,
+        })
+    }
+
+    /// States the bounds and the build.
+    fn describe(&self, report: &mut Report, harness: &Harness, supplies: &[Supply]) {
+        let failed = |run: &Run| {
+            report.findings.iter().any(|finding| finding.op.as_ref() == Some(&run.name))
+        };
+        let growing =
+            report.runs.iter().zip(supplies).filter(|(run, supply)| supply.grows && !failed(run));
+        let completed = growing.map(|(run, _)| run.completed()).min();
+        let completed =
+            completed.unwrap_or_else(|| report.runs.iter().map(Run::completed).min().flatten());
+        report.scope = match (&self.extent, self.sample) {
+            (Extent::Sizes(sizes), Some(Sample { seed, .. })) => format!(
+                "drawn at random from {} (seed {seed})",
+                words::sizes(&sizes.clone().collect::<Vec<_>>())
+            ),
+            (Extent::Sizes(sizes), None) if *sizes.start() > 0 => {
+                format!("cover every input of size {}", sizes.end())
+            }
+            _ => format!("cover every input up to size {}", completed.unwrap_or(0)),
+        };
+        report.scope += &self
+            .values
+            .map(|values| format!(", with {}", words::counted(values, "value")))
+            .unwrap_or_default();
+        if let Some(cause) = &harness.shortfall {
+            let left =
+                if harness.sanitizers.is_empty() { "sanitizers" } else { "AddressSanitizer" };
+            let message = format!(
+                "this run was made without {left}, so it can miss overflows and uses after free"
+            );
+            report.warnings.push(Warning { message, help: Some(cause.clone()), place: None });
+        }
+        let sanitizers: Vec<&str> =
+            harness.sanitizers.split(',').filter(|name| !name.is_empty()).collect();
+        report
+            .extra
+            .insert("completed_size".into(), completed.filter(|_| self.sample.is_none()).into());
+        report.extra.insert("compiler".into(), self.program.compiler.version().into());
+        report.extra.insert("sanitizers".into(), sanitizers.into());
+    }
+}

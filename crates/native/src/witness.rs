@@ -1,0 +1,266 @@
+//! Turns a fault into a finding: the story, the picture and the reproducer.
+
+use std::path::PathBuf;
+
+use heapwright_c::Symbolizer;
+use heapwright_draw::{Culprit, Scene, infer_types};
+use heapwright_eval::{Evaluator, Failure, Value, Walk, list_objects, show};
+use heapwright_heap::{Heap, Instance, Root};
+use heapwright_report::{Finding, Place, file_stem, write_file};
+use heapwright_shape::ir::{Arg, Op, StmtKind};
+use heapwright_shape::visit::walk_stmts;
+use heapwright_shape::{FailureKind, Span, Spec};
+
+use crate::aftermath::Aftermath;
+use crate::build::{Harness, Recipe};
+use crate::diagnosis::{call_message, plain_message};
+use crate::error::Error;
+use crate::ledger::Fault;
+use crate::protocol::{Decision, End, Phase, Reply};
+use crate::reproducer::{self, Case};
+use crate::sanitizer::Complaint;
+use crate::server::Limits;
+
+/// The most objects of an input that are written out in words.
+const MAX_LISTED: usize = 12;
+
+pub struct Witness<'a> {
+    pub recipe: Recipe<'a>,
+    pub harness: &'a Harness,
+    pub limits: Limits,
+    pub evaluator: Evaluator<'a>,
+    pub subject: &'a str,
+    pub out: &'a std::path::Path,
+    /// The names of the files written so far.
+    pub stems: Vec<String>,
+}
+
+impl Witness<'_> {
+    pub fn finding(&mut self, op_index: usize, fault: &Fault) -> Result<Finding, Error> {
+        let (spec, Fault { input, reply, .. }) = (self.recipe.spec, fault);
+        let (op, schema) = (&spec.ops[op_index], &spec.schema);
+        let End::Failed(kind) = reply.end else {
+            return Err(Error::Internal("a fault that did not fail".into()));
+        };
+        let before = self.evaluator.before(op, input);
+        let mut after = Aftermath::of(input, reply);
+        let (roots, args) = roots_after(op, input, after.as_ref().and_then(|after| after.result));
+        after.iter_mut().for_each(|after| infer_types(schema, &mut after.heap, &roots, &args));
+        let failure = after
+            .as_mut()
+            .filter(|_| reply.phase == Phase::After)
+            .and_then(|after| self.explain(op, &before, after, reply));
+        let complaint = Complaint::read(&reply.output);
+        let shown = |(text, ty, value): &(String, _, Value)| {
+            (text.clone(), show(schema, &input.heap, ty, value))
+        };
+        let arguments: Vec<_> = before.arguments.iter().map(shown).collect();
+        let mut finding = Finding {
+            subject: self.subject.into(),
+            kind: kind.name(),
+            op: Some(op.name.clone()),
+            size: Some(fault.size.into()),
+            place: Some(Place::of(&spec.sources, op.call.span)),
+            call: Some(call_text(spec, op, &arguments, after.as_ref())),
+            arguments,
+            decisions: decisions(spec, &reply.script),
+            input: list_objects(schema, &input.heap, MAX_LISTED),
+            stacks: complaint.stacks(&mut Symbolizer::new()),
+            output: complaint.output.clone(),
+            ..Finding::default()
+        };
+        let mut culprit = Culprit { label: kind.name().into(), ..Culprit::default() };
+        if let Some(Failure { check, span, message, path, object, fields, values, .. }) = failure {
+            culprit = Culprit { object, fields, label: check.clone().unwrap_or(culprit.label) };
+            (finding.check, finding.message, finding.path, finding.values) =
+                (check, message, path, values);
+            finding.place = Some(Place::of(&spec.sources, span));
+        } else if matches!(kind, FailureKind::Crash | FailureKind::Timeout) {
+            (finding.message, culprit.object) = call_message(
+                reply,
+                complaint.cause.as_ref(),
+                schema,
+                after.as_ref(),
+                self.limits.case_time,
+            );
+            if reply.phase == Phase::After {
+                finding.message += ", in a `pure` function after the call";
+            }
+        } else {
+            finding.message = plain_message(reply);
+            if let Some((name, span)) =
+                check_labelled(spec, &reply.message).filter(|_| kind == FailureKind::Check)
+            {
+                (finding.check, finding.place) = (Some(name), Some(Place::of(&spec.sources, span)));
+            }
+        }
+        let path = self.free_path(&op.name);
+        let story = format!(
+            "Written by heapwright. It exits with 0 once this fault is mended.\n\n{}",
+            finding.story()
+        );
+        let case = Case {
+            op: op_index,
+            fault,
+            story: &story,
+            limits: self.limits,
+            sanitizers: &self.harness.sanitizers,
+        };
+        finding.reproducer = Some(reproducer::write(self.recipe, &case, path.with_extension("c"))?);
+
+        let start = with_globals(
+            &input.heap,
+            after.as_ref().map(|after| &after.heap),
+            schema.symbols.len(),
+        );
+        let first =
+            Scene { schema, heap: &start, roots: &roots[..input.args.len()], args: &input.args };
+        let last = after.as_ref().map(|after| Scene {
+            schema,
+            heap: &after.heap,
+            roots: &roots,
+            args: &args,
+        });
+        let title = format!("{}: {}", op.name, finding.message);
+        let picture = heapwright_draw::finding(
+            &title,
+            finding.call.as_deref().unwrap_or_default(),
+            &first,
+            last.as_ref(),
+            &culprit,
+        );
+        write_file(finding.picture.insert(path.with_extension("svg")), picture.as_bytes())?;
+        Ok(finding)
+    }
+
+    /// The evaluator's account of what the compiled checks found, if it finds the same. It cannot
+    /// where the heap leads to memory that the dump leaves out, such as a string literal.
+    fn explain(
+        &self,
+        op: &Op,
+        before: &Walk,
+        after: &mut Aftermath,
+        reply: &Reply,
+    ) -> Option<Failure> {
+        let walk = |after: &Aftermath| {
+            self.evaluator.after(op, before, &after.heap, after.result, reply.alloc_failed)
+        };
+        let known = walk(after).types;
+        let new = after
+            .heap
+            .objects
+            .iter_mut()
+            .zip(known)
+            .filter(|(object, _)| object.ty == heapwright_heap::Types::VOID);
+        new.for_each(|(object, ty)| object.ty = ty.unwrap_or(object.ty));
+        walk(after).failure().filter(|failure| End::Failed(failure.kind) == reply.end).cloned()
+    }
+
+    /// Where an op's files go, without an extension. It never takes the place of a user's file.
+    fn free_path(&mut self, op: &str) -> PathBuf {
+        let stem = file_stem(op);
+        let is_free = |stem: &String| {
+            let old = std::fs::read(self.out.join(stem).with_extension("c")).ok();
+            !self.stems.contains(stem)
+                && old.is_none_or(|old| {
+                    String::from_utf8_lossy(&old).contains("// Written by heapwright.")
+                })
+        };
+        let free = std::iter::once(stem.clone())
+            .chain((2..).map(|n| format!("{stem}-{n}")))
+            .find(is_free)
+            .unwrap_or(stem);
+        self.stems.push(free.clone());
+        self.out.join(free)
+    }
+}
+
+/// The op's parameters, and its result if there is one.
+fn roots_after(op: &Op, input: &Instance, result: Option<i128>) -> (Vec<Root>, Vec<i128>) {
+    let (mut roots, mut args) = (op.body.roots.clone().unwrap_or_default(), input.args.clone());
+    if let Some(((local, ty), result)) = op.call.result.zip(result) {
+        roots.push(Root { name: op.body.locals[local].name.clone(), ty });
+        args.push(result);
+    }
+    (roots, args)
+}
+
+fn call_text(
+    spec: &Spec,
+    op: &Op,
+    arguments: &[(String, String)],
+    after: Option<&Aftermath>,
+) -> String {
+    let mut values = arguments.iter().map(|(text, value)| {
+        if text == value { text.clone() } else { format!("{text} = {value}") }
+    });
+    let args = op.call.args.iter().filter_map(|arg| {
+        if let Arg::Word(word) = arg { Some(word.clone()) } else { values.next() }
+    });
+    let returned = op.call.result.zip(after).and_then(|((local, _), after)| {
+        let ty = &op.body.locals[local].ty;
+        Some(format!(
+            " returned {}",
+            show(&spec.schema, &after.heap, ty, &Value::scalar(ty, after.result?))
+        ))
+    });
+    format!(
+        "{}({}){}",
+        op.call.callee,
+        args.collect::<Vec<_>>().join(", "),
+        returned.unwrap_or_default()
+    )
+}
+
+fn decisions(spec: &Spec, script: &[Decision]) -> Vec<String> {
+    let allocations = script.iter().filter(|decision| decision.choice.is_none());
+    let failed = allocations.zip(1..).find(|(decision, _)| decision.taken == 1);
+    let mut lines: Vec<String> =
+        failed.map(|(_, nth)| format!("allocation {nth} of the call fails")).into_iter().collect();
+    for (index, choice) in spec.choices.iter().enumerate() {
+        let taken = script.iter().filter(|decision| decision.choice == Some(index)).take(16);
+        let values: Vec<String> = taken
+            .filter_map(|decision| Some(choice.values.get(decision.taken as usize)?.to_string()))
+            .collect();
+        if !values.is_empty() {
+            lines.push(format!("{}() returns {}", choice.function.name, values.join(", then ")));
+        }
+    }
+    lines
+}
+
+/// The check that the compiled code calls `NAME (FILE:LINE)`.
+fn check_labelled(spec: &Spec, label: &str) -> Option<(String, Span)> {
+    let mut found = None;
+    for stmts in
+        spec.preds.iter().map(|pred| &pred.body.stmts).chain(spec.ops.iter().map(|op| &op.after))
+    {
+        walk_stmts(stmts, &mut |stmt| {
+            if let StmtKind::Check { name, .. } = &stmt.kind
+                && heapwright_emit::label(spec, name, stmt.span) == label
+            {
+                found = Some((name.clone(), stmt.span));
+            }
+        });
+    }
+    found
+}
+
+/// The input, with what it leaves unsaid of the globals taken from the heap after the call.
+fn with_globals(input: &Heap, after: Option<&Heap>, symbols: usize) -> Heap {
+    let mut heap = Heap::default();
+    for (index, object) in input.objects.iter().enumerate() {
+        let from = after.filter(|_| index < symbols).unwrap_or(input);
+        heap.allocate(object.ty, from.objects[index].size);
+        let words = heap.objects[index].words();
+        heap.words[words].copy_from_slice(&from.words[from.objects[index].words()]);
+    }
+    for patch in &input.patches {
+        let object = patch.object as usize;
+        let size = heap.objects[object].size;
+        for bit in patch.bits.clone().filter(|bit| bit / 8 < size) {
+            heap.set_bits(object, bit.into(), 1, input.bits(object, bit.into(), 1));
+        }
+    }
+    heap
+}

@@ -1,0 +1,203 @@
+//! The outcome of a command.
+
+use heapwright_shape::{Diagnostic, Sources};
+use num_bigint::BigUint;
+use serde_json::{Map, Value};
+
+use crate::coverage::Coverage;
+use crate::finding::{Finding, Place};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Holds,
+    Violated,
+    Inconclusive,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Verdict::Holds => "holds",
+            Verdict::Violated => "violated",
+            Verdict::Inconclusive => "inconclusive",
+        }
+    }
+
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Verdict::Holds => 0,
+            Verdict::Violated => 1,
+            Verdict::Inconclusive => 3,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Junit,
+    Sarif,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    pub command: &'static str,
+    /// What is counted, in the singular: `case`, `instance`.
+    pub unit: &'static str,
+    pub runs: Vec<Run>,
+    pub findings: Vec<Finding>,
+    pub doubts: Vec<Doubt>,
+    pub warnings: Vec<Warning>,
+    pub notes: Vec<String>,
+    pub coverage: Vec<Coverage>,
+    /// What the verdict is about, as it reads after the count: `up to size 7`.
+    pub scope: String,
+    /// The command's own JSON keys.
+    pub extra: Map<String, Value>,
+}
+
+/// The work done on one op or predicate.
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    pub subject: String,
+    pub name: String,
+    pub sizes: Vec<Tally>,
+    /// How its inputs were found.
+    pub method: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tally {
+    pub size: u32,
+    pub count: BigUint,
+    /// Nothing of this size was left out.
+    pub complete: bool,
+}
+
+/// Why the verdict cannot be `holds`, although nothing was found.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Doubt {
+    pub reason: Reason,
+    pub subject: String,
+    pub op: Option<String>,
+    pub message: String,
+    pub place: Option<Place>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    Timeout,
+    Interrupted,
+    NoCase,
+    NotReplayed,
+    NotModelled,
+}
+
+impl Reason {
+    pub fn name(self) -> &'static str {
+        match self {
+            Reason::Timeout => "timeout",
+            Reason::Interrupted => "interrupted",
+            Reason::NoCase => "no_case",
+            Reason::NotReplayed => "not_replayed",
+            Reason::NotModelled => "not_modelled",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Warning {
+    pub message: String,
+    pub help: Option<String>,
+    pub place: Option<Place>,
+}
+
+impl Warning {
+    pub fn of(diagnostic: Diagnostic, sources: &Sources) -> Warning {
+        let place = diagnostic.span.map(|span| Place::of(sources, span));
+        Warning { message: diagnostic.message, help: diagnostic.help, place }
+    }
+}
+
+impl Run {
+    pub fn count(&self) -> BigUint {
+        self.sizes.iter().map(|tally| &tally.count).sum()
+    }
+
+    /// The largest size up to which nothing was left out.
+    pub fn completed(&self) -> Option<u32> {
+        self.sizes.iter().take_while(|tally| tally.complete).last().map(|tally| tally.size)
+    }
+
+    pub(crate) fn is(&self, subject: &str, op: Option<&str>) -> bool {
+        self.subject == subject && op == Some(&self.name)
+    }
+}
+
+impl Report {
+    pub fn new(command: &'static str, unit: &'static str) -> Report {
+        Report { command, unit, ..Report::default() }
+    }
+
+    /// Computed, so that nothing can say `holds` beside a finding or a doubt.
+    pub fn verdict(&self) -> Verdict {
+        match (self.findings.is_empty(), self.doubts.is_empty()) {
+            (false, _) => Verdict::Violated,
+            (true, false) => Verdict::Inconclusive,
+            (true, true) => Verdict::Holds,
+        }
+    }
+
+    pub fn count(&self) -> BigUint {
+        self.runs.iter().map(Run::count).sum()
+    }
+
+    /// Takes in the report of another subject. A key on which they differ is dropped.
+    pub fn absorb(&mut self, other: Report) {
+        self.runs.extend(other.runs);
+        self.findings.extend(other.findings);
+        self.doubts.extend(other.doubts);
+        self.warnings.extend(other.warnings);
+        self.coverage.extend(other.coverage);
+        for note in other.notes {
+            if !self.notes.contains(&note) {
+                self.notes.push(note);
+            }
+        }
+        self.extra.retain(|key, value| other.extra.get(key) == Some(value));
+        if self.scope != other.scope {
+            self.scope = "within the sizes above".into();
+        }
+    }
+
+    /// Ends in a newline. `color` adds ANSI escapes to text.
+    pub fn render(&self, format: Format, color: bool) -> String {
+        match format {
+            Format::Text => crate::text::write(self, color),
+            Format::Json => format!("{:#}\n", crate::json::value(self)),
+            Format::Junit => crate::junit::write(self),
+            Format::Sarif => format!("{:#}\n", crate::sarif::value(self)),
+        }
+    }
+
+    pub(crate) fn findings_of<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = &'a Finding> {
+        self.findings.iter().filter(|finding| run.is(&finding.subject, finding.op.as_deref()))
+    }
+
+    /// With those that concern the whole subject.
+    pub(crate) fn doubts_of<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = &'a Doubt> {
+        self.doubts
+            .iter()
+            .filter(|doubt| run.is(&doubt.subject, doubt.op.as_deref().or(Some(&run.name))))
+    }
+
+    pub(crate) fn verdict_of(&self, run: &Run) -> Verdict {
+        match (self.findings_of(run).next(), self.doubts_of(run).next()) {
+            (Some(_), _) => Verdict::Violated,
+            (None, Some(_)) => Verdict::Inconclusive,
+            (None, None) => Verdict::Holds,
+        }
+    }
+}
