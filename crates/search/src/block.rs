@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use heapwright_heap::Instance;
+use heapwright_heap::{Instance, Scalar};
 use num_bigint::BigUint;
-use num_traits::{One, ToPrimitive};
+use num_traits::ToPrimitive;
 
-use crate::table::{Group, Product};
+use crate::cursor::Catalogue;
+use crate::table::Product;
 
 /// What one path through the root stands for. Read it with a [`Cursor`](crate::Cursor).
 #[derive(Clone, Debug)]
@@ -14,14 +15,40 @@ pub struct Block(pub(crate) Contents);
 
 #[derive(Clone, Debug)]
 pub(crate) enum Contents {
-    One(Instance),
-    Many(Arc<Product>, Arc<Vec<Group>>),
+    /// One shape, with every setting of its digits.
+    One(Instance, Vec<Digit>),
+    Many(Arc<Product>, Arc<Catalogue>),
+}
+
+/// An integer that takes each of `count` values from `first` on, whatever the others take.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Digit {
+    pub holder: Holder,
+    pub first: i64,
+    pub count: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Holder {
+    Arg(usize),
+    Object(usize, Scalar),
+}
+
+impl Digit {
+    #[inline]
+    pub fn write(&self, index: u32, instance: &mut Instance) {
+        let value = i128::from(self.first) + i128::from(index);
+        match self.holder {
+            Holder::Arg(arg) => instance.args[arg] = value,
+            Holder::Object(object, ref scalar) => instance.heap.set(object, scalar, value),
+        }
+    }
 }
 
 impl Block {
     pub fn count(&self) -> BigUint {
         match &self.0 {
-            Contents::One(_) => BigUint::one(),
+            Contents::One(_, digits) => digits.iter().map(|digit| digit.count).product(),
             Contents::Many(product, _) => product.count.clone(),
         }
     }
@@ -29,7 +56,9 @@ impl Block {
     /// The count, or `u64::MAX` if it is larger, which is more than can be visited.
     pub fn reachable_count(&self) -> u64 {
         match &self.0 {
-            Contents::One(_) => 1,
+            Contents::One(_, digits) => {
+                digits.iter().fold(1, |count, digit| count.saturating_mul(digit.count.into()))
+            }
             Contents::Many(product, _) => product.count.to_u64().unwrap_or(u64::MAX),
         }
     }
@@ -37,6 +66,6 @@ impl Block {
 
 impl From<Instance> for Block {
     fn from(instance: Instance) -> Block {
-        Block(Contents::One(instance))
+        Block(Contents::One(instance, Vec::new()))
     }
 }

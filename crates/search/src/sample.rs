@@ -10,10 +10,13 @@ use rand_pcg::Pcg64;
 
 use crate::cursor::Cursor;
 use crate::error::Error;
-use crate::space::{Space, into_error, root};
+use crate::space::{Space, into_error};
+use crate::walk::{Abort, Leaning, Machine, Whim};
 
 /// Draws that are located in one pass over the blocks, which bounds the memory that they take.
 const PASS: u64 = 1 << 16;
+/// The steps, some seconds' worth, after which random walks that find nothing are given up.
+const FRUITLESS: u64 = 1 << 28;
 
 fn below(limit: &BigUint, random: &mut Pcg64) -> BigUint {
     let mut bytes = vec![0; limit.bits().div_ceil(8) as usize];
@@ -70,30 +73,56 @@ impl Space<'_> {
     }
 
     /// Finds instances by taking choices at random. Every instance can come up, but not equally
-    /// often. A walk that meets many dead ends starts again, with more patience.
+    /// often. It gives fewer than `draws` if there are none, or if some seconds of work find none.
     pub fn wander(
         &self,
         draws: u64,
         seed: u64,
         each: &mut dyn FnMut(Instance) -> ControlFlow<()>,
     ) -> Result<(), Error> {
-        let mut random = Pcg64::seed_from_u64(seed);
-        let (mut found, mut patience) = (0, 64 * (u64::from(self.env.bounds.size) + 1));
-        while found < draws {
-            self.env.budget.check().map_err(Error::Halted)?;
-            let mut machine = root(&self.env);
-            (machine.random, machine.patience) =
-                (Some(Pcg64::seed_from_u64(random.next_u64())), patience);
-            if machine.next(None).map_err(into_error)? {
-                let mut instance = Instance::default();
-                machine.write_instance(self.args, &mut instance);
-                found = if each(instance).is_break() { draws } else { found + 1 };
-            } else if machine.patience > 0 {
+        let (mut random, mut fruitful) = (Pcg64::seed_from_u64(seed), vec![Leaning::FAIR]);
+        for _ in 0..draws {
+            let walked = self.env.meter.allowing(FRUITLESS, || self.walk(&mut random, &fruitful));
+            let (instance, leaning) = match walked {
+                Ok(Some(found)) => found,
+                Ok(None) | Err(Abort::Spent) => break,
+                Err(abort) => return Err(into_error(abort)),
+            };
+            if each(instance).is_break() {
                 break;
-            } else {
-                patience += patience / 8;
+            }
+            if fruitful.len() < 64 {
+                fruitful.push(leaning);
             }
         }
         Ok(())
+    }
+
+    /// Walks until one walk ends well. One that is stuck starts again, with more patience.
+    fn walk(
+        &self,
+        random: &mut Pcg64,
+        fruitful: &[Leaning],
+    ) -> Result<Option<(Instance, Leaning)>, Abort> {
+        let bounds = self.env.bounds;
+        let mut patience =
+            64 + 2 * (u64::from(bounds.size) + u64::from(bounds.values.min(1 << 16)));
+        loop {
+            let leaning = match random.next_u32() as usize % (fruitful.len() + 4) {
+                known if known < fruitful.len() => fruitful[known],
+                _ => Leaning::draw(random, bounds.size),
+            };
+            let mut machine = Machine::root(&self.env);
+            machine.whim = Some(Whim::new(random.next_u64(), leaning, patience));
+            if machine.next(None)? {
+                let mut instance = Instance::default();
+                machine.write_instance(self.args, &mut instance);
+                return Ok(Some((instance, leaning)));
+            }
+            if leaning.is_complete() && machine.whim.is_some_and(|whim| !whim.gave_up()) {
+                return Ok(None);
+            }
+            patience = patience.saturating_add(patience / 32);
+        }
     }
 }

@@ -6,7 +6,8 @@ use heapwright_shape::ir::StmtKind;
 use heapwright_shape::visit::walk_stmts;
 use heapwright_shape::{Diagnostic, Span, Spec};
 
-use crate::space::{Method, Observed, Subject};
+use crate::generator::Subject;
+use crate::space::{Method, Observed};
 
 impl Subject {
     /// Whether an instance can have a size other than 0.

@@ -108,12 +108,8 @@ impl Compiler<'_> {
                 self.each(*local, source, |this| {
                     let filter = filter.as_ref().map(|filter| this.expr(filter));
                     let skip = filter.map(|filter| this.branch(filter, false));
-                    let b = this.unary(item, |to, item| Instr::List {
-                        to,
-                        set: false,
-                        items: Box::new([item]),
-                    });
-                    this.emit(Instr::Join { to: result, a: result, b });
+                    let item = this.expr(item);
+                    this.emit(Instr::Append { to: result, item });
                     skip.into_iter().for_each(|skip| this.land(skip));
                 });
                 result

@@ -1,6 +1,7 @@
 //! The register code that the search runs. It is flat so that a choice point is just a position:
 //! to try the next alternative, the machine runs the instruction that chose once more.
 
+mod check;
 mod compile;
 mod expr;
 mod flow;
@@ -232,6 +233,11 @@ pub enum Instr {
         to: Reg,
         a: Reg,
         b: Reg,
+    },
+    /// Adds an item to the sequence in `to`.
+    Append {
+        to: Reg,
+        item: Reg,
     },
     Subtract {
         to: Reg,

@@ -5,7 +5,7 @@ use heapwright_shape::ir::PredId;
 
 use super::demand::{Demand, Demands, Show};
 use super::fragment::{Export, Fragment, Term};
-use crate::walk::{List, Machine, Step, Stop, Value};
+use crate::walk::{List, Machine, Parts, Step, Stop, Value};
 
 /// Bounds on the integers of a set, over all the alternatives of a group.
 #[derive(Clone, Copy, Debug)]
@@ -126,7 +126,7 @@ impl Machine<'_> {
     }
 
     fn measure_list(&self, list: u32, set: bool) -> (Option<u32>, Option<Spread>, Hull) {
-        let (mut items, parts) = self.parts(list);
+        let Parts { mut items, hidden: parts, .. } = self.parts(list);
         let parts = parts
             .iter()
             .map(|&part| &self.store.hidden[part as usize])
@@ -205,7 +205,7 @@ impl Machine<'_> {
             Value::Key(run, _) if run < 2 => return Err(crate::walk::Abort::Unordered.into()),
             Value::Record(start, end) => self.store.items[start as usize..end as usize].to_vec(),
             Value::Seq(list) | Value::Set(list) => {
-                let (mut items, hidden) = self.parts(list);
+                let Parts { mut items, hidden, .. } = self.parts(list);
                 items.extend(
                     hidden.iter().flat_map(|&part| &self.store.hidden[part as usize].pending),
                 );

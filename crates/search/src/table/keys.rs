@@ -10,7 +10,7 @@ use num_traits::ToPrimitive;
 
 use super::Tables;
 use crate::combination;
-use crate::walk::{Abort, Domain, Machine, Step, Value, require};
+use crate::walk::{Abort, Machine, Step, Value, require};
 
 /// Keys that are next to each other in the order: one of a call's own, or all of a child's. In a
 /// tabled call, runs 0 and 1 are its bounds.
@@ -36,7 +36,8 @@ impl Machine<'_> {
     pub(super) fn lift_bounds(
         &mut self,
         pred: PredId,
-        args: &mut [Value],
+        args: &[Value],
+        nodes: u32,
         tables: &mut Tables,
     ) -> Step<Option<Limits>> {
         let bounds = self.env.code.functions[pred].bounds;
@@ -49,6 +50,8 @@ impl Machine<'_> {
         let mut limits = [Value::Int(-INF), Value::Int(INF)];
         for (limit, bound) in limits.iter_mut().zip(bounds) {
             match bound.map(|position| self.store.resolve(args[position])) {
+                // An empty call compares nothing with its bounds, so it does not need them.
+                Some(arg @ Value::Var(..)) if self.callee.is_none() && nodes == 0 => *limit = arg,
                 Some(arg) if self.callee.is_none() => *limit = Value::Int(self.int(arg)?),
                 Some(arg) if arg != *limit => *limit = Value::Key(self.single_key(arg, tables)?, 0),
                 _ => {}
@@ -70,10 +73,7 @@ impl Machine<'_> {
                     && !store.var(var).constrained =>
             {
                 let field = store.var(var).field;
-                let range = self.contiguous(self.domain(field)).filter(|&(first, last)| {
-                    let holds = field.scalar(0).range();
-                    field.repr != Repr::Float && holds.contains(&first) && holds.contains(&last)
-                });
+                let range = self.contiguous(field).filter(|_| field.repr != Repr::Float);
                 if range.is_none()
                     || range != Some(*tables.key_range.get_or_insert(range.unwrap_or_default()))
                 {
@@ -88,21 +88,6 @@ impl Machine<'_> {
         }
     }
 
-    fn contiguous(&self, domain: Domain) -> Option<(i128, i128)> {
-        match domain {
-            Domain::Range(first, last) => Some((first, last)),
-            Domain::Default(last) => Some((0, last)),
-            Domain::Listed(values) => match (values.first()?, values.last()?) {
-                (&Value::Int(first), &Value::Int(last))
-                    if last.checked_sub(first)? == values.len() as i128 - 1 =>
-                {
-                    Some((first, last))
-                }
-                _ => None,
-            },
-        }
-    }
-
     /// Records `a < b`.
     pub fn order_keys(&mut self, a: Value, b: Value, tables: &mut Tables) -> Step {
         let edge = (self.single_key(a, tables)?, self.single_key(b, tables)?);
@@ -114,9 +99,17 @@ impl Machine<'_> {
     pub(super) fn add_run(
         &mut self,
         limits: Option<Limits>,
+        nodes: u32,
         len: u32,
         tables: &Tables,
     ) -> Step<Option<u32>> {
+        // The root has needed the bounds if the call has nodes, which is right if it has keys.
+        if let (None, Some(limits)) = (self.callee, limits)
+            && limits != [Value::Int(-INF), Value::Int(INF)]
+            && (nodes == 0) != (len == 0)
+        {
+            return Err(Abort::Unordered.into());
+        }
         let (Some(limits), Some((first, last)), 1..) = (limits, tables.key_range, len) else {
             return Ok(None);
         };

@@ -6,12 +6,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use heapwright_heap::{JUNK, Patch, Repr, TypeId};
+use heapwright_heap::{JUNK, Repr, TypeId};
 use num_bigint::BigUint;
 use num_traits::One;
 
-use super::{Run, Tables};
-use crate::combination;
+use super::Tables;
 use crate::walk::{self, Abort, Cell, Machine, Step, Value, word_masks};
 
 /// What the instances of a group take up, besides the objects that their caller places.
@@ -67,28 +66,6 @@ pub struct Alternative {
     pub count: BigUint,
 }
 
-/// An argument of the root.
-#[derive(Clone, Copy, Debug)]
-pub enum Source {
-    Number(i128),
-    Slot(u32, i32),
-    Key(u32),
-}
-
-/// A path through the root, which stands for every combination of its parts and its keys.
-#[derive(Clone, Debug)]
-pub struct Product {
-    pub root: Alternative,
-    pub footprint: Footprint,
-    pub args: Vec<Source>,
-    /// The runs whose keys are left to choose, each with the rank of its first.
-    pub runs: Vec<(u32, Run)>,
-    /// All the keys, in which those of the other runs are final.
-    pub keys: Vec<i128>,
-    pub patches: Vec<Patch>,
-    pub count: BigUint,
-}
-
 /// The constant bits to write, as a mask and a value for each slot and word.
 #[derive(Default)]
 struct Fills(BTreeMap<(u32, i64), (u64, u64)>);
@@ -119,49 +96,6 @@ struct Writes<'a> {
 }
 
 impl Machine<'_> {
-    /// The number of instances that a path through the root stands for.
-    pub fn multiplicity(&self, tables: &Tables) -> BigUint {
-        let open = self.store.runs.iter().filter(|run| run.chosen.is_none());
-        let keys: BigUint = open.map(|run| combination::count(run.width, run.len.into())).product();
-        self.store
-            .children
-            .iter()
-            .fold(keys, |count, child| count * &tables.groups[child.group as usize].count)
-    }
-
-    pub fn product(&self, args: usize, tables: &Tables) -> Step<Product> {
-        let (mut ranks, mut runs, mut keys) = (Vec::new(), Vec::new(), Vec::new());
-        for (run, index) in self.store.runs.iter().zip(0..) {
-            ranks.push(Some(keys.len() as u32));
-            if run.chosen.is_none() {
-                runs.push((keys.len() as u32, *run));
-            }
-            keys.extend((0..run.len).map(
-                |rank| match self.store.resolve(Value::Key(index, rank)) {
-                    Value::Int(key) => key,
-                    _ => 0,
-                },
-            ));
-        }
-        let (root, footprint) = self.lay_out(&[], &[], &ranks, tables)?;
-        let source = |arg| match arg {
-            Value::Int(value) => Source::Number(value),
-            Value::Ptr(object, offset) => Source::Slot(object, offset),
-            Value::Key(run, rank) => Source::Key(ranks[run as usize].unwrap_or(0) + rank),
-            _ => Source::Number(0),
-        };
-        let args = self.arguments(args).map(source).collect();
-        Ok(Product {
-            root,
-            footprint,
-            args,
-            runs,
-            keys,
-            patches: self.patches(),
-            count: self.multiplicity(tables),
-        })
-    }
-
     /// The alternative for the path just ended. The caller places the `shown` objects and writes
     /// the `handed` cells.
     pub(super) fn lay_out(
@@ -172,6 +106,7 @@ impl Machine<'_> {
         tables: &Tables,
     ) -> Step<(Alternative, Footprint)> {
         let store = &self.store;
+        self.spend(128 + 32 * store.at.objects as usize)?;
         let mut slots = vec![u32::MAX; store.at.objects as usize];
         shown.iter().zip(0..).for_each(|(&object, slot)| slots[object as usize] = slot);
         let keys =

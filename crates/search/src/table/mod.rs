@@ -8,10 +8,14 @@
 //! hidden, it raises a [`Demand`], and the tables are built again with that showing.
 
 mod demand;
+mod export;
 mod fragment;
 mod hidden;
+mod import;
 mod keys;
 mod layout;
+mod product;
+mod root;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -20,12 +24,15 @@ use heapwright_heap::{TypeId, Types};
 use heapwright_shape::Span;
 use heapwright_shape::ir::PredId;
 use num_bigint::BigUint;
+use num_traits::ToPrimitive;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use demand::{Demand, Demands, Origin};
 pub use hidden::Hidden;
 pub use keys::Run;
-pub use layout::{Alternative, Footprint, Product, Source, Write};
+pub use layout::{Alternative, Footprint, Write};
+pub use product::{Product, Source};
+pub use root::Tabled;
 
 use crate::walk::{Abort, Env, Machine, Step, Value, overlap};
 use fragment::{Export, Fragment};
@@ -34,6 +41,12 @@ use hidden::Hull;
 /// Past either limit the tables are no longer sharing much, and memory is better spent otherwise.
 const MAX_GROUPS: usize = 200_000;
 const MAX_ALTERNATIVES: usize = 2_000_000;
+
+/// Whether there are many outcomes, each standing for so few instances that backtracking through
+/// them all is quicker.
+fn shares_little(outcomes: usize, instances: &BigUint) -> bool {
+    outcomes > 4096 && instances.to_usize().is_some_and(|instances| instances < 16 * outcomes)
+}
 
 /// Alternatives that look alike to a caller. There is at least one.
 #[derive(Clone, Debug)]
@@ -123,7 +136,7 @@ impl Tables {
         let mut machine = Machine::new(env, Some(pred), nodes);
         machine.begin_tabled(pred, input, self.demands.ordered)?;
         let mut groups: Vec<Group> = Vec::new();
-        let mut known = FxHashMap::default();
+        let (mut known, mut count) = (FxHashMap::default(), BigUint::ZERO);
         while machine.next(Some(self))? {
             let Some(Returned { outcome, hulls, footprint, alternative }) = machine.returned.take()
             else {
@@ -143,9 +156,12 @@ impl Tables {
             let group = &mut groups[index];
             group.hulls.iter_mut().zip(hulls).for_each(|(hull, other)| hull.take_in(other));
             group.count += &alternative.count;
+            count += &alternative.count;
             group.alternatives.push(alternative);
             self.alternatives += 1;
-            if self.alternatives > MAX_ALTERNATIVES || self.groups.len() + groups.len() > MAX_GROUPS
+            if self.alternatives > MAX_ALTERNATIVES
+                || self.groups.len() + groups.len() > MAX_GROUPS
+                || shares_little(groups.len(), &count)
             {
                 let span = env.spec.preds[pred].span;
                 return Err(
@@ -192,11 +208,12 @@ impl Machine<'_> {
     pub fn call_tabled(
         &mut self,
         pred: PredId,
-        mut args: Vec<Value>,
+        args: Vec<Value>,
         nodes: u32,
         tables: &mut Tables,
     ) -> Step<Value> {
-        let bounds = self.lift_bounds(pred, &mut args, tables)?;
+        self.spend(32)?;
+        let bounds = self.lift_bounds(pred, &args, nodes, tables)?;
         let (input, given) = self.export_input(pred, &args, bounds.is_some(), &tables.demands)?;
         self.note_partial(tables);
         let groups = tables.groups_of(self, pred, nodes, input)?;
@@ -205,7 +222,7 @@ impl Machine<'_> {
         self.store.at.nodes += nodes;
         self.store.at.size += group.footprint.size;
         crate::walk::require(self.store.at.size <= self.env.bounds.size)?;
-        let run = self.add_run(bounds, group.footprint.keys, tables)?;
+        let run = self.add_run(bounds, nodes, group.footprint.keys, tables)?;
         let first = self.store.at.objects;
         let (values, slots) =
             self.import(&group.outcome, given, pred, Some((run, &group.hulls)))?;

@@ -2,8 +2,11 @@
 
 use heapwright_shape::ir::PredId;
 
+use heapwright_heap::INF;
+
+use super::lists::Parts;
 use super::store::SharedCall;
-use super::{Frame, Machine, Step, Value, require};
+use super::{Frame, List, Machine, Step, Value, require};
 use crate::code::{Growth, Instr, Reg};
 use crate::table::Tables;
 
@@ -17,7 +20,12 @@ impl Machine<'_> {
         store.registers.resize(base + code.registers as usize, Value::NULL);
         let caller = (!store.frames.is_empty()).then_some((store.at.frame, store.at.pc));
         let (function, base, claims) = (function as u32, base as u32, store.at.claims);
-        store.frames.push(Frame { function, base, caller, later, claims });
+        let (idle, anchor) = match store.frames.get(store.at.frame as usize) {
+            Some(outer) if outer.claims == claims => (outer.idle + 1, outer.anchor),
+            _ => (1, 0),
+        };
+        let anchor = if idle.is_power_of_two() { store.frames.len() as u32 } else { anchor };
+        store.frames.push(Frame { function, base, caller, later, claims, idle, anchor });
         self.resume(self.store.frames.len() as u32 - 1, code.entry);
     }
 
@@ -83,6 +91,7 @@ impl Machine<'_> {
 
     /// The result of an earlier call of a shared predicate with these arguments.
     fn recall(&mut self, pred: PredId, args: &[Reg]) -> Step<Option<Value>> {
+        self.spend(self.store.shared.len())?;
         'calls: for index in 0..self.store.shared.len() {
             let earlier = self.store.shared[index];
             if earlier.pred != pred {
@@ -100,20 +109,15 @@ impl Machine<'_> {
         Ok(None)
     }
 
-    /// Whether a running call has these arguments, with nothing owned since it began.
+    /// Whether a running call has these arguments, with nothing owned since it began. Such calls
+    /// go round for ever, so it is enough to look at one, as Brent's algorithm does.
     fn repeats(&self, pred: PredId, args: &[Reg]) -> bool {
-        /// Far enough to find any cycle among the objects of a generated heap.
-        const FRAMES: usize = 1024;
         let store = &self.store;
-        let running =
-            std::iter::successors(Some(&store.frames[store.at.frame as usize]), |frame| {
-                frame.caller.map(|(caller, _)| &store.frames[caller as usize])
-            });
-        running.take(FRAMES).take_while(|frame| frame.claims == store.at.claims).any(|frame| {
-            let mut pairs = args.iter().zip(&store.registers[frame.base as usize..]);
-            frame.function as usize == pred
-                && pairs.all(|(&arg, &old)| self.identical(self.get(arg), old))
-        })
+        let frame = &store.frames[store.frames[store.at.frame as usize].anchor as usize];
+        let mut pairs = args.iter().zip(&store.registers[frame.base as usize..]);
+        frame.claims == store.at.claims
+            && frame.function as usize == pred
+            && pairs.all(|(&arg, &old)| self.identical(self.get(arg), old))
     }
 
     /// Returns to the caller, giving the register that takes the result; or ends the path.
@@ -175,12 +179,17 @@ impl Machine<'_> {
                 true => Ok(()),
                 false => self.bind(var, Value::NULL),
             },
-            Value::Var(var, _) => self.enumerate(var, None),
+            Value::Var(var, _) if self.store.var(var).interval.is_some() => Ok(()),
+            Value::Var(var, _) => self.narrow(var, -INF, INF),
             Value::Record(start, end) => {
                 (start..end).try_for_each(|item| self.need_at_end(self.store.items[item as usize]))
             }
             Value::Seq(list) | Value::Set(list) => {
-                let (items, hidden) = self.parts(list);
+                if let List::Items { start, end, .. } = self.store.lists[list as usize] {
+                    return self.need_at_end(Value::Record(start, end));
+                }
+                let Parts { items, hidden, .. } = self.parts(list);
+                self.spend(items.len())?;
                 items.into_iter().try_for_each(|item| self.need_at_end(item))?;
                 hidden.into_iter().try_for_each(|hidden| self.need_hidden(hidden))
             }
@@ -192,7 +201,7 @@ impl Machine<'_> {
     pub(super) fn finish(&mut self) -> Step {
         for var in 0..self.store.vars.len() as u32 {
             let state = self.store.var(var);
-            if state.needed && state.value.is_none() {
+            if state.needed && state.value.is_none() && state.interval.is_none() {
                 self.settle(var)?;
             }
         }

@@ -12,8 +12,9 @@ impl Machine<'_> {
         if mode == Mode::Test {
             return self.equal(a, b);
         }
+        let resolved = (self.firm(a)?, self.firm(b)?);
         let declared = |var: u32| self.store.var(var).field.values.is_some();
-        let (var, offset, other) = match (self.store.resolve(a), self.store.resolve(b)) {
+        let (var, offset, other) = match resolved {
             (x, y) if x == y => return self.equal(a, b),
             (Value::Var(x, _), Value::Var(y, offset))
                 if mode == Mode::Must && declared(x) && !declared(y) =>
@@ -109,7 +110,8 @@ impl Machine<'_> {
                 same(items(a, a_end), items(b, b_end))
             }
             (Value::Seq(a), Value::Seq(b)) | (Value::Set(a), Value::Set(b)) => {
-                same(&self.parts(a).0, &self.parts(b).0)
+                let (a, b) = (self.parts(a), self.parts(b));
+                a.unsorted.or(b.unsorted).is_none() && same(&a.items, &b.items)
             }
             _ => false,
         }
@@ -148,9 +150,7 @@ impl Machine<'_> {
     /// `item in list`.
     pub(super) fn contains(&mut self, list: Value, item: Value, mode: Mode) -> Step<bool> {
         let items = self.needed_items(list)?;
-        if let (Value::Var(var, offset), Mode::Offer | Mode::Must) =
-            (self.store.resolve(item), mode)
-        {
+        if let (Value::Var(var, offset), Mode::Offer | Mode::Must) = (self.firm(item)?, mode) {
             let items = self.distinct_items(list)?;
             let index = self.choose(items.len() as u64 + u64::from(mode == Mode::Offer))? as usize;
             if index == items.len() {
@@ -165,6 +165,7 @@ impl Machine<'_> {
             };
         }
         self.need(item)?;
+        self.spend(items.len())?;
         for other in items {
             if self.equal(item, self.store.items[other])? {
                 return Ok(true);

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use heapwright_heap::{Heap, Instance, JUNK, Patch, address};
 
-use super::{Machine, Source, Value};
+use super::{Machine, Source, Value, Var};
+use crate::block::{Digit, Holder};
 
 /// Splits `bits` at word boundaries, giving each word's index and the mask of its part.
 pub fn word_masks(bits: Range<i64>) -> impl Iterator<Item = (i64, u64)> {
@@ -43,6 +44,25 @@ impl Machine<'_> {
     /// The root's arguments.
     pub fn arguments(&self, count: usize) -> impl Iterator<Item = Value> {
         self.store.registers[..count].iter().map(|&arg| self.store.resolve(arg))
+    }
+
+    /// Overwrites `digits` with the intervals that are left. Each lies in one argument or cell.
+    pub fn write_digits(&self, args: usize, digits: &mut Vec<Digit>) {
+        digits.clear();
+        let mut add = |value: Value, holder: Holder| {
+            if let Value::Var(var, _) = value
+                && let Var { value: None, interval: Some((first, last)), .. } = *self.store.var(var)
+            {
+                digits.push(Digit { holder, first, count: (last - first + 1) as u32 });
+            }
+        };
+        for (index, object) in self.store.objects().iter().enumerate() {
+            for cell in &object.cells {
+                let bit = (cell.bit - object.shape.bits().start) as u64;
+                add(cell.value, Holder::Object(index, cell.field.scalar(bit)));
+            }
+        }
+        (0..args).for_each(|arg| add(self.store.registers[arg], Holder::Arg(arg)));
     }
 
     /// The number for a chosen value, when each object keeps its index.

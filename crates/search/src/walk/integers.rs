@@ -44,7 +44,8 @@ impl<'a> Machine<'a> {
     pub fn fresh(&mut self, field: Field) -> Value {
         let target = self.types().pointee(field.ty).map(|ty| (ty, 0));
         let (needed, non_null, constrained, defaulted) = (false, false, false, false);
-        let var = Var { value: None, field, target, needed, non_null, constrained, defaulted };
+        let (value, interval) = (None, None);
+        let var = Var { value, field, target, interval, needed, non_null, constrained, defaulted };
         Value::Var(self.store.add_var(var), 0)
     }
 
@@ -61,6 +62,24 @@ impl<'a> Machine<'a> {
             true => Domain::Range(*limits.start(), *limits.end()),
             false => Domain::Default((i128::from(env.bounds.values) - 1).min(*limits.end())),
         }
+    }
+
+    /// The ends of a field's domain, if it has no gaps and the field can hold all of it.
+    pub fn contiguous(&self, field: Field) -> Option<(i128, i128)> {
+        let (first, last) = match self.domain(field) {
+            Domain::Range(first, last) => (first, last),
+            Domain::Default(last) => (0, last),
+            Domain::Listed(values) => match (values.first()?, values.last()?) {
+                (&Value::Int(first), &Value::Int(last))
+                    if last.checked_sub(first)? == values.len() as i128 - 1 =>
+                {
+                    (first, last)
+                }
+                _ => return None,
+            },
+        };
+        let holds = limits(field);
+        (holds.contains(&first) && holds.contains(&last)).then_some((first, last))
     }
 
     /// Needs an integer.
@@ -87,11 +106,16 @@ impl<'a> Machine<'a> {
     /// Gives a variable each value of its domain, or those of them that lie `within` two others.
     pub fn enumerate(&mut self, var: u32, within: Option<(i128, i128)>) -> Step {
         let (least, most) = within.unwrap_or((-INF, INF));
+        if let Some((first, last)) = self.store.var(var).interval {
+            let index = self.choose((last - first + 1) as u64)?;
+            self.store.assign(var, Value::Int(i128::from(first) + i128::from(index)));
+            return Ok(());
+        }
         match self.domain(self.store.var(var).field) {
             Domain::Range(first, last) => self.take_between(var, first.max(least), last.min(most)),
             Domain::Default(last) => {
                 self.take_between(var, least.max(0), last.min(most))?;
-                self.store.vars[var as usize].defaulted = true;
+                self.store.mark_default(var);
                 Ok(())
             }
             Domain::Listed(values) => {
@@ -101,7 +125,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn count_between(&self, first: i128, last: i128) -> Step<u64> {
+    pub(super) fn count_between(&self, first: i128, last: i128) -> Step<u64> {
         match last.saturating_sub(first).saturating_add(1).max(0) {
             count if count <= MAX_CHOICE.into() => Ok(count as u64),
             _ => Err(self.invalid(
@@ -112,7 +136,11 @@ impl<'a> Machine<'a> {
     }
 
     fn take_between(&mut self, var: u32, first: i128, last: i128) -> Step {
-        let index = self.choose(self.count_between(first, last)?)?;
+        let count = self.count_between(first, last)?;
+        if self.whim.is_some() && self.store.var(var).field.width > 4 {
+            return self.draw(var, first, count);
+        }
+        let index = self.choose(count)?;
         self.bind(var, Value::Int(first + i128::from(index)))
     }
 
@@ -142,7 +170,7 @@ impl<'a> Machine<'a> {
         last: i128,
         mode: Mode,
     ) -> Step<bool> {
-        if let (Value::Var(var, _), Mode::Offer | Mode::Must) = (self.store.resolve(value), mode) {
+        if let (Value::Var(var, _), Mode::Offer | Mode::Must) = (self.firm(value)?, mode) {
             let limits = limits(self.store.var(var).field);
             let (first, last) = (first.max(*limits.start()), last.min(*limits.end()));
             let count = self.count_between(first, last)?;
@@ -171,19 +199,28 @@ impl<'a> Machine<'a> {
                 let tables = tables.filter(|_| strict).ok_or(Abort::Unordered)?;
                 return self.order_keys(a, b, tables).map(|()| true);
             }
-            (Value::Var(var, _), Value::Int(b)) => self.enumerate(var, Some((-INF, b - gap)))?,
-            (Value::Int(a), Value::Var(var, _)) => {
-                self.enumerate(var, Some((a.saturating_add(gap), INF)))?
+            (Value::Var(var, _), Value::Int(b)) if !self.is_open_pointer(var) => {
+                self.narrow(var, -INF, b - gap)?
             }
-            (Value::Var(..), Value::Var(..)) => drop(self.int(a)?),
+            (Value::Int(a), Value::Var(var, _)) if !self.is_open_pointer(var) => {
+                self.narrow(var, a.saturating_add(gap), INF)?
+            }
+            (Value::Var(a, _), Value::Var(b, _)) => {
+                self.choose_either(a, b)?;
+                return self.below(Value::Var(a, 0), Value::Var(b, 0), strict, tables);
+            }
             _ => return Ok(self.order(a, b)?.then(strict.cmp(&false)).is_le()),
         }
-        self.below(a, b, strict, tables)
+        // A listed value is chosen whether or not it fits; an interval that is left does fit.
+        Ok(match (self.store.resolve(a), self.store.resolve(b)) {
+            (Value::Var(..), _) | (_, Value::Var(..)) => true,
+            _ => self.less(a, b, strict)?,
+        })
     }
 
     /// `p as int`. A pointer that is not chosen yet will be chosen as an integer.
     pub(super) fn cast_to_int(&mut self, value: Value) -> Step<Value> {
-        Ok(match self.store.resolve(value) {
+        Ok(match self.firm(value)? {
             Value::Var(var, 0) => {
                 self.store.update_var(var, |var| (var.target, var.needed) = (None, true));
                 value
@@ -195,7 +232,7 @@ impl<'a> Machine<'a> {
 
     /// `x as *T`. A word that is not chosen yet, cast to a pointer to a record, becomes a pointer.
     pub(super) fn cast_to_pointer(&mut self, value: Value, ty: TypeId) -> Step<Value> {
-        match self.store.resolve(value) {
+        match self.firm(value)? {
             Value::Var(var, _)
                 if self.store.var(var).field.width == 64 && !self.types().fields(ty).is_empty() =>
             {

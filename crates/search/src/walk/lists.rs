@@ -11,6 +11,20 @@ fn wrap(list: u32, set: bool) -> Value {
     if set { Value::Set(list) } else { Value::Seq(list) }
 }
 
+/// The most elements that a collection may have.
+pub const MAX_ITEMS: u32 = 1 << 21;
+
+/// A list, taken apart.
+#[derive(Default)]
+pub struct Parts {
+    /// The elements that are at hand: in order, unless some are still to be sorted.
+    pub items: Vec<Value>,
+    /// The parts that tables hide.
+    pub hidden: Vec<u32>,
+    /// A [`List::Sorted`] in it.
+    pub unsorted: Option<u32>,
+}
+
 impl Machine<'_> {
     /// The collection of the items from `start` on.
     pub fn list_from(&mut self, start: u32, set: bool) -> Value {
@@ -24,28 +38,67 @@ impl Machine<'_> {
         self.list_from(start, set)
     }
 
-    pub(super) fn join(&mut self, a: Value, b: Value) -> Value {
-        match (a, b) {
-            (Value::Set(a), Value::Set(b)) => Value::Set(self.store.add_list(List::Join(a, b))),
-            (Value::Seq(a), Value::Seq(b)) => Value::Seq(self.store.add_list(List::Join(a, b))),
-            _ => a,
+    /// How many items and hidden parts a list has.
+    fn weight(&self, list: u32) -> u32 {
+        match self.store.lists[list as usize] {
+            List::Items { start, end, .. } => end - start,
+            List::Join(.., weight) => weight,
+            List::Sorted(inner) => self.weight(inner),
+            List::Hidden(_) => 1,
         }
     }
 
-    /// The elements of a list that are at hand, in order, and the parts that tables hide.
-    pub fn parts(&self, list: u32) -> (Vec<Value>, Vec<u32>) {
-        let (mut items, mut hidden) = (Vec::new(), Vec::new());
+    pub(super) fn join(&mut self, a: Value, b: Value) -> Step<Value> {
+        let (Value::Set(x) | Value::Seq(x), Value::Set(y) | Value::Seq(y)) = (a, b) else {
+            return Ok(a);
+        };
+        Ok(match (self.weight(x), self.weight(y)) {
+            (0, _) => b,
+            (_, 0) => a,
+            (left, right) if left + right > MAX_ITEMS => return Err(self.too_long()),
+            (left, right) => {
+                wrap(self.store.add_list(List::Join(x, y, left + right)), a == Value::Set(x))
+            }
+        })
+    }
+
+    /// A sequence with one more item, which is a single run of items if nothing came between.
+    #[inline]
+    pub(super) fn append(&mut self, list: Value, item: Value) -> Step<Value> {
+        let next = self.store.items.len() as u32;
+        self.store.items.push(item);
+        if let Value::Seq(list) = list
+            && let List::Items { start, end, .. } = self.store.lists[list as usize]
+            && end == next
+        {
+            return Ok(self.list_from(start, false));
+        }
+        let last = self.list_from(next, false);
+        self.join(list, last)
+    }
+
+    pub(super) fn too_long(&self) -> Stop {
+        self.invalid("this is too long to walk", "a range or a collection may hold 2^21 elements")
+    }
+
+    pub fn parts(&self, list: u32) -> Parts {
+        let mut parts = Parts::default();
+        parts.items.reserve(self.weight(list) as usize);
         let mut pending = vec![list];
         while let Some(list) = pending.pop() {
             match self.store.lists[list as usize] {
                 List::Items { start, end, .. } => {
-                    items.extend(&self.store.items[start as usize..end as usize])
+                    parts.items.extend(&self.store.items[start as usize..end as usize])
                 }
-                List::Join(a, b) => pending.extend([b, a]),
-                List::Hidden(part) => hidden.push(part),
+                List::Join(a, b, _) => pending.extend([b, a]),
+                List::Sorted(inner) => {
+                    parts.unsorted = Some(list);
+                    pending.push(inner);
+                }
+                List::Hidden(part) => parts.hidden.push(part),
             }
         }
-        (items, hidden)
+        parts
     }
 
     /// Where the elements of a collection or the fields of a record lie, as they were put in.
@@ -58,11 +111,27 @@ impl Machine<'_> {
         if let List::Items { start, end, .. } = self.store.lists[list as usize] {
             return Ok(start as usize..end as usize);
         }
-        let (items, hidden) = self.parts(list);
-        if let Some(&part) = hidden.first() {
-            return Err(self.reveal(part));
+        loop {
+            let Parts { items, hidden, unsorted } = self.parts(list);
+            self.spend(items.len())?;
+            if let Some(&part) = hidden.first() {
+                return Err(self.reveal(part));
+            }
+            match unsorted.map(|part| (part, self.store.lists[part as usize])) {
+                Some((part, List::Sorted(inner))) => {
+                    let sorted = self.sorted(Value::Seq(inner))?;
+                    self.replace_items(part, sorted, false);
+                }
+                _ => return Ok(self.replace_items(list, items, false)),
+            }
         }
-        Ok(self.replace_items(list, items, false))
+    }
+
+    fn sorted(&mut self, list: Value) -> Step<Vec<Value>> {
+        let items = self.needed_items(list)?;
+        let mut items = self.store.items[items].to_vec();
+        items.sort_by(|&a, &b| self.rank(a, b));
+        Ok(items)
     }
 
     fn replace_items(&mut self, list: u32, items: Vec<Value>, distinct: bool) -> Range<usize> {
@@ -92,6 +161,7 @@ impl Machine<'_> {
             return Ok(start as usize..end as usize);
         }
         let items = self.items(value)?;
+        self.spend(items.len())?;
         items.clone().try_for_each(|item| self.need(self.store.items[item]))?;
         let Value::Set(list) = value else { return Ok(items) };
         let distinct = self.without_repeats(items)?;
@@ -120,6 +190,7 @@ impl Machine<'_> {
         // Open pointers may or may not be equal, and each way is an instance.
         let mut kept: Vec<Value> = Vec::new();
         'values: for value in values {
+            self.spend(kept.len())?;
             for &earlier in &kept {
                 if self.equal(value, earlier)? {
                     continue 'values;
@@ -163,6 +234,9 @@ impl Machine<'_> {
     }
 
     fn len(&mut self, of: Value) -> Step<usize> {
+        if let (Value::Seq(list), true) = (of, self.store.hidden.is_empty()) {
+            return Ok(self.weight(list) as usize);
+        }
         if let Value::Seq(list) | Value::Set(list) = of
             && !self.store.hidden.is_empty()
             && let Some(len) = self.known_len(list, matches!(of, Value::Set(_)))
@@ -187,20 +261,29 @@ impl Machine<'_> {
                 let item = self.int(self.store.items[item])?;
                 self.arith(Arith::Add, sum, item)
             })?),
-            Builtin::Sort => {
-                let items = self.needed_items(of)?;
-                let mut items = self.store.items[items].to_vec();
-                items.sort_by(|&a, &b| self.rank(a, b));
-                self.list_of(items, false)
-            }
+            Builtin::Sort => match of {
+                // What is sorted above a call is mostly kept to compare with below it.
+                Value::Seq(list) if self.defers() => {
+                    self.need_at_end(of)?;
+                    match self.store.lists[list as usize] {
+                        List::Sorted(_) => of,
+                        _ => Value::Seq(self.store.add_list(List::Sorted(list))),
+                    }
+                }
+                _ => {
+                    let items = self.sorted(of)?;
+                    self.list_of(items, false)
+                }
+            },
             Builtin::Reverse => {
                 let items = self.items(of)?;
+                self.spend(items.len())?;
                 let items = self.store.items[items].to_vec();
                 self.list_of(items.into_iter().rev(), false)
             }
             Builtin::Flatten => {
-                let (items, empty) = (self.elements(of)?, self.list_of([], set));
-                items.fold(empty, |joined, item| self.join(joined, self.store.items[item]))
+                let (mut items, empty) = (self.elements(of)?, self.list_of([], set));
+                items.try_fold(empty, |joined, item| self.join(joined, self.store.items[item]))?
             }
             Builtin::Set => {
                 let items = self.needed_items(of)?;

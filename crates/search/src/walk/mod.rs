@@ -8,29 +8,38 @@ mod calls;
 mod compare;
 mod image;
 mod integers;
+mod intervals;
 mod lists;
 mod memory;
+mod meter;
+mod object;
 mod pointers;
 mod pure;
 mod step;
 mod store;
+mod strings;
+mod value;
+mod whim;
 
 use std::cell::RefCell;
 
 use heapwright_heap::{Budget, Instance, TypeId, Types};
 use heapwright_shape::ir::{PredId, PureId};
 use heapwright_shape::{Diagnostic, PureFunctions, Span, Spec};
-use rand_core::Rng;
-use rand_pcg::Pcg64;
 use rustc_hash::FxHashMap;
 
 pub use image::word_masks;
 pub use integers::{Domain, enum_values};
-pub use store::{Cell, Claim, Frame, List, Shape, Source, Store, Value, Var, overlap};
+pub use lists::Parts;
+pub use meter::Meter;
+pub use object::{Cell, Claim, Shape, Source, overlap};
+pub use store::{Frame, Store};
+pub use value::{List, Value, Var};
+pub use whim::{Leaning, Whim};
 
 use crate::code::{CONSTANT, Code, Reg, Site};
 use crate::error::Error;
-use crate::space::Bounds;
+use crate::generator::Bounds;
 use crate::table::{Demand, Returned, Tables};
 use store::Mark;
 
@@ -40,6 +49,7 @@ pub struct Env<'a> {
     pub code: &'a Code,
     pub bounds: Bounds,
     pub budget: Budget,
+    pub meter: Meter,
     pub pure: &'a dyn PureFunctions,
     pub pure_results: &'a RefCell<PureResults>,
     /// What each `values` declaration gives at this size.
@@ -79,6 +89,8 @@ pub enum Abort {
     Unordered,
     /// Tables cannot express this.
     Untabled(&'static str, Span),
+    /// The steps that the [`Meter`] allowed are used up.
+    Spent,
 }
 
 impl From<Abort> for Stop {
@@ -113,14 +125,12 @@ pub struct Machine<'a> {
     /// For a tabled call: how many objects and variables it was given, and what it gave back.
     pub inputs: (u32, u32),
     pub returned: Option<Returned>,
-    pub random: Option<Pcg64>,
-    /// Dead ends to meet before giving up.
-    pub patience: u64,
+    /// Makes this a random walk.
+    pub whim: Option<Whim>,
     choices: Vec<ChoicePoint>,
     /// The alternative that the instruction being run again is to take.
     decision: Option<u64>,
     started: bool,
-    steps: u32,
 }
 
 /// The most alternatives that one choice may have.
@@ -136,12 +146,10 @@ impl<'a> Machine<'a> {
             result: Value::NULL,
             inputs: (0, 0),
             returned: None,
-            random: None,
-            patience: u64::MAX,
+            whim: None,
             choices: Vec::new(),
             decision: None,
             started: false,
-            steps: 0,
         }
     }
 
@@ -156,6 +164,10 @@ impl<'a> Machine<'a> {
         machine
     }
 
+    pub fn root(env: &'a Env<'a>) -> Self {
+        Machine::start(env, env.code.functions.len() - 1)
+    }
+
     /// Runs to the end of the next path. False when there is none left.
     pub fn next(&mut self, mut tables: Option<&mut Tables>) -> Result<bool, Abort> {
         if std::mem::replace(&mut self.started, true) && !self.backtrack() {
@@ -167,8 +179,9 @@ impl<'a> Machine<'a> {
                 Err(Stop::Abort(abort)) => return Err(*abort),
                 Err(Stop::Fail) => {
                     self.note_failure();
-                    self.patience = self.patience.saturating_sub(1);
-                    if self.patience == 0 || !self.backtrack() {
+                    let progress = self.store.at.passed + self.store.at.claims;
+                    let endures = self.whim.as_mut().is_none_or(|whim| whim.endures(progress));
+                    if !endures || !self.backtrack() {
                         return Ok(false);
                     }
                 }
@@ -179,13 +192,19 @@ impl<'a> Machine<'a> {
     /// One of `count` alternatives. The others follow on backtracking.
     #[inline]
     pub fn choose(&mut self, count: u64) -> Step<u64> {
+        self.choose_leaning(count, |whim| whim.below(count))
+    }
+
+    /// As [`choose`](Self::choose), where `first` says what a random walk tries first.
+    #[inline]
+    fn choose_leaning(&mut self, count: u64, first: impl FnOnce(&mut Whim) -> u64) -> Step<u64> {
         if count <= 1 {
             return require(count == 1).map(|()| 0);
         }
         if let Some(decision) = self.decision.take() {
             return Ok(decision);
         }
-        let first = self.random.as_mut().map_or(0, |random| random.next_u64() % count);
+        let first = self.whim.as_mut().map_or(0, first);
         self.choices.push(ChoicePoint { mark: self.store.mark(), next: 1, count, first });
         Ok(first)
     }

@@ -85,7 +85,7 @@ impl Machine<'_> {
         if impossible {
             return Ok(false);
         }
-        if must || self.choose(2)? == 0 {
+        if must || self.choose_equal()? {
             return self.bind(var, wanted).map(|()| true);
         }
         self.separate(this, other);

@@ -33,6 +33,8 @@ impl Machine<'_> {
                 result = self.run_pure(function, &cut.instance);
             }
         }
+        // Native code can be slow, so look at the clock often.
+        self.spend(64 + cut.instance.heap.words.len())?;
         let declared = &self.env.spec.pure[function];
         let result = result.map_err(|why| {
             self.not_modelled(format!("the pure function `{}` {why}", declared.name))

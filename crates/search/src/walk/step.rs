@@ -1,25 +1,19 @@
 //! The machine's inner loop: what each instruction does.
 
 use heapwright_shape::ArithError;
-use heapwright_shape::ir::Arith;
+use heapwright_shape::ir::{Arith, Compare};
 
-use super::{Abort, MAX_CHOICE, Machine, Step, Stop, Value, require};
+use super::lists::MAX_ITEMS;
+use super::{Machine, Step, Stop, Value, require};
 use crate::code::{Instr, Mode};
-use crate::error::Error;
 use crate::table::Tables;
-
-/// Registers that one path may use, which bounds its calls and so its memory.
-const MAX_REGISTERS: usize = 1 << 24;
 
 impl Machine<'_> {
     /// Runs until the path ends or fails.
     pub(super) fn run(&mut self, mut tables: Option<&mut Tables>) -> Step {
         let instrs = &self.env.code.instrs[..];
         loop {
-            self.steps = self.steps.wrapping_add(1);
-            if self.steps.is_multiple_of(1 << 14) {
-                self.poll()?;
-            }
+            self.spend(1)?;
             let (to, value) = match instrs[self.store.at.pc as usize] {
                 Instr::Move { to, from } => (to, self.get(from)),
                 Instr::Jump(target) => {
@@ -42,8 +36,11 @@ impl Machine<'_> {
                     (to, Value::Int(self.arith(op, a, b)?))
                 }
                 Instr::Order { to, op, a, b } => {
-                    (to, Value::Int(op.accepts(self.order(self.get(a), self.get(b))?).into()))
+                    let strict = matches!(op, Compare::Lt | Compare::Ge);
+                    let less = self.less(self.get(a), self.get(b), strict)?;
+                    (to, Value::Int((less == matches!(op, Compare::Lt | Compare::Le)).into()))
                 }
+                Instr::Append { to, item } => (to, self.append(self.get(to), self.get(item))?),
                 Instr::Equal { to, a, b, mode } => {
                     let holds = self.equate(self.get(a), self.get(b), mode)?;
                     (to, self.judged(holds, mode)?)
@@ -90,13 +87,8 @@ impl Machine<'_> {
             }
             Instr::Finite { from, until } => {
                 let (from, until) = (self.int(self.get(from))?, self.int(self.get(until))?);
-                return match until.saturating_sub(from) > MAX_CHOICE.into() {
-                    true => Err(self.invalid(
-                        "this range is too long to walk",
-                        "a range may hold 2^24 numbers",
-                    )),
-                    false => Ok(()),
-                };
+                let finite = until.saturating_sub(from) <= MAX_ITEMS.into();
+                return if finite { Ok(()) } else { Err(self.too_long()) };
             }
             Instr::Size(size) => return self.add_size(self.get(size)),
             Instr::Measure => return self.measure(),
@@ -133,9 +125,10 @@ impl Machine<'_> {
             },
             Instr::Range { to, from, until } => {
                 let (from, until) = (self.int(self.get(from))?, self.int(self.get(until))?);
+                self.spend((until.max(from) - from) as usize)?;
                 (to, self.list_of((from..until).map(Value::Int), false))
             }
-            Instr::Join { to, a, b } => (to, self.join(self.get(a), self.get(b))),
+            Instr::Join { to, a, b } => (to, self.join(self.get(a), self.get(b))?),
             Instr::Subtract { to, a, b } => (to, self.subtract(self.get(a), self.get(b))?),
             Instr::Index { to, list, index } => (to, self.index(self.get(list), self.get(index))?),
             Instr::Slice { to, list, from, until } => {
@@ -177,17 +170,5 @@ impl Machine<'_> {
             ArithError::Undefined(_) => Stop::Fail,
             ArithError::TooLarge => self.not_modelled("an integer of more than 127 bits"),
         })
-    }
-
-    #[cold]
-    fn poll(&self) -> Step {
-        self.env.budget.check().map_err(|halt| Abort::Error(Error::Halted(halt)))?;
-        if self.store.registers.len() > MAX_REGISTERS || self.store.items.len() > 4 * MAX_REGISTERS
-        {
-            let help =
-                "a recursive predicate must own something, or come nearer its end, in each call";
-            return Err(self.invalid("this walk does not end", help));
-        }
-        Ok(())
     }
 }

@@ -1,132 +1,11 @@
 //! Everything that a walk has decided so far, with the log that undoes it.
 
-use std::ops::Range;
-
-use heapwright_heap::TypeId;
 use heapwright_shape::ir::PredId;
 
-use crate::code::{Field, Growth, Reg};
-use crate::table::{Child, Hidden, Origin, Run};
-
-/// Booleans are 0 and 1. Null, and any other pointer that holds a number, is an `Int`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Value {
-    Int(i128),
-    /// An object, and bytes from its origin.
-    Ptr(u32, i32),
-    /// A variable, which may not be chosen yet, plus bytes if it is a pointer.
-    Var(u32, i32),
-    /// A key known only by its order: a run of keys, and a rank in it.
-    Key(u32, u32),
-    Seq(u32),
-    Set(u32),
-    /// Where its fields start and end in [`Store::items`].
-    Record(u32, u32),
-}
-
-impl Value {
-    pub const NULL: Value = Value::Int(0);
-
-    /// This pointer, `bytes` further on.
-    #[inline]
-    pub fn offset(self, bytes: i32) -> Value {
-        match self {
-            _ if bytes == 0 => self,
-            Value::Ptr(object, offset) => Value::Ptr(object, offset.saturating_add(bytes)),
-            Value::Var(var, offset) => Value::Var(var, offset.saturating_add(bytes)),
-            Value::Int(address) => {
-                Value::Int((address as u64).wrapping_add_signed(bytes.into()).into())
-            }
-            other => other,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Var {
-    pub value: Option<Value>,
-    pub field: Field,
-    /// For a pointer, the outermost type known to lie around its target, and where that starts.
-    pub target: Option<(TypeId, i32)>,
-    /// It has been looked at, so it cannot be left as zero.
-    pub needed: bool,
-    pub non_null: bool,
-    /// It takes part in [`Store::unlike`].
-    pub constrained: bool,
-    /// It took one of 0 to K-1.
-    pub defaulted: bool,
-}
-
-/// An object's type and extent. Its origin is where the walk first met it; finding a larger object
-/// around it moves `start` below zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Shape {
-    pub ty: TypeId,
-    pub start: i32,
-    pub size: u32,
-    /// A recursive predicate has claimed some of it.
-    pub counted: bool,
-}
-
-impl Shape {
-    pub fn bits(&self) -> Range<i64> {
-        i64::from(self.start) * 8..(i64::from(self.start) + i64::from(self.size)) * 8
-    }
-}
-
-/// Who decides what is in some claimed bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
-    /// This machine; what it never needs is zero.
-    Here,
-    /// This machine, in the body of an op; what it never needs is junk.
-    Junk,
-    /// The caller of this machine, or a tabled call that it made.
-    Foreign(Origin),
-}
-
-#[derive(Clone, Debug)]
-pub struct Claim {
-    pub bits: Range<i64>,
-    pub source: Source,
-}
-
-/// A scalar that the walk has read.
-#[derive(Clone, Copy, Debug)]
-pub struct Cell {
-    pub bit: i64,
-    pub field: Field,
-    pub value: Value,
-    /// It belongs to the caller of this machine.
-    pub inherited: bool,
-}
-
-impl Cell {
-    pub fn bits(&self) -> Range<i64> {
-        self.bit..self.bit + i64::from(self.field.width)
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Object {
-    pub shape: Shape,
-    pub claims: Vec<Claim>,
-    pub cells: Vec<Cell>,
-}
-
-/// The elements of a sequence or a set. Joining takes constant time.
-#[derive(Clone, Copy, Debug)]
-pub enum List {
-    /// A run of [`Store::items`]. For a set, `distinct` says that it is sorted and without repeats.
-    Items {
-        start: u32,
-        end: u32,
-        distinct: bool,
-    },
-    Join(u32, u32),
-    /// One of [`Store::hidden`].
-    Hidden(u32),
-}
+use super::object::Object;
+use super::{Cell, Claim, List, Shape, Value, Var};
+use crate::code::{Growth, Reg};
+use crate::table::{Child, Hidden, Run};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Frame {
@@ -138,6 +17,9 @@ pub struct Frame {
     pub later: Growth,
     /// [`Position::claims`] when it began.
     pub claims: u32,
+    /// How many running calls began since anything was owned, and the one to compare the next with.
+    pub idle: u32,
+    pub anchor: u32,
 }
 
 /// A call of a `shared pred`. It has no result while it runs.
@@ -170,6 +52,7 @@ pub struct Position {
 enum Undo {
     Register(u32, Value),
     Bind(u32),
+    Default(u32),
     Var(u32, Var),
     Shape(u32, Shape),
     Claim(u32),
@@ -198,6 +81,8 @@ pub struct Store {
     pub runs: Vec<Run>,
     /// Pairs of runs, the first wholly below the second.
     pub below: Vec<(u32, u32)>,
+    /// In a random walk that wants distinct integers, each one drawn and where.
+    pub drawn: Vec<(u32, u32)>,
     /// Those past `at.objects` are spare, and keep their buffers.
     objects: Vec<Object>,
     log: Vec<Undo>,
@@ -205,12 +90,12 @@ pub struct Store {
 
 pub struct Mark {
     at: Position,
-    lengths: [u32; 13],
+    lengths: [u32; 14],
 }
 
 macro_rules! with_stacks {
     ($store:expr, $action:ident) => {
-        $action!($store; log registers frames vars items lists unlike shared children hidden consumed runs below)
+        $action!($store; log registers frames vars items lists unlike shared children hidden consumed runs below drawn)
     };
 }
 
@@ -228,10 +113,8 @@ impl Store {
         while self.log.len() > mark.lengths[0] as usize {
             match self.log.pop() {
                 Some(Undo::Register(index, value)) => self.registers[index as usize] = value,
-                Some(Undo::Bind(var)) => {
-                    let var = &mut self.vars[var as usize];
-                    (var.value, var.defaulted) = (None, false);
-                }
+                Some(Undo::Bind(var)) => self.vars[var as usize].value = None,
+                Some(Undo::Default(var)) => self.vars[var as usize].defaulted = false,
                 Some(Undo::Var(index, var)) => self.vars[index as usize] = var,
                 Some(Undo::Shape(object, shape)) => self.objects[object as usize].shape = shape,
                 Some(Undo::Claim(object)) => drop(self.objects[object as usize].claims.pop()),
@@ -305,6 +188,17 @@ impl Store {
         self.log.push(Undo::Bind(var));
     }
 
+    /// Notes that a variable took one of 0 to K-1.
+    pub fn mark_default(&mut self, var: u32) {
+        self.vars[var as usize].defaulted = true;
+        self.log.push(Undo::Default(var));
+    }
+
+    /// A measure of the memory in use.
+    pub fn entries(&self) -> usize {
+        self.registers.len() + self.items.len() + self.log.len()
+    }
+
     pub fn objects(&self) -> &[Object] {
         &self.objects[..self.at.objects as usize]
     }
@@ -361,43 +255,5 @@ impl Store {
     pub fn finish_shared(&mut self, call: usize, result: Value) {
         self.shared[call].result = Some(result);
         self.log.push(Undo::Shared(call as u32));
-    }
-}
-
-pub fn overlap(a: &Range<i64>, b: &Range<i64>) -> bool {
-    a.start < b.end && b.start < a.end
-}
-
-impl Object {
-    pub fn is_free(&self, bits: &Range<i64>) -> bool {
-        !self.claims.iter().any(|claim| overlap(&claim.bits, bits))
-    }
-
-    pub fn claim_at(&self, bit: i64) -> Option<&Claim> {
-        self.claims.iter().rfind(|claim| claim.bits.contains(&bit))
-    }
-
-    pub fn owns(&self, bits: &Range<i64>) -> bool {
-        let mut at = bits.start;
-        while at < bits.end {
-            let Some(claim) = self.claim_at(at) else { return false };
-            at = claim.bits.end;
-        }
-        true
-    }
-
-    /// The bits of the claims that `keep` accepts, as few ascending ranges as can hold them.
-    pub fn claimed(&self, keep: impl Fn(Source) -> bool) -> Vec<Range<i64>> {
-        let kept = self.claims.iter().filter(|claim| keep(claim.source));
-        let mut ranges: Vec<_> = kept.map(|claim| claim.bits.clone()).collect();
-        ranges.sort_unstable_by_key(|range| range.start);
-        ranges.dedup_by(|next, last| {
-            let touches = last.end == next.start;
-            if touches {
-                last.end = next.end;
-            }
-            touches
-        });
-        ranges
     }
 }

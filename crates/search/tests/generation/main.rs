@@ -2,5 +2,7 @@
 
 mod case;
 mod examples;
+mod folder;
 mod mutation;
 mod oracle;
+mod random;

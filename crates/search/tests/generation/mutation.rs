@@ -51,11 +51,14 @@ impl Trial<'_> {
             for spot in spots.filter(|&spot| !self.is_idle(instance, spot, bounds)) {
                 for value in self.candidates(instance, spot, bounds) {
                     let mutant = self.canonical(&spot.with(instance, value));
-                    let covered = set.contains(&mutant) || !self.accepts(&mutant, bounds) || {
-                        let mutant = essence(&mutant);
-                        let all = || instances.iter().map(essence).collect();
-                        set.contains(&mutant) || essences.get_or_init(all).contains(&mutant)
-                    };
+                    let covered = set.contains(&mutant)
+                        || !self.accepts(&mutant, bounds)
+                        || self.has_slack(&mutant, bounds)
+                        || {
+                            let mutant = essence(&mutant);
+                            let all = || instances.iter().map(essence).collect();
+                            set.contains(&mutant) || essences.get_or_init(all).contains(&mutant)
+                        };
                     assert!(covered, "{self} at {bounds:?} lacks {}", self.show(&mutant));
                 }
             }
@@ -71,13 +74,27 @@ impl Trial<'_> {
             && (symbols..instance.heap.objects.len()).all(owned)
     }
 
+    /// An array is longer than the walk needs, which no instance's is.
+    fn has_slack(&self, instance: &Instance, bounds: Bounds) -> bool {
+        instance.heap.objects.iter().enumerate().any(|(index, object)| {
+            u64::from(object.size) > self.case.spec.schema.types[object.ty].size && {
+                let mut shorter = instance.clone();
+                shorter.heap.objects[index].size -= 1;
+                self.accepts(&shorter, bounds)
+            }
+        })
+    }
+
     /// The instance with zero in every idle scalar.
     fn essence(&self, instance: &Instance, bounds: Bounds) -> Instance {
         let clear = |instance: Instance, spot: Spot| {
             let idle = spot.get(&instance) != Some(0) && self.is_idle(&instance, spot, bounds);
             if idle { spot.with(&instance, 0) } else { instance }
         };
-        self.canonical(&self.spots(instance).into_iter().fold(instance.clone(), clear))
+        let mut essence = self.spots(instance).into_iter().fold(instance.clone(), clear);
+        // A mutant does not know which bits of a global it owns now.
+        essence.heap.patches.clear();
+        self.canonical(&essence)
     }
 
     /// The walk succeeds whatever is there.

@@ -1,0 +1,166 @@
+//! What to generate, and the choice between tables and backtracking.
+
+use std::cell::RefCell;
+
+use heapwright_heap::{Budget, Root};
+use heapwright_shape::ir::{Body, PredId};
+use heapwright_shape::{Diagnostic, PureFunctions, Span, Spec};
+
+use crate::code::{self, Code};
+use crate::error::Error;
+use crate::space::{Method, Space, into_error};
+use crate::table::{Demands, Tabled};
+use crate::walk::{Abort, Env, Machine, Meter, PureResults, Value, enum_values};
+
+/// The largest size that can be asked for.
+pub const MAX_SIZE: u32 = 100_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    Pred(PredId),
+    /// The inputs of this one of [`Spec::ops`].
+    Op(usize),
+}
+
+impl Subject {
+    pub fn body(self, spec: &Spec) -> (&Body, Span) {
+        match self {
+            Subject::Pred(pred) => (&spec.preds[pred].body, spec.preds[pred].span),
+            Subject::Op(op) => (&spec.ops[op].body, spec.ops[op].span),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bounds {
+    pub size: u32,
+    /// K: integers that nothing else decides run from 0 to K-1.
+    pub values: u32,
+}
+
+impl Bounds {
+    pub fn new(size: u32, values: Option<u32>) -> Bounds {
+        Bounds { size, values: values.unwrap_or(size.saturating_add(1)) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Strategy {
+    /// Tables where the predicate allows them.
+    #[default]
+    Fastest,
+    Backtracking,
+}
+
+/// Makes the spaces of one subject. What it learns at one size saves work at the next.
+pub struct Generator<'a> {
+    spec: &'a Spec,
+    roots: &'a [Root],
+    span: Span,
+    pure: &'a dyn PureFunctions,
+    code: Code,
+    pure_results: RefCell<PureResults>,
+    /// What tables must show, or why there are none.
+    demands: Result<Demands, Method>,
+}
+
+impl<'a> Generator<'a> {
+    pub fn new(
+        spec: &'a Spec,
+        subject: Subject,
+        pure: &'a dyn PureFunctions,
+        strategy: Strategy,
+    ) -> Result<Self, Error> {
+        let (body, span) = subject.body(spec);
+        let Some(roots) = &body.roots else {
+            let error =
+                Diagnostic::error(span, "a collection or a record cannot be chosen as an argument");
+            return Err(Error::Invalid(
+                error.help("call this from a predicate that takes only pointers and numbers"),
+            ));
+        };
+        let itself = if let Subject::Pred(pred) = subject { Some(pred) } else { None };
+        let recurs = spec
+            .reachable(&body.stmts)
+            .into_iter()
+            .chain(itself)
+            .any(|pred| spec.preds[pred].recursive);
+        let tabled = recurs && strategy == Strategy::Fastest;
+        let demands = if tabled { Ok(Demands::default()) } else { Err(Method::Backtracking(None)) };
+        let code = code::compile(spec, subject, roots);
+        Ok(Generator { spec, roots, span, pure, code, pure_results: RefCell::default(), demands })
+    }
+
+    pub fn roots(&self) -> &'a [Root] {
+        self.roots
+    }
+
+    /// Builds the tables for one size, if there are to be any.
+    pub fn space(&mut self, bounds: Bounds, budget: &Budget) -> Result<Space<'_>, Error> {
+        let mut env = Env {
+            spec: self.spec,
+            code: &self.code,
+            bounds,
+            budget: budget.clone(),
+            meter: Meter::default(),
+            pure: self.pure,
+            pure_results: &self.pure_results,
+            declared: Vec::new(),
+            enums: enum_values(&self.spec.schema.types),
+            notes: RefCell::default(),
+        };
+        env.declared = (0..self.spec.values.len())
+            .map(|index| declared(&env, index))
+            .collect::<Result<_, _>>()?;
+        let args = self.roots.len();
+        loop {
+            let demands = match &mut self.demands {
+                Ok(demands) => demands,
+                Err(method) => {
+                    return Ok(Space { env, args, method: method.clone(), tabled: None });
+                }
+            };
+            let obstacle = match Tabled::build(&env, args, self.span, demands.clone()) {
+                Ok(tabled) => {
+                    return Ok(Space { env, args, method: Method::Tables, tabled: Some(tabled) });
+                }
+                Err(Abort::Error(Error::Halted(halt))) => return Err(Error::Halted(halt)),
+                Err(Abort::Demand(demand, _)) if demands.grant(demand) => None,
+                Err(Abort::Demand(_, span)) => {
+                    Some(Some(("this reads far into what another call owns", span)))
+                }
+                Err(Abort::Untabled(reason, span))
+                    if !demands.ordered || !uses_bounds(&self.code) =>
+                {
+                    Some(Some((reason, span)))
+                }
+                // An error may lie on a path that no caller takes. Backtracking meets the real ones.
+                Err(_) => (!std::mem::take(&mut demands.ordered)).then_some(None),
+            };
+            if let Some(obstacle) = obstacle {
+                self.demands = Err(Method::Backtracking(obstacle));
+            }
+            env.notes.take();
+        }
+    }
+}
+
+fn uses_bounds(code: &Code) -> bool {
+    code.functions.iter().any(|function| function.bounds != [None, None])
+}
+
+/// The values of a `values` declaration, in order and without repeats.
+fn declared(env: &Env, index: usize) -> Result<Vec<Value>, Error> {
+    let mut machine = Machine::start(env, env.spec.preds.len() + index);
+    let undefined = || {
+        Error::Invalid(Diagnostic::error(env.spec.values[index].span, "these values are undefined"))
+    };
+    if !machine.next(None).map_err(into_error)? {
+        return Err(undefined());
+    }
+    let items = machine.items(machine.result).map_err(|_| undefined())?;
+    let mut values = machine.store.items[items].to_vec();
+    values.sort_unstable();
+    values.dedup();
+    Ok(values)
+}

@@ -1,0 +1,70 @@
+//! What registers and cells hold.
+
+use heapwright_heap::TypeId;
+
+use super::intervals::Interval;
+use crate::code::Field;
+
+/// Booleans are 0 and 1. Null, and any other pointer that holds a number, is an `Int`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Value {
+    Int(i128),
+    /// An object, and bytes from its origin.
+    Ptr(u32, i32),
+    /// A variable, which may not be chosen yet, plus bytes if it is a pointer.
+    Var(u32, i32),
+    /// A key known only by its order: a run of keys, and a rank in it.
+    Key(u32, u32),
+    Seq(u32),
+    Set(u32),
+    /// Where its fields start and end in the store's `items`.
+    Record(u32, u32),
+}
+
+impl Value {
+    pub const NULL: Value = Value::Int(0);
+
+    /// This pointer, `bytes` further on.
+    #[inline]
+    pub fn offset(self, bytes: i32) -> Value {
+        match self {
+            _ if bytes == 0 => self,
+            Value::Ptr(object, offset) => Value::Ptr(object, offset.saturating_add(bytes)),
+            Value::Var(var, offset) => Value::Var(var, offset.saturating_add(bytes)),
+            Value::Int(address) => {
+                Value::Int((address as u64).wrapping_add_signed(bytes.into()).into())
+            }
+            other => other,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Var {
+    pub value: Option<Value>,
+    pub field: Field,
+    /// For a pointer, the outermost type known to lie around its target, and where that starts.
+    pub target: Option<(TypeId, i32)>,
+    /// For an integer that is needed but not yet chosen, the values that it can still take.
+    pub interval: Option<Interval>,
+    /// It has been looked at, so it cannot be left as zero.
+    pub needed: bool,
+    pub non_null: bool,
+    /// It takes part in the store's `unlike`.
+    pub constrained: bool,
+    /// It took one of 0 to K-1.
+    pub defaulted: bool,
+}
+
+/// The elements of a sequence or a set. Joining takes constant time.
+#[derive(Clone, Copy, Debug)]
+pub enum List {
+    /// A run of the store's `items`. For a set, `distinct` says that it is sorted and without repeats.
+    Items { start: u32, end: u32, distinct: bool },
+    /// Two lists, and how many items and hidden parts they have.
+    Join(u32, u32, u32),
+    /// The elements of a sequence in ascending order, which is not worked out until it is asked for.
+    Sorted(u32),
+    /// One of the store's `hidden`.
+    Hidden(u32),
+}
