@@ -28,8 +28,7 @@ impl Compiler<'_> {
         match &condition.kind {
             ExprKind::And(a, b) => [a, b].into_iter().for_each(|side| self.require(side)),
             ExprKind::Or(a, b) => {
-                let a = self.expr(a);
-                let done = self.branch(a, true);
+                let done = self.jump_if(a, true);
                 self.require(b);
                 self.land(done);
             }
@@ -64,10 +63,10 @@ impl Compiler<'_> {
                 _ => continue,
             };
             if mode == Mode::Offer {
-                exits.push(self.branch(holds, true));
+                exits.push(self.emit(Instr::Branch { condition: holds, when: true, target: 0 }));
             }
         }
-        exits.into_iter().for_each(|exit| self.land(exit));
+        self.land(exits);
         true
     }
 }

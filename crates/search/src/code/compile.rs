@@ -12,7 +12,8 @@ use crate::walk::Value;
 pub fn compile(spec: &Spec, subject: Subject, roots: &[Root]) -> Code {
     let code = Code::default();
     let (site, owner) = (Site::default(), Owner::Pred);
-    let mut compiler = Compiler { spec, code, function: Function::default(), site, owner };
+    let mut compiler =
+        Compiler { spec, code, function: Function::default(), locals: Vec::new(), site, owner };
     for pred in &spec.preds {
         compiler.owner = if pred.recursive { Owner::RecursivePred } else { Owner::Pred };
         compiler.function(&pred.body, pred.span);
@@ -29,6 +30,8 @@ pub(super) struct Compiler<'a> {
     pub spec: &'a Spec,
     pub code: Code,
     function: Function,
+    /// The register of each variable. A `let` only names the one that has its value.
+    pub locals: Vec<Reg>,
     pub site: Site,
     owner: Owner,
 }
@@ -61,26 +64,28 @@ impl Compiler<'_> {
         self.constant(Value::Int(value))
     }
 
-    pub fn branch(&mut self, condition: Reg, when: bool) -> usize {
-        self.emit(Instr::Branch { condition, when, target: 0 })
-    }
-
-    /// Makes an earlier jump or branch lead to the next instruction.
-    pub fn land(&mut self, jump: usize) {
+    /// Makes earlier jumps lead to the next instruction.
+    pub fn land(&mut self, jumps: impl IntoIterator<Item = usize>) {
         let here = self.code.instrs.len() as u32;
-        if let Instr::Jump(target) | Instr::Branch { target, .. } = &mut self.code.instrs[jump] {
-            *target = here;
+        for jump in jumps {
+            if let Instr::Jump(target)
+            | Instr::Branch { target, .. }
+            | Instr::Compare { target, .. } = &mut self.code.instrs[jump]
+            {
+                *target = here;
+            }
         }
     }
 
-    fn begin(&mut self, locals: usize, span: Span) {
+    fn begin(&mut self, body: &Body, span: Span) {
         let entry = self.code.instrs.len() as u32;
-        self.function = Function { entry, registers: locals as u32, ..Function::default() };
+        self.function = Function { entry, registers: body.params as u32, ..Function::default() };
+        self.locals = (0..body.locals.len() as Reg).collect();
         self.site = Site { span, check: None };
     }
 
     fn function(&mut self, body: &Body, span: Span) {
-        self.begin(body.locals.len(), span);
+        self.begin(body, span);
         self.function.bounds = bound_params(body);
         self.block(&body.stmts);
         let nothing = self.int(0);
@@ -91,7 +96,7 @@ impl Compiler<'_> {
     fn root(&mut self, subject: Subject, roots: &[Root]) {
         let spec = self.spec;
         let (body, span) = subject.body(spec);
-        self.begin(body.locals.len(), span);
+        self.begin(body, span);
         self.owner = Owner::Op;
         for (to, root) in (0..).zip(roots) {
             if let Some(scalar) = spec.schema.types.scalar(root.ty, 0, None) {
@@ -148,10 +153,7 @@ impl Compiler<'_> {
             StmtKind::Assume(condition) => {
                 self.check(self.spec.sources.text(condition.span), condition)
             }
-            StmtKind::Let(local, value) => {
-                let from = self.expr(value);
-                self.emit(Instr::Move { to: *local as Reg, from });
-            }
+            StmtKind::Let(local, value) => self.locals[*local] = self.expr(value),
             StmtKind::Run(expr) => drop(self.expr(expr)),
             StmtKind::Return(result) => {
                 let result = match result {
@@ -161,13 +163,12 @@ impl Compiler<'_> {
                 self.emit(Instr::Return(result));
             }
             StmtKind::If(condition, then, otherwise) => {
-                let condition = self.expr(condition);
-                let skip = self.branch(condition, false);
+                let skip = self.jump_if(condition, false);
                 self.block(then);
                 let done = (!otherwise.is_empty()).then(|| self.emit(Instr::Jump(0)));
                 self.land(skip);
                 self.block(otherwise);
-                done.into_iter().for_each(|done| self.land(done));
+                self.land(done);
             }
             StmtKind::For(local, source, body) => {
                 self.each(*local, source, |this| this.block(body))
@@ -181,10 +182,9 @@ impl Compiler<'_> {
 
     fn own_range(&mut self, first: &Place, from: &Expr, to: &Expr, length: Option<u64>) {
         let (from, until) = (self.expr(from), self.expr(to));
-        let empty = self.value(|to| Instr::Order { to, op: Compare::Le, a: until, b: from });
-        let skip = self.branch(empty, true);
+        let skip = self.emit(Instr::Compare { op: Compare::Le, a: until, b: from, target: 0 });
         let count = self.value(|to| Instr::Arith { to, op: Arith::Sub, a: until, b: from });
-        let mut loc = self.loc(first);
+        let mut loc = self.loc_in_bytes(first);
         let (sum, stride) = (loc.extra, first.width as i64 / 8);
         if let Some(length) = length {
             let b = self.int(length.into());
@@ -193,7 +193,7 @@ impl Compiler<'_> {
         loc.extra = self.value(|to| Instr::Scale { to, sum, index: from, stride, length });
         loc.indexed |= first.path.is_empty();
         self.emit(Instr::Own { loc, width: first.width as i64, count, owner: self.owner });
-        self.land(skip);
+        self.land([skip]);
     }
 
     /// Runs `body` with `local` bound to each element of `source`.
@@ -210,18 +210,15 @@ impl Compiler<'_> {
                 (Some(list), self.int(0), self.len(list))
             }
         };
-        let (one, to) = (self.int(1), local as Reg);
         let index = self.value(|to| Instr::Move { to, from });
-        let top = self.code.instrs.len() as u32;
-        let more = self.value(|to| Instr::Order { to, op: Compare::Lt, a: index, b: until });
-        let exit = self.branch(more, false);
-        self.emit(match list {
-            Some(list) => Instr::Index { to, list, index },
-            None => Instr::Move { to, from: index },
-        });
+        let exit = self.emit(Instr::Compare { op: Compare::Ge, a: index, b: until, target: 0 });
+        let target = self.code.instrs.len() as u32;
+        self.locals[local] = match list {
+            Some(list) => self.value(|to| Instr::Index { to, list, index }),
+            None => index,
+        };
         body(self);
-        self.emit(Instr::Arith { to: index, op: Arith::Add, a: index, b: one });
-        self.emit(Instr::Jump(top));
-        self.land(exit);
+        self.emit(Instr::Repeat { index, until, target });
+        self.land([exit]);
     }
 }

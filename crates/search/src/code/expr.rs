@@ -11,6 +11,17 @@ fn target(pointer: &Ty) -> heapwright_heap::TypeId {
     if let Ty::Ptr(target) = pointer { *target } else { Types::VOID }
 }
 
+fn opposite(op: Compare) -> Compare {
+    match op {
+        Compare::Eq => Compare::Ne,
+        Compare::Ne => Compare::Eq,
+        Compare::Lt => Compare::Ge,
+        Compare::Le => Compare::Gt,
+        Compare::Gt => Compare::Le,
+        Compare::Ge => Compare::Lt,
+    }
+}
+
 impl Compiler<'_> {
     pub fn expr(&mut self, expr: &Expr) -> Reg {
         let set = matches!(expr.ty, Ty::Set(_));
@@ -18,7 +29,7 @@ impl Compiler<'_> {
             ExprKind::Int(value) => self.int(*value),
             ExprKind::Bool(value) => self.int((*value).into()),
             ExprKind::Null | ExprKind::AllocFailed => self.int(0),
-            ExprKind::Local(local) => *local as Reg,
+            ExprKind::Local(local) => self.locals[*local],
             ExprKind::Symbol(symbol) => self.constant(Value::Ptr(*symbol as u32, 0)),
             ExprKind::Size => self.value(|to| Instr::TargetSize { to }),
             ExprKind::Read(place) => {
@@ -49,33 +60,14 @@ impl Compiler<'_> {
                 let ty = target(&pointer.ty);
                 self.unary(pointer, |to, pointer| Instr::String { to, pointer, ty })
             }
-            ExprKind::Not(inner) => {
-                let inner = self.expr(inner);
-                self.not(inner)
-            }
             &ExprKind::Arith(op, ref a, ref b) => {
                 self.binary(a, b, |to, a, b| Instr::Arith { to, op, a, b })
             }
-            ExprKind::Compare(op @ (Compare::Eq | Compare::Ne), a, b) => {
-                let equal =
-                    self.binary(a, b, |to, a, b| Instr::Equal { to, a, b, mode: Mode::Test });
-                if *op == Compare::Ne { self.not(equal) } else { equal }
+            ExprKind::Not(_) | ExprKind::Compare(..) | ExprKind::And(..) | ExprKind::Or(..) => {
+                self.select(expr, |this, holds| this.int(holds.into()))
             }
-            &ExprKind::Compare(op, ref a, ref b) => {
-                self.binary(a, b, |to, a, b| Instr::Order { to, op, a, b })
-            }
-            ExprKind::And(a, b) => self.short_circuit(a, b, false),
-            ExprKind::Or(a, b) => self.short_circuit(a, b, true),
-            ExprKind::If(condition, then, otherwise) => {
-                let (condition, result) = (self.expr(condition), self.register());
-                let skip = self.branch(condition, false);
-                self.assign(result, then);
-                let done = self.emit(Instr::Jump(0));
-                self.land(skip);
-                self.assign(result, otherwise);
-                self.land(done);
-                result
-            }
+            ExprKind::If(condition, then, otherwise) => self
+                .select(condition, |this, holds| this.expr(if holds { then } else { otherwise })),
             ExprKind::Collection(items) => {
                 let items = self.exprs(items);
                 self.value(|to| Instr::List { to, set, items })
@@ -106,11 +98,10 @@ impl Compiler<'_> {
             ExprKind::Comprehension { local, source, filter, item } => {
                 let result = self.value(|to| Instr::List { to, set: false, items: Box::new([]) });
                 self.each(*local, source, |this| {
-                    let filter = filter.as_ref().map(|filter| this.expr(filter));
-                    let skip = filter.map(|filter| this.branch(filter, false));
+                    let skip = filter.as_ref().map(|filter| this.jump_if(filter, false));
                     let item = this.expr(item);
                     this.emit(Instr::Append { to: result, item });
-                    skip.into_iter().for_each(|skip| this.land(skip));
+                    this.land(skip.into_iter().flatten());
                 });
                 result
             }
@@ -142,26 +133,42 @@ impl Compiler<'_> {
         self.value(|to| instr(to, a, b))
     }
 
-    fn assign(&mut self, to: Reg, expr: &Expr) {
-        let from = self.expr(expr);
+    /// Gives one of two values, each worked out only if the condition calls for it.
+    fn select(&mut self, condition: &Expr, mut side: impl FnMut(&mut Self, bool) -> Reg) -> Reg {
+        let (to, skip) = (self.register(), self.jump_if(condition, false));
+        let from = side(self, true);
         self.emit(Instr::Move { to, from });
+        let done = self.emit(Instr::Jump(0));
+        self.land(skip);
+        let from = side(self, false);
+        self.emit(Instr::Move { to, from });
+        self.land([done]);
+        to
     }
 
-    fn not(&mut self, a: Reg) -> Reg {
-        let b = self.int(1);
-        self.value(|to| Instr::Arith { to, op: Arith::BitXor, a, b })
-    }
-
-    fn short_circuit(&mut self, a: &Expr, b: &Expr, settled_by: bool) -> Reg {
-        let result = self.register();
-        self.assign(result, a);
-        let done = self.branch(result, settled_by);
-        self.assign(result, b);
-        // Being an operand is a need, even if the result is only stored.
-        let needed = self.branch(result, true);
-        self.land(needed);
-        self.land(done);
-        result
+    /// Emits the jumps that are taken if the condition is `when`.
+    pub fn jump_if(&mut self, condition: &Expr, when: bool) -> Vec<usize> {
+        match &condition.kind {
+            ExprKind::Not(inner) => self.jump_if(inner, !when),
+            ExprKind::And(a, b) | ExprKind::Or(a, b) => {
+                let settled_by = matches!(condition.kind, ExprKind::Or(..));
+                let (early, mut jumps) = (self.jump_if(a, settled_by), self.jump_if(b, when));
+                if settled_by == when {
+                    jumps.extend(early)
+                } else {
+                    self.land(early)
+                }
+                jumps
+            }
+            &ExprKind::Compare(op, ref a, ref b) => {
+                let (op, a, b) = (if when { op } else { opposite(op) }, self.expr(a), self.expr(b));
+                vec![self.emit(Instr::Compare { op, a, b, target: 0 })]
+            }
+            _ => {
+                let condition = self.expr(condition);
+                vec![self.emit(Instr::Branch { condition, when, target: 0 })]
+            }
+        }
     }
 
     pub fn len(&mut self, of: Reg) -> Reg {
@@ -201,9 +208,28 @@ impl Compiler<'_> {
     }
 
     pub fn loc(&mut self, place: &Place) -> Loc {
+        // The commonest index needs no instruction of its own.
+        let mut elements = place.path.iter().filter(|step| matches!(step, Step::Element { .. }));
+        match (elements.next(), elements.next()) {
+            (Some(&Step::Element { ref index, stride, length: None }), None)
+                if stride < 1 << 30 =>
+            {
+                let loc = self.loc_along(place, &[]);
+                Loc { extra: self.expr(index), stride: stride as i32, ..loc }
+            }
+            _ => self.loc_in_bytes(place),
+        }
+    }
+
+    /// A place whose stride is one.
+    pub fn loc_in_bytes(&mut self, place: &Place) -> Loc {
+        self.loc_along(place, &place.path)
+    }
+
+    fn loc_along(&mut self, place: &Place, steps: &[Step]) -> Loc {
         let base = self.expr(&place.base);
         let mut extra = self.int(0);
-        for step in &place.path {
+        for step in steps {
             if let Step::Element { ref index, stride, length } = *step {
                 let (sum, stride) = (extra, stride as i64);
                 extra =
@@ -211,6 +237,6 @@ impl Compiler<'_> {
             }
         }
         let indexed = matches!(place.path.first(), Some(Step::Element { .. }));
-        Loc { base, ty: target(&place.base.ty), extra, bit: place.bit as i64, indexed }
+        Loc { base, ty: target(&place.base.ty), extra, stride: 1, bit: place.bit as i64, indexed }
     }
 }

@@ -31,7 +31,9 @@ pub fn analyse(code: &mut Code) {
             code.later[at] = match *instr {
                 Instr::Return(_) | Instr::Finish => Growth::default(),
                 Instr::Jump(target) => from[target as usize],
-                Instr::Branch { target, .. } => from[target as usize] | from[at + 1],
+                Instr::Branch { target, .. }
+                | Instr::Compare { target, .. }
+                | Instr::Repeat { target, .. } => from[target as usize] | from[at + 1],
                 _ => from[at + 1],
             };
             let own = match *instr {

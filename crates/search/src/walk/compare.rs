@@ -2,16 +2,26 @@
 
 use std::cmp::Ordering;
 
+use heapwright_shape::ir::Compare;
+
 use super::{List, Machine, Step, Value};
 use crate::code::Mode;
 
 impl Machine<'_> {
-    /// `a == b`. Outside [`Mode::Test`], `a` may take its value from `b`; in a `Must`, either may.
-    #[inline]
+    /// A comparison of which either answer lets the walk go on.
+    pub(super) fn compare(&mut self, op: Compare, a: Value, b: Value) -> Step<bool> {
+        Ok(match op {
+            Compare::Eq => self.equal(a, b)?,
+            Compare::Ne => !self.equal(a, b)?,
+            Compare::Lt => self.less(a, b, true)?,
+            Compare::Le => self.less(a, b, false)?,
+            Compare::Gt => !self.less(a, b, false)?,
+            Compare::Ge => !self.less(a, b, true)?,
+        })
+    }
+
+    /// `a == b` in a check. `a` may take its value from `b`; in a `Must`, either may.
     pub(super) fn equate(&mut self, a: Value, b: Value, mode: Mode) -> Step<bool> {
-        if mode == Mode::Test {
-            return self.equal(a, b);
-        }
         let resolved = (self.firm(a)?, self.firm(b)?);
         let declared = |var: u32| self.store.var(var).field.values.is_some();
         let (var, offset, other) = match resolved {

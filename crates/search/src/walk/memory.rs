@@ -14,7 +14,7 @@ impl Machine<'_> {
     #[inline]
     fn locate(&mut self, loc: &Loc) -> Step<(Value, i64)> {
         let base = self.pointer(self.get(loc.base))?;
-        let extra = self.int(self.get(loc.extra))?;
+        let extra = self.int(self.get(loc.extra))?.saturating_mul(loc.stride.into());
         require(extra.unsigned_abs() < MAX_OBJECT_BYTES.into())?;
         Ok((base, loc.bit + extra as i64 * 8))
     }
@@ -25,7 +25,20 @@ impl Machine<'_> {
         Ok(base.offset((bit / 8) as i32))
     }
 
-    #[inline]
+    /// What a read gives, if it has been made before and nothing is left to choose.
+    #[inline(always)]
+    pub(super) fn known_cell(&self, loc: &Loc, field: Field) -> Option<&Value> {
+        let (&Value::Ptr(object, offset), &Value::Int(extra)) =
+            (self.peek(loc.base), self.peek(loc.extra))
+        else {
+            return None;
+        };
+        let bytes =
+            i64::from(i16::try_from(extra).ok()?) * i64::from(loc.stride) + i64::from(offset);
+        let cell = self.store.object(object).hinted_cell(loc.bit + bytes * 8)?;
+        (cell.field == field).then_some(&cell.value)
+    }
+
     pub(super) fn read(&mut self, loc: &Loc, field: Field) -> Step<Value> {
         let (mut base, bit) = self.locate(loc)?;
         if let Value::Var(var, _) = base {
@@ -42,6 +55,7 @@ impl Machine<'_> {
     /// The value in some owned bits, which is a new variable if they were never read.
     #[inline]
     pub fn cell(&mut self, object: u32, bit: i64, field: Field) -> Step<Value> {
+        self.spend(self.store.object(object).cells.len() / 8)?;
         match self.store.object(object).cells.iter().find(|cell| cell.bit == bit) {
             Some(cell) if cell.field == field => Ok(cell.value),
             Some(&cell) => self.reinterpret(cell, field),
@@ -162,6 +176,7 @@ impl Machine<'_> {
 
     /// Points `var` at a new object, or into one that has `wanted` bits, counted from `var`, free.
     fn aim(&mut self, var: u32, wanted: &Range<i64>, owner: Owner) -> Step {
+        self.spend(self.store.objects().len() / 8)?;
         let objects = self.store.objects().iter().zip(0..);
         let partial = objects.filter(|(object, _)| {
             object.claims.first().is_none_or(|c| c.bits != object.shape.bits())

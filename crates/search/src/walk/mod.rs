@@ -236,9 +236,24 @@ impl<'a> Machine<'a> {
 
     #[inline]
     pub fn get(&self, register: Reg) -> Value {
+        *self.raw(register)
+    }
+
+    #[inline(always)]
+    fn raw(&self, register: Reg) -> &Value {
         match register.checked_sub(CONSTANT) {
-            Some(constant) => self.env.code.constants[constant as usize],
-            None => self.store.register(register),
+            Some(constant) => &self.env.code.constants[constant as usize],
+            None => &self.store.registers[(self.store.at.base + register) as usize],
+        }
+    }
+
+    /// A register, seen through a variable that is chosen. It copies nothing, so the commonest
+    /// instructions try it first.
+    #[inline(always)]
+    fn peek(&self, register: Reg) -> &Value {
+        match self.raw(register) {
+            open @ &Value::Var(var, 0) => self.store.var(var).value.as_ref().unwrap_or(open),
+            value => value,
         }
     }
 

@@ -63,13 +63,36 @@ pub struct Object {
     pub shape: Shape,
     pub claims: Vec<Claim>,
     pub cells: Vec<Cell>,
+    /// Where among the cells some were last put. It may be out of date, so it need not be undone.
+    hints: [u8; HINTS],
 }
 
 pub fn overlap(a: &Range<i64>, b: &Range<i64>) -> bool {
     a.start < b.end && b.start < a.end
 }
 
+const HINTS: usize = 64;
+
+fn hint(bit: i64) -> usize {
+    (bit >> 5) as usize % HINTS
+}
+
 impl Object {
+    pub fn new(shape: Shape) -> Object {
+        Object { shape, claims: Vec::new(), cells: Vec::new(), hints: [0; HINTS] }
+    }
+
+    pub fn add_cell(&mut self, cell: Cell) {
+        self.hints[hint(cell.bit)] = self.cells.len() as u8;
+        self.cells.push(cell);
+    }
+
+    /// The cell that starts at `bit`, if it can be found without a search.
+    #[inline(always)]
+    pub fn hinted_cell(&self, bit: i64) -> Option<&Cell> {
+        self.cells.get(usize::from(self.hints[hint(bit)])).filter(|cell| cell.bit == bit)
+    }
+
     pub fn is_free(&self, bits: &Range<i64>) -> bool {
         !self.claims.iter().any(|claim| overlap(&claim.bits, bits))
     }

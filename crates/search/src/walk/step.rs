@@ -1,7 +1,7 @@
 //! The machine's inner loop: what each instruction does.
 
 use heapwright_shape::ArithError;
-use heapwright_shape::ir::{Arith, Compare};
+use heapwright_shape::ir::Arith;
 
 use super::lists::MAX_ITEMS;
 use super::{Machine, Step, Stop, Value, require};
@@ -25,7 +25,25 @@ impl Machine<'_> {
                     self.store.at.pc = if taken { target } else { self.store.at.pc + 1 };
                     continue;
                 }
-                Instr::Read { to, ref loc, field } => (to, self.read(loc, field)?),
+                Instr::Compare { op, a, b, target } => {
+                    let taken = match (self.peek(a), self.peek(b)) {
+                        (Value::Int(a), Value::Int(b)) => op.accepts(a.cmp(b)),
+                        _ => self.compare(op, self.get(a), self.get(b))?,
+                    };
+                    self.store.at.pc = if taken { target } else { self.store.at.pc + 1 };
+                    continue;
+                }
+                Instr::Repeat { index, until, target } => {
+                    let next = self.int(self.get(index))? + 1;
+                    let more = next < self.int(self.get(until))?;
+                    self.store.set(index, Value::Int(next));
+                    self.store.at.pc = if more { target } else { self.store.at.pc + 1 };
+                    continue;
+                }
+                Instr::Read { to, ref loc, field } => match self.known_cell(loc, field) {
+                    Some(&value) => (to, value),
+                    None => (to, self.read(loc, field)?),
+                },
                 Instr::Scale { to, sum, index, stride, length } => {
                     let (sum, index) = (self.int(self.get(sum))?, self.int(self.get(index))?);
                     require(length.is_none_or(|length| (0..length.into()).contains(&index)))?;
@@ -34,11 +52,6 @@ impl Machine<'_> {
                 Instr::Arith { to, op, a, b } => {
                     let (a, b) = (self.int(self.get(a))?, self.int(self.get(b))?);
                     (to, Value::Int(self.arith(op, a, b)?))
-                }
-                Instr::Order { to, op, a, b } => {
-                    let strict = matches!(op, Compare::Lt | Compare::Ge);
-                    let less = self.less(self.get(a), self.get(b), strict)?;
-                    (to, Value::Int((less == matches!(op, Compare::Lt | Compare::Le)).into()))
                 }
                 Instr::Append { to, item } => (to, self.append(self.get(to), self.get(item))?),
                 Instr::Equal { to, a, b, mode } => {
@@ -71,6 +84,7 @@ impl Machine<'_> {
     }
 
     /// The instructions that neither jump nor are among the most frequent.
+    #[inline(never)]
     fn other(&mut self, instr: &Instr, tables: Option<&mut Tables>) -> Step {
         let (to, value) = match *instr {
             Instr::Require(condition) => {

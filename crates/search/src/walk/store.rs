@@ -50,7 +50,6 @@ pub struct Position {
 }
 
 enum Undo {
-    Register(u32, Value),
     Bind(u32),
     Default(u32),
     Var(u32, Var),
@@ -86,16 +85,18 @@ pub struct Store {
     /// Those past `at.objects` are spare, and keep their buffers.
     objects: Vec<Object>,
     log: Vec<Undo>,
+    /// Registers that loops have written again, with what they held.
+    overwritten: Vec<(u32, Value)>,
 }
 
 pub struct Mark {
     at: Position,
-    lengths: [u32; 14],
+    lengths: [u32; 15],
 }
 
 macro_rules! with_stacks {
     ($store:expr, $action:ident) => {
-        $action!($store; log registers frames vars items lists unlike shared children hidden consumed runs below drawn)
+        $action!($store; log overwritten registers frames vars items lists unlike shared children hidden consumed runs below drawn)
     };
 }
 
@@ -110,9 +111,11 @@ impl Store {
 
     #[inline]
     pub fn undo(&mut self, mark: &Mark) {
+        for &(index, value) in self.overwritten[mark.lengths[1] as usize..].iter().rev() {
+            self.registers[index as usize] = value;
+        }
         while self.log.len() > mark.lengths[0] as usize {
             match self.log.pop() {
-                Some(Undo::Register(index, value)) => self.registers[index as usize] = value,
                 Some(Undo::Bind(var)) => self.vars[var as usize].value = None,
                 Some(Undo::Default(var)) => self.vars[var as usize].defaulted = false,
                 Some(Undo::Var(index, var)) => self.vars[index as usize] = var,
@@ -135,17 +138,12 @@ impl Store {
         self.at = mark.at;
     }
 
-    #[inline]
-    pub fn register(&self, register: Reg) -> Value {
-        self.registers[(self.at.base + register) as usize]
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, register: Reg, value: Value) {
         let index = self.at.base + register;
         let old = std::mem::replace(&mut self.registers[index as usize], value);
         if self.at.loops {
-            self.log.push(Undo::Register(index, old));
+            self.overwritten.push((index, old));
         }
     }
 
@@ -196,7 +194,7 @@ impl Store {
 
     /// A measure of the memory in use.
     pub fn entries(&self) -> usize {
-        self.registers.len() + self.items.len() + self.log.len()
+        self.registers.len() + self.items.len() + self.log.len() + self.overwritten.len()
     }
 
     pub fn objects(&self) -> &[Object] {
@@ -211,7 +209,7 @@ impl Store {
     pub fn add_object(&mut self, shape: Shape) -> u32 {
         match self.objects.get_mut(self.at.objects as usize) {
             Some(spare) => spare.shape = shape,
-            None => self.objects.push(Object { shape, claims: Vec::new(), cells: Vec::new() }),
+            None => self.objects.push(Object::new(shape)),
         }
         self.at.objects += 1;
         self.at.objects - 1
@@ -231,7 +229,7 @@ impl Store {
     }
 
     pub fn add_cell(&mut self, object: u32, cell: Cell) {
-        self.objects[object as usize].cells.push(cell);
+        self.objects[object as usize].add_cell(cell);
         self.log.push(Undo::Cell(object));
     }
 
