@@ -8,7 +8,7 @@ use heapwright_heap::Budget;
 use crate::cache::Cache;
 use crate::error::Error;
 use crate::stamp::Key;
-use crate::{messages, process};
+use crate::{flags, messages, process};
 
 /// Variables that change what the compiler reads.
 const ENVIRONMENT: [&str; 6] =
@@ -22,6 +22,20 @@ pub struct Options {
     /// One argument each. Paths are relative to the current folder.
     pub cflags: Vec<String>,
     pub budget: Budget,
+}
+
+impl Options {
+    /// The flags as the string of a `cflags` declaration. `respell` is given each path that was
+    /// relative, made absolute, and says how to write it.
+    pub fn declared_cflags(&self, respell: &dyn Fn(PathBuf) -> PathBuf) -> Result<String, Error> {
+        let here = std::env::current_dir().unwrap_or_default();
+        let flags = flags::resolve_with(self.cflags.clone(), &here, respell)
+            .map_err(|cause| Error::setup(None, format!("in --cflags: {cause}")))?;
+        let plain = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "-_=+/.,".contains(c));
+        let quoted =
+            |word: String| if plain(&word) { word } else { shell_words::quote(&word).into() };
+        Ok(flags::words(&flags).into_iter().map(quoted).collect::<Vec<_>>().join(" "))
+    }
 }
 
 #[derive(Clone, Debug)]

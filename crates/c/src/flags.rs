@@ -169,6 +169,15 @@ pub fn parse(words: impl IntoIterator<Item = String>) -> Vec<Flag> {
 
 /// The flags among `words` that we can use, with their paths resolved against `folder`.
 pub fn resolve(words: Vec<String>, folder: &Path) -> Result<Vec<Flag>, String> {
+    resolve_with(words, folder, &|path| path)
+}
+
+/// As [`resolve`], and `respell` says how to write each path that was relative.
+pub fn resolve_with(
+    words: Vec<String>,
+    folder: &Path,
+    respell: &dyn Fn(PathBuf) -> PathBuf,
+) -> Result<Vec<Flag>, String> {
     let mut expanded = Vec::new();
     for word in words {
         // The cache could not tell that a response file had changed.
@@ -189,7 +198,7 @@ pub fn resolve(words: Vec<String>, folder: &Path) -> Result<Vec<Flag>, String> {
         return Err(format!("`{}` asks for C++, which is not supported", flag.words().join(" ")));
     }
     flags.retain(|flag| !flag.name.is_empty() && !flag.is(OBSTRUCTIVE));
-    flags.iter_mut().for_each(|flag| flag.anchor(folder));
+    flags.iter_mut().for_each(|flag| flag.anchor(folder, respell));
     Ok(flags)
 }
 
@@ -251,8 +260,12 @@ impl Flag {
         (file.ends_with(".so") || file.contains(".so.")).then_some(folder)
     }
 
-    fn anchor(&mut self, folder: &Path) {
-        let absolute = |path: &str| join(folder, path).to_string_lossy().into_owned();
+    fn anchor(&mut self, folder: &Path, respell: &dyn Fn(PathBuf) -> PathBuf) {
+        let absolute = |path: &str| {
+            let joined = join(folder, path);
+            let path = if path.starts_with('/') { joined } else { respell(joined) };
+            path.to_string_lossy().into_owned()
+        };
         let exists = |path: &str| !path.is_empty() && folder.join(path).exists();
         let (path, maybe) = (
             self.is(SEARCH) || self.is(OTHER_PATHS),

@@ -80,6 +80,7 @@ impl Compiler {
         let watched = watch_list(&text, job.flags).into_iter();
         let watched = watched.map(|path| (path.clone(), stamp(&path))).collect();
         let inputs = Inputs { digest, watched };
+        let text = if keep_text { with_letters(&text) } else { String::new() };
         if inputs.watched.iter().all(|(path, _)| settled(path, start))
             && let Some(note) = inputs.encode()
         {
@@ -88,7 +89,7 @@ impl Compiler {
             }
             self.cache.remember(key, note.as_bytes());
         }
-        Ok(Preprocessed { inputs, text: if keep_text { text.into() } else { String::new() } })
+        Ok(Preprocessed { inputs, text })
     }
 
     fn recall(&self, key: Key, keep_text: bool) -> Option<Preprocessed> {
@@ -135,7 +136,7 @@ fn watch_list(text: &str, flags: &[String]) -> BTreeSet<PathBuf> {
 }
 
 /// The path in a line marker, which is written as a C string.
-fn unescape(name: &str) -> PathBuf {
+pub fn unescape(name: &str) -> PathBuf {
     let mut bytes = Vec::new();
     let mut rest = name.as_bytes();
     loop {
@@ -151,4 +152,18 @@ fn unescape(name: &str) -> PathBuf {
         };
         bytes.push(byte);
     }
+}
+
+/// gcc's preprocessor writes each letter beyond ASCII as `\UXXXXXXXX`.
+fn with_letters(escaped: &str) -> String {
+    let mut parts = escaped.split("\\U");
+    let mut text = String::from(parts.next().unwrap_or_default());
+    for part in parts {
+        let code = part.get(..8).and_then(|digits| u32::from_str_radix(digits, 16).ok());
+        match code.and_then(char::from_u32) {
+            Some(letter) => text.extend([letter].into_iter().chain(part[8..].chars())),
+            None => text.extend(["\\U", part]),
+        }
+    }
+    text
 }

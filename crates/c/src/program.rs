@@ -90,6 +90,18 @@ impl CProgram {
         globals::writable(executable, objects)
     }
 
+    pub(crate) fn scan(&self, unit: usize) -> &Scan {
+        &self.known[unit].scan
+    }
+
+    /// For each parameter of a function, whether it points to something `const`.
+    pub(crate) fn read_only_params(&self, unit: usize, function: &str) -> Vec<bool> {
+        match self.known[unit].answers.get(function) {
+            Some(Answer::Object(f)) => self.converter.catalog(unit).read_only_params(f.ty),
+            _ => Vec::new(),
+        }
+    }
+
     fn update_units(&mut self) {
         for unit in &mut self.units {
             unit.undeclared = self.converter.undeclared(&self.types, unit.index);

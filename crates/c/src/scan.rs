@@ -213,7 +213,7 @@ fn is_word(token: &str) -> bool {
 }
 
 #[rustfmt::skip]
-fn is_name(token: &str) -> bool {
+pub fn is_name(token: &str) -> bool {
     is_word(token) && !matches!(
         token,
         "void" | "char" | "short" | "int" | "long" | "float" | "double" | "signed" | "unsigned"
@@ -223,7 +223,7 @@ fn is_name(token: &str) -> bool {
 }
 
 /// Splits a line into words, literals and single marks.
-fn tokenize<'a>(line: &'a str, tokens: &mut Vec<&'a str>) {
+pub fn tokenize<'a>(line: &'a str, tokens: &mut Vec<&'a str>) {
     let bytes = line.as_bytes();
     let mut at = 0;
     while at < bytes.len() {
@@ -249,7 +249,7 @@ fn tokenize<'a>(line: &'a str, tokens: &mut Vec<&'a str>) {
 }
 
 /// Leaves out attributes and the like, which declare nothing and may stand anywhere.
-fn without_annotations<'a>(mut tokens: &[&'a str]) -> Vec<&'a str> {
+pub fn without_annotations<'a>(mut tokens: &[&'a str]) -> Vec<&'a str> {
     let mut kept = Vec::with_capacity(tokens.len());
     loop {
         tokens = match tokens {
@@ -269,7 +269,7 @@ fn without_annotations<'a>(mut tokens: &[&'a str]) -> Vec<&'a str> {
 }
 
 /// What follows the bracket that closes one already opened.
-fn after_group<'t, 'a>(tokens: &'t [&'a str]) -> &'t [&'a str] {
+pub fn after_group<'t, 'a>(tokens: &'t [&'a str]) -> &'t [&'a str] {
     from_first(tokens, b")]}").get(1..).unwrap_or_default()
 }
 

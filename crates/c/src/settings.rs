@@ -99,13 +99,14 @@ fn source(setting: &Setting) -> Result<Source, Error> {
         _ => {}
     }
     let written = if system.is_some() { Some(name) } else { path.to_str() };
-    let closer = if system.is_some() { '>' } else { '"' };
+    let quoted = system.is_none() && written.is_some_and(|path| !path.contains('"'));
+    let closer = if quoted { '"' } else { '>' };
     if written.is_none_or(|path| path.contains([closer, '\n', '\r', '\0'])) {
         return Err(refuse(format!(
             "the path {:?} cannot be written in an #include",
             written.map_or(&*path, Path::new)
         ))
-        .help("use a path in UTF-8, without quotation marks or line breaks"));
+        .help("use a path in UTF-8, without line breaks, and without both `\"` and `>`"));
     }
     if name.is_empty() {
         return Err(refuse("the source's name is empty".into()));

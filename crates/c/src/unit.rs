@@ -56,6 +56,10 @@ impl Unit {
         let mut text = format!("#define main(...) heapwright_main_{}(__VA_ARGS__)\n", self.index);
         for include in &self.includes {
             text += &match include {
+                // A header name has no escapes, but an absolute one works between `<>` too.
+                Include::File(path) if path.to_string_lossy().contains('"') => {
+                    format!("#include <{}>\n", path.display())
+                }
                 Include::File(path) => format!("#include \"{}\"\n", path.display()),
                 Include::System(name) => format!("#include <{name}>\n"),
             };

@@ -20,6 +20,9 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Write a first shape file, guessed from a C source's types and functions
+    #[command(after_help = "Example:\n  heapwright init src/rbtree.c --cflags '-Iinclude'")]
+    Init(crate::init::Args),
     /// Run every op on every valid input, smallest first
     #[command(after_help = "Example:\n  heapwright test rbtree.shape --max-size 8")]
     Test(crate::test::Args),

@@ -3,6 +3,7 @@
 mod args;
 mod failure;
 mod generate;
+mod init;
 mod instances;
 mod lint;
 mod session;
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
 /// Gives the exit code.
 fn run(command: &Command) -> Result<u8, Failure> {
     match command {
+        Command::Init(args) => init::run(args),
         Command::Test(args) => test::run(args),
         Command::Generate(args) => generate::run(args),
         Command::Lint(args) => lint::run(args),

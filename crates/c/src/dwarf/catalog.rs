@@ -141,6 +141,15 @@ impl Catalog {
         has(gimli::DW_TAG_const_type) && !has(gimli::DW_TAG_volatile_type)
     }
 
+    /// For each parameter of a function type, whether it points to something `const`.
+    pub fn read_only_params(&self, function: NodeId) -> Vec<bool> {
+        let Node::Function { params, .. } = self.node(self.bare(function)) else {
+            return Vec::new();
+        };
+        let targets = params.iter().map(|&param| self.node(self.bare(param)));
+        targets.map(|node| matches!(*node, Node::Pointer(to) if self.is_constant(to))).collect()
+    }
+
     pub fn set_alignment(&mut self, spelling: &str, align: u64) {
         self.alignments.extend(self.spelled.get(spelling).map(|&id| (id, align)));
     }

@@ -21,7 +21,7 @@ fn bad_sources() {
         ("list.cpp", "C++"),
         ("List.java", "Java"),
         ("list.o", "ldflags"),
-        ("a\"b.c", "cannot be written in an #include"),
+        ("a\">b.c", "cannot be written in an #include"),
         ("a\nb.c", "cannot be written in an #include"),
         (".", "is a folder"),
         ("<>", "empty"),

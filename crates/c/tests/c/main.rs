@@ -5,6 +5,7 @@ mod errors;
 mod layout;
 mod libraries;
 mod names;
+mod outline;
 mod project;
 mod running;
 mod types;
