@@ -10,8 +10,8 @@ struct hw_heap hw_heap;
 
 static struct {
     int phase;
-    int nested; // inside the program's own allocator
-    int failing; // allocations may be made to fail
+    int nested;    // inside the program's own allocator
+    int failing;   // allocations may be made to fail
     size_t inputs; // blocks that were there before the call
     size_t live_bytes;
     // Blocks that outlive a call: made at start-up, or kept by a library.

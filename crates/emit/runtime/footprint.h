@@ -22,8 +22,8 @@ struct hw_heap {
     size_t count;
 #ifdef HW_HARNESS
     char *arena;
-    size_t indexed;     // bytes of the arena that the index covers
-    uint32_t *index;    // the block of each 16 bytes
+    size_t indexed;  // bytes of the arena that the index covers
+    uint32_t *index; // the block of each 16 bytes
 #endif
     int alloc_failed;
 };
@@ -52,7 +52,7 @@ HW_INLINE hw_block *hw_block_at(const void *address) {
 HW_PLAIN static void hw_claim_more(hw_walk *hw, hw_block *block, hw_claim new, const char *what) {
     hw_claim *neighbour = NULL;
     for (hw_claim *claim = &block->claim; claim; claim = claim->next) {
-        if (claim->from < new.to && new.from < claim->to)
+        if (claim->from < new.to &&new.from < claim->to)
             hw_fail(HW_ALIASED, what);
         if (claim->to == new.from)
             neighbour = claim;

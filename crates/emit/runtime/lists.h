@@ -11,7 +11,7 @@ typedef struct hw_list {
     hw_int *items; // null while it is a join
     struct hw_list *front, *back;
     int distinct; // ascending, without repeats
-} *hw_seq;        // null if empty
+} * hw_seq;       // null if empty
 
 // A set of integers keeps 0 to 63 as bits.
 typedef struct {

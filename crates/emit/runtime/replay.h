@@ -14,8 +14,9 @@ static int hw_script_length;
 HW_PLAIN const char *__asan_default_options(void) { return "detect_leaks=0"; }
 
 HW_PLAIN void hw_fail(enum hw_failure kind, const char *what) {
-    static const char *const names[] = {"check",     "null", "dangling", "aliased", "unowned",
-                                        "cycle", "undefined", "leak",  "crash", "timeout", "not modelled"};
+    static const char *const names[] = {"check",   "null",    "dangling",    "aliased",
+                                        "unowned", "cycle",   "undefined",   "leak",
+                                        "crash",   "timeout", "not modelled"};
     hw_print(2, "FAILED (%s): %s\n", names[kind - HW_CHECK], what);
     hw_exit(1);
 }

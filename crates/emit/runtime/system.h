@@ -15,7 +15,7 @@ typedef struct {
     const struct {
         uint32_t type, flags;
         uint64_t offset, address, physical, file_size, size, align;
-    } *segments;
+    } * segments;
     uint16_t count;
     uint64_t adds, subs, tls_module;
     char *tls;

@@ -128,7 +128,7 @@ fn short_name<'a>(function: &'a Function, structure: &Structure) -> Option<&'a s
     let shared =
         |at: &usize| structure.functions.iter().all(|f| f.name.starts_with(&function.name[..*at]));
     let mut cuts = function.name.match_indices('_').map(|(at, _)| at + 1).filter(shared);
-    let cut = if structure.functions.len() > 1 { cuts.last() } else { cuts.next() };
+    let cut = if structure.functions.len() > 1 { cuts.next_back() } else { cuts.next() };
     let short = &function.name[cut?..];
     (is_plain(short) && words(short).first().is_some_and(|w| short.to_lowercase().starts_with(w)))
         .then_some(short)

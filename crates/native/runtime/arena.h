@@ -10,7 +10,7 @@ __attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *, 
 static struct {
     char *region;
     int enabled;
-    int indexing; // off where the program's own allocator cuts blocks up further
+    int indexing;    // off where the program's own allocator cuts blocks up further
     size_t used;     // from hw_heap.arena, which moves up past blocks that libraries keep
     size_t poisoned; // from the region
 } hw_arena;
@@ -69,8 +69,8 @@ static int hw_arena_release(void *start, size_t size) {
     return 1;
 }
 
-// Drops the blocks from number `first` on, which start `used` bytes into the arena. If a library has
-// kept one of them, the arena moves past them all and this returns false.
+// Drops the blocks from number `first` on, which start `used` bytes into the arena. If a library
+// has kept one of them, the arena moves past them all and this returns false.
 static int hw_drop_blocks(size_t first, size_t used) {
     int pinned = 0;
     for (size_t i = first; i < hw_heap.count; i++) {

@@ -8,7 +8,12 @@
 #include "input.h"
 #include "leaks.h"
 
-enum { HW_MAX_SCRIPT = 1024, HW_MAX_ARGUMENTS = 256, HW_DUMP_WORDS = 1 << 24, HW_DUMP_BLOCKS = 10000 };
+enum {
+    HW_MAX_SCRIPT = 1024,
+    HW_MAX_ARGUMENTS = 256,
+    HW_DUMP_WORDS = 1 << 24,
+    HW_DUMP_BLOCKS = 10000
+};
 enum { HW_FAST, HW_CONFIRM, HW_PURE };
 
 // The two layouts are mirrored in `src/protocol.rs`.
@@ -33,11 +38,9 @@ static struct {
     hw_decision script[HW_MAX_SCRIPT];
     char message[1024];
     uint64_t dump[HW_DUMP_WORDS];
-} *hw_shared;
+} * hw_shared;
 
-static struct {
-    uint64_t milliseconds, choices, fail_alloc;
-} hw_limits;
+static struct { uint64_t milliseconds, choices, fail_alloc; } hw_limits;
 
 static struct {
     int confirming;
@@ -111,8 +114,8 @@ static void hw_catch_failures(void) {
     const int signals[] = {SIGALRM, SIGABRT, SIGILL, SIGTRAP, SIGSEGV, SIGBUS, SIGFPE};
     // AddressSanitizer describes the last three better, and then aborts.
     for (size_t i = 0; i < sizeof signals / sizeof *signals - (hw_asan_free ? 3 : 0); i++)
-        sigaction(signals[i], &(struct sigaction){.sa_handler = hw_on_signal, .sa_flags = SA_ONSTACK},
-                  NULL);
+        sigaction(signals[i],
+                  &(struct sigaction){.sa_handler = hw_on_signal, .sa_flags = SA_ONSTACK}, NULL);
     if (atexit(hw_on_exit))
         hw_fail(HW_NOT_MODELLED, "the C library refused an exit handler");
 }

@@ -45,7 +45,8 @@ static void hw_send(const void *buffer, size_t size) {
 }
 
 static void *hw_share(size_t size) {
-    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *start =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED)
         hw_quit();
     return start;
@@ -128,7 +129,8 @@ static void hw_save_globals(void) {
     for (size_t i = 0; i < hw_global_count; i++) {
         uint64_t place[2];
         hw_receive(place, sizeof place);
-        hw_globals[i] = (struct hw_global){(char *)((uintptr_t)&hw_heap + place[0]), NULL, place[1]};
+        hw_globals[i] =
+            (struct hw_global){(char *)((uintptr_t)&hw_heap + place[0]), NULL, place[1]};
         total += place[1];
     }
     char *saved = hw_reserve(total);

@@ -33,7 +33,7 @@ static struct {
 static struct hw_global {
     char *start, *saved;
     size_t size;
-} *hw_globals;
+} * hw_globals;
 static size_t hw_global_count;
 
 static void hw_input_open(void) {
@@ -127,8 +127,8 @@ static void hw_place(void) {
 }
 
 static void hw_patch_globals(void) {
-    for (const uint64_t *patch = hw_input.patches; patch < hw_input.patches + 3 * hw_input.patch_count;
-         patch += 3) {
+    for (const uint64_t *patch = hw_input.patches;
+         patch < hw_input.patches + 3 * hw_input.patch_count; patch += 3) {
         const hw_object *object = &hw_input.objects[patch[0]];
         for (uint64_t bit = patch[1]; bit < patch[2]; bit = (bit | 7) + 1) {
             uint64_t word = hw_relocate(hw_input.words[object->word + bit / 64]);

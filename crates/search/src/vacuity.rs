@@ -83,8 +83,8 @@ impl Vacuity {
 
     /// `noun` is what the sizes lack, and `show` writes a list of them.
     pub fn warnings(&self, noun: &str, show: impl Fn(&[u32]) -> String) -> Vec<Diagnostic> {
-        let mut alike: BTreeMap<(&[u32], Option<&str>), (Vec<String>, Option<Span>)> =
-            BTreeMap::new();
+        // Subjects that lack the same sizes for the same check share a warning.
+        let mut alike = BTreeMap::new();
         for ((_, name, cause), sizes) in &self.empty {
             let (check, span) = cause.as_ref().map(|(check, span)| (&**check, *span)).unzip();
             alike.entry((sizes, check)).or_insert((Vec::new(), span)).0.push(format!("`{name}`"));

@@ -11,6 +11,9 @@ use rustc_hash::FxHashMap;
 
 const MAX_LISTED: usize = 12;
 
+/// For each field by name, its first bit and whether it was ever anything but zero.
+type Fields = BTreeMap<String, (u64, bool)>;
+
 /// For objects of each type and size, the bits that some input has set.
 #[derive(Clone, Debug, Default)]
 pub struct Variety(FxHashMap<(TypeId, u32), Vec<u64>>);
@@ -55,7 +58,7 @@ impl Variety {
     /// A warning for each type that has such fields. An array counts as one field.
     pub fn warnings(&self, spec: &Spec) -> Vec<Diagnostic> {
         let (types, claims) = (&spec.schema.types, claims(spec));
-        let mut fields: BTreeMap<TypeId, (Span, BTreeMap<String, (u64, bool)>)> = BTreeMap::new();
+        let mut fields: BTreeMap<TypeId, (Span, Fields)> = BTreeMap::new();
         for (&(ty, size), words) in &self.0 {
             let mut owned = Vec::new();
             types.visit(ty, size.into(), &mut |part, offset| {
@@ -82,7 +85,7 @@ impl Variety {
                 *varies |= heap.bits(0, leaf.scalar.bit, leaf.scalar.width) != 0;
             }
         }
-        let warning = |(ty, (span, fields)): (TypeId, (Span, BTreeMap<String, (u64, bool)>))| {
+        let warning = |(ty, (span, fields)): (TypeId, (Span, Fields))| {
             let named = fields
                 .into_iter()
                 .filter(|(name, (_, varies))| !varies && !matches!(&**name, "" | "[]"));

@@ -147,7 +147,9 @@ impl Machine<'_> {
     pub(super) fn need(&mut self, value: Value) -> Step {
         match self.atom(value)? {
             Value::Var(var, _) => self.store.update_var(var, |var| var.needed = true),
-            Value::Seq(_) | Value::Set(_) | Value::Record(..) => drop(self.needed_items(value)?),
+            Value::Seq(_) | Value::Set(_) | Value::Record(..) => {
+                self.needed_items(value)?;
+            }
             _ => {}
         }
         Ok(())
