@@ -1,0 +1,1 @@
+"""Each module has `figures(bench)`, which measures one command beside its peer."""
