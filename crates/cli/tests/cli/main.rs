@@ -1,0 +1,5 @@
+//! End-to-end tests that need some logic. Those that only compare output are folders in `../cases`.
+
+mod examples;
+mod project;
+mod sandbox;
