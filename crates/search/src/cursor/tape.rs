@@ -1,6 +1,7 @@
 //! Recordings of small groups. The last wheel of an odometer goes round most often, and each time
 //! makes the same changes, only in another place. A tape holds just those changes, free of place.
 
+use std::iter::once;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -18,6 +19,8 @@ const MAX_INSTANCES: u32 = 1024;
 const ROUNDS: u32 = 8;
 /// Edits on all the tapes of a space together.
 const MAX_EDITS: usize = 1 << 21;
+/// Edits that are filled in before they are played.
+const AHEAD: usize = 256;
 
 /// The finished tables, with the tapes made so far. Tapes change the speed, never the order.
 #[derive(Debug)]
@@ -156,14 +159,25 @@ impl Canvas for Recorder {
     }
 }
 
+/// An edit with its place and terms filled in.
+#[derive(Clone, Copy)]
+struct Stroke {
+    word: usize,
+    mask: u64,
+    bits: u64,
+}
+
 /// A tape being played in one place.
 #[derive(Default)]
 pub struct Player<'a> {
-    edits: &'a [Edit],
+    tape: Option<&'a Tape>,
     ends: &'a [u32],
     done: u32,
     bases: Vec<isize>,
     terms: Vec<u64>,
+    /// The tape's edits, as far as they have been played here. The wheels before a tape mostly
+    /// turn without moving it, so these serve for many rounds.
+    strokes: Vec<Stroke>,
 }
 
 impl<'a> Player<'a> {
@@ -176,15 +190,24 @@ impl<'a> Player<'a> {
         keys: &[i128],
         heap: &mut Heap,
     ) {
-        (self.edits, self.ends, self.done) = (&tape.edits, &tape.ends, 0);
-        self.bases.clear();
-        self.bases.push(start.words as isize);
-        self.bases.extend(slots.iter().map(|slot| slot.word));
-        self.terms.clear();
-        self.terms.extend([0, u64::from(start.objects) << address::WINDOW_BITS]);
-        self.terms.extend(slots.iter().map(|slot| slot.address));
+        let bases = once(start.words as isize).chain(slots.iter().map(|slot| slot.word));
         let keys = &keys[start.keys as usize..][..tape.keys as usize];
-        self.terms.extend(keys.iter().map(|&key| key as u64));
+        let terms = [0, u64::from(start.objects) << address::WINDOW_BITS]
+            .into_iter()
+            .chain(slots.iter().map(|slot| slot.address))
+            .chain(keys.iter().map(|&key| key as u64));
+        let same_tape = self.tape.replace(tape).is_some_and(|old| std::ptr::eq(old, tape));
+        if !(same_tape
+            && bases.clone().eq(self.bases.iter().copied())
+            && terms.clone().eq(self.terms.iter().copied()))
+        {
+            self.bases.clear();
+            self.bases.extend(bases);
+            self.terms.clear();
+            self.terms.extend(terms);
+            self.strokes.clear();
+        }
+        (self.ends, self.done) = (&tape.ends, 0);
         for (to, object) in heap.objects[start.objects as usize..].iter_mut().zip(&tape.objects) {
             *to = Object { word: start.words + object.word, ..*object };
         }
@@ -195,13 +218,25 @@ impl<'a> Player<'a> {
     #[inline]
     pub fn play(&mut self, words: &mut [u64]) -> bool {
         let [end, ref rest @ ..] = *self.ends else { return false };
-        let (bases, terms) = (&self.bases[..], &self.terms[..]);
-        for edit in &self.edits[self.done as usize..end as usize] {
-            let word = &mut words[(bases[usize::from(edit.base)] + edit.word as isize) as usize];
-            let bits = (terms[usize::from(edit.term)] << edit.shift).wrapping_add(edit.add);
-            *word ^= (*word ^ bits) & edit.mask;
+        if end as usize > self.strokes.len() {
+            self.fill_in(end as usize + AHEAD);
+        }
+        for stroke in &self.strokes[self.done as usize..end as usize] {
+            let word = &mut words[stroke.word];
+            *word ^= (*word ^ stroke.bits) & stroke.mask;
         }
         (self.done, self.ends) = (end, rest);
         true
+    }
+
+    #[inline(never)]
+    fn fill_in(&mut self, end: usize) {
+        let edits = self.tape.map_or(&[][..], |tape| &tape.edits);
+        let Player { bases, terms, strokes, .. } = self;
+        strokes.extend(edits[strokes.len()..end.min(edits.len())].iter().map(|edit| Stroke {
+            word: (bases[usize::from(edit.base)] + edit.word as isize) as usize,
+            mask: edit.mask,
+            bits: (terms[usize::from(edit.term)] << edit.shift).wrapping_add(edit.add),
+        }));
     }
 }
