@@ -1,9 +1,10 @@
 //! Opening ELF files.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::path::Path;
 
-use object::{Object, ObjectSymbol};
+use object::{Object, ObjectSymbol, SymbolKind};
 
 use crate::error::Error;
 
@@ -26,4 +27,12 @@ pub fn symbol_address(executable: &Path, name: &str) -> Option<u64> {
     let symbols = file.symbols().chain(file.dynamic_symbols());
     let found = symbols.filter(|symbol| !symbol.is_undefined() && symbol.name() == Ok(name));
     found.min_by_key(|symbol| symbol.is_local()).map(|symbol| symbol.address())
+}
+
+/// The functions that an executable defines.
+pub fn function_names(executable: &Path) -> Result<HashSet<String>, Error> {
+    let bytes = read(executable)?;
+    let file = parse(&bytes, executable)?;
+    let functions = file.symbols().filter(|s| s.kind() == SymbolKind::Text && !s.is_undefined());
+    Ok(functions.filter_map(|symbol| Some(symbol.name().ok()?.into())).collect())
 }

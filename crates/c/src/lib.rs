@@ -10,6 +10,7 @@ mod elf;
 mod entities;
 mod error;
 mod flags;
+mod gcov;
 mod globals;
 mod link;
 mod macros;
@@ -28,8 +29,9 @@ mod symbolize;
 mod unit;
 
 pub use compiler::{Compiler, Options};
-pub use elf::symbol_address;
+pub use elf::{function_names, symbol_address};
 pub use error::Error;
+pub use gcov::{CountedFunction, CountedLine, Gcov, Section};
 pub use outline::{Function, Origin, Outline, Param, Record};
 pub use program::CProgram;
 pub use symbolize::{Frame, Symbolizer};

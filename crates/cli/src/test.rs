@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use heapwright_native::{Extent, Limits, Sample, Sanitize, Test};
+use heapwright_native::{Extent, Limits, Measure, Sample, Sanitize, Test};
 use heapwright_report::{Report, file_stem};
 
 use crate::args::{Bounds, Building, Running, Sampling, seconds};
@@ -25,6 +25,9 @@ pub struct Args {
     /// Also run each case with each of its allocations failing in turn
     #[arg(long)]
     fail_alloc: bool,
+    /// Which cases are run again to measure line and branch coverage
+    #[arg(long, value_enum, default_value_t, value_name = "CASES")]
+    coverage: Coverage,
     #[command(flatten)]
     bounds: Bounds,
     /// With no size given, go up in size for this long
@@ -41,6 +44,27 @@ pub struct Args {
     native: Native,
     #[command(flatten)]
     running: Running,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Coverage {
+    /// Every one
+    All,
+    /// The smallest few thousand of each op, and a sample of the rest
+    #[default]
+    Sample,
+    /// None
+    Off,
+}
+
+impl From<Coverage> for Measure {
+    fn from(coverage: Coverage) -> Measure {
+        match coverage {
+            Coverage::All => Measure::All,
+            Coverage::Sample => Measure::Sample,
+            Coverage::Off => Measure::Off,
+        }
+    }
 }
 
 /// How the real code is run.
@@ -121,6 +145,7 @@ fn test_all(args: &Args, session: &Session) -> Result<Report, Failure> {
                 fail_alloc: args.fail_alloc,
                 ..args.native.limits()
             },
+            coverage: args.coverage.into(),
             jobs: session.jobs,
             out: &if subjects.len() > 1 {
                 args.running.out.join(&folder)

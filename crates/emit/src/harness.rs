@@ -16,6 +16,11 @@ pub fn exports(spec: &Spec, unit: usize, ops: &[usize]) -> String {
     out.text
 }
 
+/// The function through which an op makes its call.
+pub fn thunk_name(spec: &Spec, op: usize) -> String {
+    Thunk::of_op(spec, op).name
+}
+
 /// The checker of these ops: a unit of its own, which is compiled without sanitizers, and which
 /// stays the same for as long as the program's layouts do. `more` holds `subject.h`.
 pub fn checker(spec: &Spec, ops: &[usize], more: &[(&str, &str)]) -> String {

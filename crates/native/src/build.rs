@@ -37,6 +37,8 @@ pub enum Sanitize {
 #[derive(Debug)]
 pub struct Harness {
     pub(crate) executable: PathBuf,
+    /// The object file of each of the user's units.
+    pub(crate) units: Vec<PathBuf>,
     /// Each writable variable of the user's, by its offset from the runtime's `hw_heap`.
     pub(crate) globals: Vec<(u64, u64)>,
     pub(crate) env: Vec<(String, String)>,
@@ -44,6 +46,14 @@ pub struct Harness {
     pub sanitizers: String,
     /// Why there are fewer sanitizers than usual.
     pub shortfall: Option<String>,
+}
+
+/// What the user's code is compiled with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Instrument<'a> {
+    /// What to give `-fsanitize=`.
+    Sanitizers(&'a str),
+    Coverage,
 }
 
 #[derive(Clone, Copy)]
@@ -69,7 +79,7 @@ impl Harness {
         let mut shortfall = None;
         for list in lists {
             let started = recipe
-                .link(list)
+                .link(Instrument::Sanitizers(list))
                 .and_then(|harness| Ok((Server::start(&harness, limits, budget)?, harness)));
             let error = match started {
                 Ok((server, harness)) => return Ok((Harness { shortfall, ..harness }, server)),
@@ -131,7 +141,12 @@ impl Recipe<'_> {
             .collect()
     }
 
-    fn link(&self, sanitizers: &str) -> Result<Harness, Error> {
+    pub fn link(&self, instrument: Instrument) -> Result<Harness, Error> {
+        // The runtime's reference to `__gcov_dump` is weak, which alone would not bring it in.
+        let (sanitizers, compiling, linking) = match instrument {
+            Instrument::Sanitizers(list) => (list, "", ""),
+            Instrument::Coverage => ("", "-O0 -g0 --coverage", "--coverage -Wl,-u,__gcov_dump"),
+        };
         let Recipe { program, spec, ops, .. } = *self;
         let own = "-std=gnu11 -w -fno-strict-aliasing -fwrapv -fno-delete-null-pointer-checks -fno-omit-frame-pointer -O2";
         let mut runtime = Amalgam::for_harness(&RUNTIME);
@@ -143,11 +158,13 @@ impl Recipe<'_> {
         for (index, unit) in program.units.iter().enumerate() {
             let mut flags = self.flags(unit, sanitizers);
             flags.extend(words("-fno-omit-frame-pointer -fno-lto -Wno-incompatible-pointer-types"));
+            flags.extend(words(compiling));
             jobs.push((OWN_FILES[0], unit.text() + &harness::exports(spec, index, ops), flags));
         }
         let objects = self.compile(&jobs)?;
-        let executable =
-            program.compiler.link(&objects, &self.link_flags(sanitizers)).map_err(explain_link)?;
+        let mut link_flags = self.link_flags(sanitizers);
+        link_flags.extend(words(linking));
+        let executable = program.compiler.link(&objects, &link_flags).map_err(explain_link)?;
         let anchor = symbol_address(&executable, "hw_heap").ok_or_else(|| {
             Error::Invalid(
                 Diagnostic::unplaced("the test program has no symbols")
@@ -161,6 +178,7 @@ impl Recipe<'_> {
             .collect();
         Ok(Harness {
             executable,
+            units: objects[2..].into(),
             globals,
             env: program.env.clone(),
             sanitizers: sanitizers.into(),

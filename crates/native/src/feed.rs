@@ -30,6 +30,8 @@ pub struct Batch {
     pub size: u32,
     pub slices: Vec<Slice>,
     pub closes: bool,
+    /// The ledger's, with this batch.
+    pub weight: u64,
 }
 
 pub struct Feed<'a> {
@@ -96,9 +98,14 @@ impl Level<'_> {
     fn send(&mut self, closes: bool) -> ControlFlow<()> {
         let (lane, size, slices) = (self.lane, self.size, std::mem::take(&mut self.slices));
         self.room = (self.inputs / 2).max(FIRST_CASES).min(MOST_OBJECTS / u64::from(size + 8));
-        let number = lock(&self.feed.ledgers[lane]).issue();
+        let inputs: u64 = slices.iter().map(|slice| slice.count).sum();
+        let (number, weight) = {
+            let mut ledger = lock(&self.feed.ledgers[lane]);
+            ledger.weight += inputs * u64::from(size + 8);
+            (ledger.issue(), ledger.weight)
+        };
         let sent = number.is_some_and(|number| {
-            self.feed.sender.send(Batch { lane, number, size, slices, closes }).is_ok()
+            self.feed.sender.send(Batch { lane, number, size, slices, closes, weight }).is_ok()
         });
         if sent && self.feed.budget.check().is_ok() {
             ControlFlow::Continue(())

@@ -7,6 +7,7 @@ use heapwright_report::{Reason, Tally};
 use heapwright_shape::Span;
 
 use crate::protocol::Reply;
+use crate::specimens::Specimens;
 
 /// An input on which an op failed, and what running it alone showed.
 #[derive(Clone, Debug)]
@@ -35,6 +36,7 @@ pub struct Entry {
     pub obstacle: Option<Obstacle>,
     /// The op goes no further.
     pub stops: bool,
+    pub specimens: Specimens,
 }
 
 #[derive(Debug, Default)]
@@ -42,6 +44,10 @@ pub struct Ledger {
     pub sizes: Vec<Tally>,
     pub fault: Option<Fault>,
     pub obstacle: Option<Obstacle>,
+    /// Those of the batches added so far, until the pool sends them on.
+    pub specimens: Specimens,
+    /// The inputs of the batches issued so far, each weighed by its size.
+    pub weight: u64,
     issued: u64,
     added: u64,
     early: BTreeMap<u64, Entry>,
@@ -83,6 +89,7 @@ impl Ledger {
             tally.count += entry.runs;
             tally.complete = entry.closes && !entry.stops;
         }
+        self.specimens.absorb(entry.specimens);
         self.fault = entry.fault;
         self.obstacle = self.obstacle.take().or(entry.obstacle);
     }

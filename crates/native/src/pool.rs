@@ -13,8 +13,10 @@ use crate::diagnosis::plain_message;
 use crate::error::Error;
 use crate::feed::{Batch, Feed, Slice};
 use crate::ledger::{Entry, Fault, Ledger, Obstacle};
+use crate::meter::Tap;
 use crate::protocol::{End, Mode, Phase, Reply, Request};
 use crate::server::{Limits, Server, Silence};
+use crate::specimens::{Measure, Specimens, places};
 
 /// After this many failures in one batch that do not come again alone, the op is given up.
 const MAX_UNCONFIRMED: usize = 16;
@@ -42,6 +44,23 @@ impl Pool<'_> {
         budget: &Budget,
         produce: impl FnOnce(&Feed) -> Result<(), Error>,
     ) -> Result<Vec<Ledger>, Error> {
+        self.run_tapped(ops, budget, None, produce)
+    }
+
+    /// Also sends inputs that pass to a meter.
+    pub fn run_tapped(
+        &self,
+        ops: &[usize],
+        budget: &Budget,
+        tap: Option<Tap>,
+        produce: impl FnOnce(&Feed) -> Result<(), Error>,
+    ) -> Result<Vec<Ledger>, Error> {
+        let measure = tap.as_ref().map_or(Measure::Off, |tap| tap.measure);
+        let forward = &|lane: usize, ledger: &mut Ledger| {
+            // A meter that has given up says why by itself.
+            let parcel = (ops[lane], std::mem::take(&mut ledger.specimens));
+            let _ = tap.as_ref().map(|tap| tap.sender.send(parcel));
+        };
         let ledgers: Vec<Mutex<Ledger>> = ops.iter().map(|_| Mutex::default()).collect();
         let (sender, receiver) = sync_channel::<Batch>(self.jobs);
         // The last worker to end drops the receiver, so that a panic cannot leave the feed waiting.
@@ -53,6 +72,7 @@ impl Pool<'_> {
                     let mut worker = Worker {
                         pool: self,
                         budget,
+                        measure,
                         server: None,
                         request: Request::new(&self.spec.schema.types),
                     };
@@ -61,7 +81,11 @@ impl Pool<'_> {
                         if let Some(entry) = worker
                             .run(ops[batch.lane], &batch, &|| lock(ledger).wants(batch.number))
                         {
-                            lock(ledger).enter(batch.number, entry);
+                            let mut ledger = lock(ledger);
+                            ledger.enter(batch.number, entry);
+                            if ledger.specimens.cases.are_many() {
+                                forward(batch.lane, &mut ledger);
+                            }
                         }
                     }
                     lock(&self.idle).extend(worker.server);
@@ -72,7 +96,10 @@ impl Pool<'_> {
         })?;
         let mut ledgers: Vec<Ledger> =
             ledgers.iter().map(|ledger| std::mem::take(&mut *lock(ledger))).collect();
-        ledgers.iter_mut().for_each(Ledger::close);
+        for (lane, ledger) in ledgers.iter_mut().enumerate() {
+            ledger.close();
+            forward(lane, ledger);
+        }
         Ok(ledgers)
     }
 }
@@ -80,6 +107,7 @@ impl Pool<'_> {
 struct Worker<'a> {
     pool: &'a Pool<'a>,
     budget: &'a Budget,
+    measure: Measure,
     server: Option<Server>,
     request: Request<'a>,
 }
@@ -89,7 +117,7 @@ impl Worker<'_> {
     fn run(&mut self, op: usize, batch: &Batch, wanted: &dyn Fn() -> bool) -> Option<Entry> {
         let mut entry = Entry { size: batch.size, closes: batch.closes, ..Entry::default() };
         let total: u64 = batch.slices.iter().map(|slice| slice.count).sum();
-        let (mut done, mut unconfirmed) = (0, 0);
+        let (mut done, mut passed, mut unconfirmed) = (0, total, 0);
         while done < total && !entry.stops {
             if self.budget.check().is_err() || !wanted() {
                 return None;
@@ -103,6 +131,7 @@ impl Worker<'_> {
                 (done, entry.runs) = (done + reply.started.max(1), entry.runs + reply.runs);
                 self.pool.progress.advance(reply.started);
                 if reply.end != End::Finished {
+                    passed = passed.min(done - 1);
                     let mut input = Instance::default();
                     visit(&batch.slices, done - 1, |failed| {
                         input.clone_from(failed);
@@ -127,7 +156,29 @@ impl Worker<'_> {
             entry.obstacle.get_or_insert(Obstacle { reason, message: message.into(), span: None });
             entry.stops = true;
         }
+        entry.specimens = self.specimens(op, batch, passed.min(done));
         Some(entry)
+    }
+
+    /// Some of the first `passed` inputs of a batch.
+    fn specimens(&mut self, op: usize, batch: &Batch, passed: u64) -> Specimens {
+        let Some(stride) = self.measure.stride(batch.weight) else { return Specimens::default() };
+        let request = &mut self.request;
+        request.begin(Mode::Fast, op, &[]);
+        let mut take = |first: u64, mut left: u64| {
+            visit(&batch.slices, first, |input| {
+                request.add(input);
+                left -= 1;
+                left > 0
+            })
+        };
+        if stride == 1 && passed > 0 {
+            take(0, passed);
+        } else {
+            places(stride, passed, batch.number).for_each(|place| take(place, 1));
+        }
+        let cases = request.cases();
+        Specimens { thinned: cases.count < passed, cases }
     }
 
     fn ask(&mut self) -> Result<Reply, Silence> {

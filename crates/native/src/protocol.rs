@@ -20,6 +20,25 @@ pub enum Mode {
 
 const HEADER: usize = 5;
 
+/// Cases as a request holds them. The first gives a whole heap, so that runs of them can be joined.
+#[derive(Debug, Default)]
+pub struct Cases {
+    pub count: u64,
+    words: Vec<u64>,
+}
+
+impl Cases {
+    pub fn append(&mut self, other: Cases) {
+        self.count += other.count;
+        self.words.extend(other.words);
+    }
+
+    /// Whether they are worth a request of their own.
+    pub fn are_many(&self) -> bool {
+        self.words.len() >= 1 << 16
+    }
+}
+
 pub struct Request<'a> {
     types: &'a Types,
     words: Vec<u64>,
@@ -43,6 +62,17 @@ impl<'a> Request<'a> {
         self.words.clear();
         self.words.extend([mode as u64, op as u64, 0, script.len() as u64, 0]);
         self.words.extend(script);
+    }
+
+    /// The cases of a request that has no script.
+    pub fn cases(&self) -> Cases {
+        Cases { count: self.words[2], words: self.words[HEADER..].into() }
+    }
+
+    pub fn repeat(&mut self, op: usize, cases: &Cases) {
+        self.begin(Mode::Fast, op, &[]);
+        self.words[2] = cases.count;
+        self.words.extend(&cases.words);
     }
 
     #[inline]

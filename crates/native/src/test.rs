@@ -18,10 +18,12 @@ use crate::error::Error;
 use crate::feed::Feed;
 use crate::forecast::Forecast;
 use crate::ledger::{Ledger, Obstacle};
+use crate::meter::Meter;
 use crate::pool::{Pool, lock};
 use crate::pure::NativePure;
 use crate::server::Limits;
 use crate::shrink::shrink;
+use crate::specimens::Measure;
 use crate::supply::{Sample, Supply};
 use crate::witness::Witness;
 
@@ -47,6 +49,7 @@ pub struct Test<'a> {
     pub sample: Option<Sample>,
     pub sanitize: &'a Sanitize,
     pub limits: Limits,
+    pub coverage: Measure,
     pub jobs: usize,
     pub out: &'a Path,
     pub budget: &'a Budget,
@@ -86,7 +89,8 @@ impl Test<'_> {
             values: self.values,
             progress,
         };
-        let mut ledgers = std::thread::scope(|scope| {
+        let meter = Meter { recipe, limits, budget };
+        let (ledgers, coverage) = std::thread::scope(|scope| {
             let ((_running, over), ended) = (std::sync::mpsc::channel(), Budget::default());
             if let (Extent::Sizes(_), None) = (&self.extent, self.sample) {
                 let (forecast, ended) = (&forecast, ended.clone());
@@ -95,13 +99,15 @@ impl Test<'_> {
                     .spawn_scoped(scope, move || forecast.announce(&ended, &over))
                     .ok();
             }
-            let ledgers = pool.run(ops, &allowed, |feed| {
-                self.produce(feed, sizes.clone(), &mut supplies, &mut vacuity)
-            });
-            ended.interrupted.store(true, std::sync::atomic::Ordering::Relaxed);
-            ledgers
-        })?;
-        let halt = budget.check().err();
+            meter.during(self.coverage, |tap| {
+                let ledgers = pool.run_tapped(ops, &allowed, tap, |feed| {
+                    self.produce(feed, sizes.clone(), &mut supplies, &mut vacuity)
+                });
+                ended.interrupted.store(true, std::sync::atomic::Ordering::Relaxed);
+                ledgers.map(|ledgers| (ledgers, budget.check().err()))
+            })
+        });
+        let (mut ledgers, halt) = ledgers?;
         let variety = std::mem::take(&mut *lock(&pool.variety));
 
         let mut report = Report::new("test", "case");
@@ -159,6 +165,9 @@ impl Test<'_> {
         report.warnings =
             warnings.into_iter().map(|warning| Warning::of(warning, &spec.sources)).collect();
         self.describe(&mut report, &harness, &supplies);
+        if let Some(coverage) = coverage {
+            report.cover(subject, coverage, out);
+        }
         Ok(report)
     }
 

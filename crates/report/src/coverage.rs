@@ -1,6 +1,6 @@
 //! Which lines and branches of the user's code ran.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::PathBuf;
 
@@ -17,10 +17,20 @@ pub struct Coverage {
 #[derive(Clone, Debug, Default)]
 pub struct FileCoverage {
     pub path: PathBuf,
-    /// The lines that hold code.
+    /// The lines that hold code, in the functions that an op can reach.
     pub lines: BTreeMap<u32, LineCoverage>,
-    /// Each function's first line, and how often it was called.
-    pub functions: BTreeMap<String, (u32, u64)>,
+    /// The lines of the other functions. Only lcov's totals count them.
+    pub lines_out_of_reach: BTreeSet<u32>,
+    pub functions: BTreeMap<String, FunctionCoverage>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct FunctionCoverage {
+    pub line: u32,
+    pub calls: u64,
+    /// The share of its basic blocks that ran.
+    pub percent: u8,
+    pub reachable: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -31,6 +41,24 @@ pub struct LineCoverage {
 }
 
 impl FileCoverage {
+    /// Adds the counts of another unit that includes the same file.
+    pub fn absorb(&mut self, other: FileCoverage) {
+        for (number, line) in other.lines {
+            let sum = self.lines.entry(number).or_default();
+            sum.count += line.count;
+            sum.branches.resize(sum.branches.len().max(line.branches.len()), 0);
+            sum.branches.iter_mut().zip(line.branches).for_each(|(sum, taken)| *sum += taken);
+        }
+        self.lines_out_of_reach.extend(other.lines_out_of_reach);
+        for (name, function) in other.functions {
+            let sum = self.functions.entry(name).or_default();
+            sum.line = function.line;
+            sum.calls += function.calls;
+            sum.percent = sum.percent.max(function.percent);
+            sum.reachable |= function.reachable;
+        }
+    }
+
     /// How many lines ran, and how many there are.
     pub fn line_totals(&self) -> (usize, usize) {
         (self.lines.values().filter(|line| line.count > 0).count(), self.lines.len())
@@ -53,7 +81,19 @@ impl FileCoverage {
     }
 
     pub fn functions_not_run(&self) -> impl Iterator<Item = &str> {
-        self.functions.iter().filter(|(_, (_, calls))| *calls == 0).map(|(name, _)| &**name)
+        let idle = self.functions.iter().filter(|(_, of)| of.reachable && of.calls == 0);
+        idle.map(|(name, _)| &**name)
+    }
+
+    pub fn functions_out_of_reach(&self) -> impl Iterator<Item = &str> {
+        self.functions.iter().filter(|(_, of)| !of.reachable).map(|(name, _)| &**name)
+    }
+
+    /// Functions that ran in part and share their line with others, as those of one macro do.
+    pub(crate) fn generated_partly_run(&self) -> impl Iterator<Item = (&str, u8)> {
+        let shares = |line| self.functions.values().filter(|of| of.line == line).count() > 1;
+        let partly = self.functions.iter().filter(|(_, of)| of.calls > 0 && of.percent < 100);
+        partly.filter(move |(_, of)| shares(of.line)).map(|(name, of)| (&**name, of.percent))
     }
 
     /// Runs of lines that did not run, with none between that did.
@@ -73,17 +113,17 @@ impl Coverage {
         for file in &self.files {
             let path = std::path::absolute(&file.path).unwrap_or_else(|_| file.path.clone());
             let _ = writeln!(out, "TN:\nSF:{}", path.display());
-            for (name, (line, _)) in &file.functions {
+            for (name, FunctionCoverage { line, .. }) in &file.functions {
                 let _ = writeln!(out, "FN:{line},{name}");
             }
-            for (name, (_, calls)) in &file.functions {
+            for (name, FunctionCoverage { calls, .. }) in &file.functions {
                 let _ = writeln!(out, "FNDA:{calls},{name}");
             }
             let functions = file.functions.len();
             let _ = writeln!(
                 out,
                 "FNF:{functions}\nFNH:{}",
-                functions - file.functions_not_run().count()
+                file.functions.values().filter(|function| function.calls > 0).count()
             );
             for (number, line) in &file.lines {
                 for (index, taken) in line.branches.iter().enumerate() {
@@ -91,11 +131,15 @@ impl Coverage {
                     let _ = writeln!(out, "BRDA:{number},0,{index},{taken}");
                 }
             }
-            let ((taken, branches), (run, lines)) = (file.branch_totals(), file.line_totals());
+            let (taken, branches) = file.branch_totals();
             let _ = writeln!(out, "BRF:{branches}\nBRH:{taken}");
-            for (number, line) in &file.lines {
-                let _ = writeln!(out, "DA:{number},{}", line.count);
+            let mut counts: BTreeMap<u32, u64> =
+                file.lines_out_of_reach.iter().map(|&number| (number, 0)).collect();
+            counts.extend(file.lines.iter().map(|(&number, line)| (number, line.count)));
+            for (number, count) in &counts {
+                let _ = writeln!(out, "DA:{number},{count}");
             }
+            let (lines, run) = (counts.len(), file.line_totals().0);
             let _ = writeln!(out, "LF:{lines}\nLH:{run}\nend_of_record");
         }
         out

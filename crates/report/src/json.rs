@@ -121,6 +121,7 @@ fn coverage(coverage: &Coverage) -> Value {
             "lines_not_run": file.lines_not_run().collect::<Value>(),
             "lines_partly_run": file.lines_partly_run().collect::<Value>(),
             "functions_not_run": file.functions_not_run().collect::<Value>(),
+            "functions_out_of_reach": file.functions_out_of_reach().collect::<Value>(),
         })
     };
     let out = json!({

@@ -13,7 +13,7 @@ mod sarif;
 mod text;
 pub mod words;
 
-pub use coverage::{Coverage, FileCoverage, LineCoverage};
+pub use coverage::{Coverage, FileCoverage, FunctionCoverage, LineCoverage};
 pub use files::{FileError, file_stem, write_file};
 pub use finding::{Finding, Frame, Place, Stack};
 pub use progress::{Progress, Status};

@@ -1,10 +1,13 @@
 //! The outcome of a command.
 
+use std::path::Path;
+
 use heapwright_shape::{Diagnostic, Sources};
 use num_bigint::BigUint;
 use serde_json::{Map, Value};
 
 use crate::coverage::Coverage;
+use crate::files::write_file;
 use crate::finding::{Finding, Place};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -152,6 +155,26 @@ impl Report {
 
     pub fn count(&self) -> BigUint {
         self.runs.iter().map(Run::count).sum()
+    }
+
+    /// Adds a subject's coverage and saves it in `out`, or else adds the note on why there is none.
+    pub fn cover(&mut self, subject: &str, measured: Result<Coverage, String>, out: &Path) {
+        let mut coverage = match measured {
+            Ok(coverage) if !coverage.files.is_empty() => coverage,
+            Ok(_) if self.verdict() == Verdict::Holds => {
+                let note =
+                    "there is no coverage: what ran is in a library, or in macros without a branch";
+                return self.notes.push(note.into());
+            }
+            Ok(_) => return,
+            Err(note) => return self.notes.push(note),
+        };
+        let path = out.join("coverage.info");
+        match write_file(&path, coverage.to_lcov().as_bytes()) {
+            Ok(()) => coverage.lcov = Some(path),
+            Err(error) => self.notes.push(error.to_string()),
+        }
+        self.coverage.push(Coverage { subject: subject.into(), ..coverage });
     }
 
     /// Takes in the report of another subject. A key on which they differ is dropped.

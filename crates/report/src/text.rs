@@ -27,11 +27,9 @@ pub fn write(report: &Report, color: bool) -> String {
             page.line(page.paint(Style::new().bold(), &runs[0].subject));
         }
         page.table(report, runs);
-        report
-            .coverage
-            .iter()
-            .filter(|of| of.subject == runs[0].subject)
-            .for_each(|of| page.coverage(of));
+        report.coverage.iter().filter(|of| of.subject == runs[0].subject).for_each(|of| {
+            page.coverage(of, runs.iter().all(|run| report.verdict_of(run) == Verdict::Holds))
+        });
     }
     for warning in &report.warnings {
         let place = warning.place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
@@ -191,7 +189,8 @@ impl Page {
         self.gap();
     }
 
-    fn coverage(&mut self, coverage: &Coverage) {
+    /// The gaps tell little of a run that stopped early.
+    fn coverage(&mut self, coverage: &Coverage, with_gaps: bool) {
         let some =
             coverage.measured.map(|cases| format!(" by a sample of {}", counted(cases, "case")));
         for file in &coverage.files {
@@ -205,6 +204,9 @@ impl Page {
                 "coverage of {}{some}: {run} of {lines}, {taken} of {branches}",
                 file.path.display()
             ));
+            if !with_gaps {
+                continue;
+            }
             let gap = |(first, last): (u32, u32)| {
                 if first == last { first.to_string() } else { format!("{first}-{last}") }
             };
@@ -213,6 +215,15 @@ impl Page {
             self.items(
                 "a branch never taken: lines ",
                 file.lines_partly_run().map(|line| line.to_string()).collect(),
+            );
+            let share = |(name, percent)| format!("{name} {percent}%");
+            self.items(
+                "blocks run in generated code: ",
+                file.generated_partly_run().map(share).collect(),
+            );
+            self.items(
+                "no op reaches: ",
+                file.functions_out_of_reach().map(String::from).collect(),
             );
         }
         self.gap();

@@ -1,0 +1,151 @@
+//! Measures coverage, by running inputs that passed in a second build of the test program.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+
+use heapwright_c::{Gcov, Section, function_names};
+use heapwright_emit::harness::thunk_name;
+use heapwright_heap::Budget;
+use heapwright_report::words::nearby;
+use heapwright_report::{Coverage, FileCoverage, FunctionCoverage, Place};
+
+use crate::build::{Instrument, OWN_FILES, Recipe};
+use crate::error::Error;
+use crate::protocol::{End, Request};
+use crate::server::{Limits, Server, Silence};
+use crate::specimens::{Measure, Specimens};
+
+/// How many parcels of specimens may wait before the workers must.
+const BACKLOG: usize = 32;
+/// Code that is not optimised gets this many times as long for a case.
+const SLOWDOWN: u32 = 5;
+
+/// Where a pool sends specimens, each with its op.
+#[derive(Clone)]
+pub struct Tap {
+    pub measure: Measure,
+    pub sender: SyncSender<(usize, Specimens)>,
+}
+
+pub struct Meter<'a> {
+    pub recipe: Recipe<'a>,
+    pub limits: Limits,
+    pub budget: &'a Budget,
+}
+
+impl Meter<'_> {
+    /// Measures what `work` sends to the tap. In place of coverage there may be a note on why not.
+    pub fn during<T>(
+        &self,
+        measure: Measure,
+        work: impl FnOnce(Option<Tap>) -> T,
+    ) -> (T, Option<Result<Coverage, String>>) {
+        if measure == Measure::Off {
+            return (work(None), None);
+        }
+        let (sender, receiver) = sync_channel(BACKLOG);
+        std::thread::scope(|scope| {
+            let meter = scope.spawn(|| self.measure(receiver).map_err(excuse));
+            let outcome = work(Some(Tap { measure, sender }));
+            (outcome, meter.join().ok())
+        })
+    }
+
+    fn measure(&self, parcels: Receiver<(usize, Specimens)>) -> Result<Coverage, Error> {
+        let gcov = Gcov::of(&self.recipe.program.compiler)?;
+        let counts = tempfile::tempdir().map_err(|cause| Error::Internal(cause.to_string()))?;
+        let mut harness = self.recipe.link(Instrument::Coverage)?;
+        harness.env.push(("GCOV_PREFIX".into(), counts.path().to_string_lossy().into()));
+        harness.env.push(("GCOV_PREFIX_STRIP".into(), "0".into()));
+        let limits = Limits { case_time: self.limits.case_time * SLOWDOWN, ..self.limits };
+        let mut server = Server::start(&harness, limits, self.budget)?;
+        let mut request = Request::new(&self.recipe.spec.schema.types);
+        let (mut runs, mut thinned) = (0, false);
+        for (op, specimens) in parcels {
+            request.repeat(op, &specimens.cases);
+            match server.ask(&mut request, self.budget) {
+                Ok(reply) if reply.end == End::Finished => runs += reply.runs,
+                Err(Silence::Halted) => self.budget.check()?,
+                _ => return Err(Error::Internal("a case fails in the build that counts".into())),
+            }
+            thinned |= specimens.thinned;
+        }
+        drop(server);
+        let linked = function_names(&harness.executable)?;
+        let mut files = BTreeMap::<PathBuf, FileCoverage>::new();
+        for object in &harness.units {
+            let (sections, mut unit) = (gcov.read(object, counts.path())?, BTreeMap::new());
+            for section in sections.into_iter().filter_map(|section| self.placed(section)) {
+                add(unit.entry(nearby(&section.file)).or_default(), section, &linked);
+            }
+            unit.into_iter().for_each(|(path, file)| files.entry(path).or_default().absorb(file));
+        }
+        Ok(Coverage {
+            files: named(files),
+            measured: thinned.then_some(runs),
+            ..Coverage::default()
+        })
+    }
+
+    /// Keeps the user's code. A macro that an op calls counts as the line of its `call`.
+    fn placed(&self, mut section: Section) -> Option<Section> {
+        if !section.file.ends_with(OWN_FILES[0]) {
+            return Some(section).filter(|section| !is_toolchain(&section.file));
+        }
+        let (spec, name) = (self.recipe.spec, &section.functions.first()?.name);
+        let &op = self.recipe.ops.iter().find(|&&op| thunk_name(spec, op) == *name)?;
+        let place = Place::of(&spec.sources, spec.ops[op].call.span);
+        section.lines.retain(|line| !line.branches.is_empty());
+        section.lines.iter_mut().for_each(|line| line.number = place.line as u32);
+        Some(Section { file: place.file, functions: Vec::new(), lines: section.lines })
+    }
+}
+
+/// The inline functions of the compiler and the C library.
+fn is_toolchain(file: &Path) -> bool {
+    file.starts_with("/usr/lib")
+        || file.starts_with("/usr/include") && file.iter().any(|part| part == "bits")
+}
+
+/// The linker has dropped each function that no op can reach.
+fn add(file: &mut FileCoverage, section: Section, linked: &HashSet<String>) {
+    let Some(first) = section.lines.first().map(|line| line.number) else { return };
+    let mut in_reach = section.functions.is_empty();
+    for function in section.functions {
+        let reachable = function.calls > 0 || linked.contains(&function.name);
+        let (calls, percent) = (function.calls, function.percent);
+        let counts = FunctionCoverage { line: first, calls, percent, reachable };
+        file.functions.insert(function.name, counts);
+        in_reach |= reachable;
+    }
+    for line in section.lines {
+        if in_reach {
+            let counts = file.lines.entry(line.number).or_default();
+            counts.count += line.count;
+            counts.branches.extend(line.branches);
+        } else {
+            file.lines_out_of_reach.insert(line.number);
+        }
+    }
+}
+
+fn named(files: BTreeMap<PathBuf, FileCoverage>) -> Vec<FileCoverage> {
+    let reached = files.into_iter().filter(|(_, file)| !file.lines.is_empty());
+    reached.map(|(path, file)| FileCoverage { path, ..file }).collect()
+}
+
+fn excuse(error: Error) -> String {
+    let cause = match error {
+        Error::Invalid(diagnostic) => diagnostic.message,
+        Error::Build { summary, output } => {
+            let line =
+                output.lines().find(|line| line.contains("error") || line.contains("cannot"));
+            format!("with -O0 --coverage, {summary} ({})", line.unwrap_or("no message").trim())
+        }
+        Error::File(error) => error.to_string(),
+        Error::Halted(_) => "the run was cut short".into(),
+        Error::Internal(what) => what,
+    };
+    format!("coverage was not measured: {cause}")
+}
