@@ -6,6 +6,7 @@ mod build;
 mod contract;
 pub mod harness;
 mod inputs;
+mod prune;
 mod reproducer;
 pub mod runtime;
 mod scope;

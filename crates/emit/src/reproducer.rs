@@ -5,10 +5,22 @@ use heapwright_shape::ir::Ty;
 
 use crate::build::Builder;
 use crate::contract::Contract;
+use crate::prune::prune;
 use crate::runtime::Amalgam;
 use crate::scope::Scope;
 use crate::text::{Lines, call, declare};
 use crate::thunk;
+
+/// The checks need the runtime before them, and the reader needs it out of the way.
+const INCLUDE_SUPPORT: &str = "
+// This file includes itself, for the support code at its end.
+#define HW_SUPPORT
+#ifdef __FILE_NAME__
+#include __FILE_NAME__
+#else
+#include __FILE__
+#endif
+";
 
 pub struct Reproducer<'a> {
     /// Where `main` and the checks go. The program's other units are sections of the same file,
@@ -45,21 +57,26 @@ impl Reproducer<'_> {
             out.text += &self.includes[unit];
             thunk::exports(scope, unit, &ops, &mut out);
         }
-        if !others.is_empty() {
-            out.line("#else");
-        }
-        if let Some(unit) = scope.unit {
-            out.text += &self.includes[unit.index];
-            out.line("#include <stddef.h>");
-            thunk::exports(scope, unit.index, &ops, &mut out);
+        out.line(if others.is_empty() {
+            "#ifndef HW_SUPPORT"
         } else {
-            out.line("#include <stddef.h>");
-        }
+            "#elif !defined HW_SUPPORT"
+        });
+        out.text.extend(scope.unit.map(|unit| &*self.includes[unit.index]));
+        out.text += INCLUDE_SUPPORT;
         self.main(&mut out);
-        self.support(&mut out);
-        if !others.is_empty() {
-            out.line("#endif");
+        out.line("\n// The call, and the contract.");
+        if let Some(unit) = scope.unit {
+            thunk::exports(scope, unit.index, &ops, &mut out);
         }
+        let contract = Contract::new(scope, &ops, false);
+        out.line("");
+        out.text += &contract.text;
+        self.glue(&mut out);
+        let support = prune(&self.runtime(&contract), &out.text);
+        out.line("\n#else // Support code: it tracks memory, and says nothing about this fault.");
+        out.text += &support;
+        out.line("#endif");
         out.text
     }
 
@@ -92,20 +109,20 @@ impl Reproducer<'_> {
         out.close();
     }
 
-    fn support(&self, out: &mut Lines) {
-        let (scope, spec) = (self.scope, self.scope.spec);
-        let (contract, mut runtime) =
-            (Contract::new(scope, &[self.op], false), Amalgam::standalone());
+    fn runtime(&self, contract: &Contract) -> String {
+        let (spec, mut runtime) = (self.scope.spec, Amalgam::standalone());
         let hooks =
             spec.allocator.is_some() || spec.choices.iter().any(|choice| choice.function.defined);
         for file in contract.runtime.iter().chain(&["replay.h"]).chain(hooks.then_some(&"hooks.h"))
         {
             runtime.add(file);
         }
-        out.line("\n// Support for the checks follows. The checks themselves are at the end of the file.");
-        out.text += &runtime.text;
-        out.line("\n// The contract.\n");
-        out.text += &contract.text;
+        runtime.text
+    }
+
+    /// Defines what `main` calls.
+    fn glue(&self, out: &mut Lines) {
+        let (scope, spec) = (self.scope, self.scope.spec);
         out.line("\nstatic hw_walk *hw_the_walk;\n");
         out.open("static void hw_begin(void)");
         let script: String = self.script.iter().map(|taken| format!("{taken}, ")).collect();

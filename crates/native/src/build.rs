@@ -24,6 +24,10 @@ const RUNTIME: [(&str, &str); 5] = [
 pub(crate) const OWN_FILES: [&str; 3] =
     ["heapwright_unit.c", "heapwright_checker.c", "heapwright_runtime.c"];
 
+/// With these, what no op reaches need not link. The last is for the linker.
+pub(crate) const DROP_UNREACHED: [&str; 3] =
+    ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"];
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Sanitize {
     /// AddressSanitizer and UndefinedBehaviorSanitizer, or as many of them as work here.
@@ -37,8 +41,8 @@ pub enum Sanitize {
 #[derive(Debug)]
 pub struct Harness {
     pub(crate) executable: PathBuf,
-    /// The object file of each of the user's units.
-    pub(crate) units: Vec<PathBuf>,
+    /// The runtime's, the checker's, and then those of the user's units.
+    objects: Vec<PathBuf>,
     /// Each writable variable of the user's, by its offset from the runtime's `hw_heap`.
     pub(crate) globals: Vec<(u64, u64)>,
     pub(crate) env: Vec<(String, String)>,
@@ -65,6 +69,18 @@ pub(crate) struct Recipe<'a> {
 }
 
 impl Harness {
+    /// The object file of each of the user's units.
+    pub(crate) fn units(&self) -> &[PathBuf] {
+        &self.objects[2..]
+    }
+
+    /// Whether it links even if the code that no op reaches is kept.
+    pub(crate) fn links_whole(&self, recipe: Recipe) -> bool {
+        let mut flags = recipe.link_flags(&self.sanitizers);
+        flags.retain(|flag| !DROP_UNREACHED.contains(&flag.as_str()));
+        recipe.program.compiler.link(&self.objects, &flags).is_ok()
+    }
+
     /// Also gives a first server, since starting one is the proof that the build works.
     pub(crate) fn build(
         recipe: Recipe,
@@ -126,8 +142,7 @@ impl Recipe<'_> {
             // It depends on the optimiser, and rejects sentinels that are cast to their nodes' type.
             flags.push("-fno-sanitize=object-size".into());
         }
-        // What no op reaches need not link.
-        flags.extend(words("-ffunction-sections -fdata-sections"));
+        flags.extend(DROP_UNREACHED[..2].iter().map(ToString::to_string));
         flags
     }
 
@@ -135,7 +150,7 @@ impl Recipe<'_> {
         let sanitize = (!sanitizers.is_empty()).then(|| format!("-fsanitize={sanitizers}"));
         sanitize
             .into_iter()
-            .chain(words("-Wl,--gc-sections"))
+            .chain(words(DROP_UNREACHED[2]))
             .chain(self.program.link_flags.iter().cloned())
             .chain(words("-lm"))
             .collect()
@@ -178,7 +193,7 @@ impl Recipe<'_> {
             .collect();
         Ok(Harness {
             executable,
-            units: objects[2..].into(),
+            objects,
             globals,
             env: program.env.clone(),
             sanitizers: sanitizers.into(),

@@ -13,6 +13,8 @@ use num_traits::ToPrimitive;
 
 /// A run that is over by then pays nothing for a forecast.
 const DELAY: Duration = Duration::from_millis(400);
+/// The first cases are small and come in small batches, so their rate misleads.
+const WARM_UP: Duration = Duration::from_secs(2);
 const EFFORT: Duration = Duration::from_millis(1000);
 /// Inputs that are found one at a time are counted up to here, and extrapolated beyond.
 const MOST_VISITED: u64 = 100_000;
@@ -42,6 +44,10 @@ impl Forecast<'_> {
         }
         let total = exact.to_f64().unwrap_or(f64::INFINITY) + guessed;
         self.progress.status().total = Some(total);
+        let rest = WARM_UP.saturating_sub(start.elapsed());
+        if over.recv_timeout(rest) != Err(RecvTimeoutError::Timeout) {
+            return;
+        }
         let rate = self.progress.status().done as f64 / start.elapsed().as_secs_f64();
         // Until tables are built nothing runs, and the rate says nothing.
         let seconds = total / if rate > 100.0 { rate } else { 1e6 };
@@ -76,7 +82,7 @@ impl Forecast<'_> {
                 );
             let Ok(Some(count)) = count else {
                 let [.., older, _, newest] = counts[..] else {
-                    return (exact, MOST_VISITED as f64);
+                    return (exact, if count.is_ok() { MOST_VISITED as f64 } else { 0.0 });
                 };
                 let growth = f64::sqrt(f64::max(newest / f64::max(older, 1.0), 1.0));
                 let rest = (size.max(*self.sizes.start())..=last)

@@ -74,7 +74,7 @@ impl Meter<'_> {
         drop(server);
         let linked = function_names(&harness.executable)?;
         let mut files = BTreeMap::<PathBuf, FileCoverage>::new();
-        for object in &harness.units {
+        for object in harness.units() {
             let (sections, mut unit) = (gcov.read(object, counts.path())?, BTreeMap::new());
             for section in sections.into_iter().filter_map(|section| self.placed(section)) {
                 add(unit.entry(nearby(&section.file)).or_default(), section, &linked);

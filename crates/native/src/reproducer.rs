@@ -6,7 +6,7 @@ use heapwright_c::{Include, Unit};
 use heapwright_emit::{Reproducer, Scope, UnitView, shell_word};
 use heapwright_report::{FileError, write_file};
 
-use crate::build::Recipe;
+use crate::build::{DROP_UNREACHED, Harness, Recipe};
 use crate::error::Error;
 use crate::ledger::Fault;
 use crate::server::Limits;
@@ -16,7 +16,7 @@ pub struct Case<'a> {
     pub fault: &'a Fault,
     pub story: &'a str,
     pub limits: Limits,
-    pub sanitizers: &'a str,
+    pub harness: &'a Harness,
 }
 
 /// A path from `folder`, unless the two have nothing in common but the root.
@@ -61,20 +61,30 @@ fn flags(recipe: Recipe, unit: &Unit, sanitizers: &str) -> Vec<String> {
         |flag: &str| ["-ansi", "-std=c89", "-std=c90", "-std=gnu89", "-std=gnu90"].contains(&flag);
     let mut flags = recipe.flags(unit, sanitizers);
     flags.iter_mut().filter(|flag| is_old(flag)).for_each(|flag| *flag = "-std=gnu99".into());
-    flags.push("-fno-strict-aliasing".into());
+    // gcc assumes strict aliasing from -O2 on.
+    if recipe.program.compiler.is_clang() || unit.flags.iter().any(|flag| flag.starts_with("-O")) {
+        flags.push("-fno-strict-aliasing".into());
+    }
+    flags
+        .iter_mut()
+        .filter(|flag| flag.starts_with("-fno-builtin-"))
+        .for_each(|flag| *flag = "-fno-builtin".into());
+    flags.dedup();
     flags
 }
 
 fn command(
     recipe: Recipe,
     home: Option<usize>,
-    sanitizers: &str,
+    harness: &Harness,
     path: &Path,
     folder: &Path,
 ) -> String {
-    let program = recipe.program;
+    let (program, sanitizers) = (recipe.program, &*harness.sanitizers);
+    let needless: &[&str] = if harness.links_whole(recipe) { &DROP_UNREACHED } else { &[] };
     let join = |flags: &[String]| {
-        flags.iter().map(|word| flag(word, folder)).collect::<Vec<_>>().join(" ")
+        let needed = flags.iter().filter(|word| !needless.contains(&word.as_str()));
+        needed.map(|word| flag(word, folder)).collect::<Vec<_>>().join(" ")
     };
     let cc = program
         .compiler
@@ -124,14 +134,14 @@ pub fn write(recipe: Recipe, case: &Case, path: PathBuf) -> Result<PathBuf, Erro
             script: &script,
             fail_alloc: case.limits.fail_alloc,
             seconds: case.limits.case_time.as_secs() + 2,
-            command: &command(recipe, home, case.sanitizers, &path, &folder),
+            command: &command(recipe, home, case.harness, &path, &folder),
             story: case.story,
         }
         .text()
     };
     // Beside the program's own code, ours can use its names, but can also clash with them.
     let absolute: Vec<String> = program.units.iter().map(Unit::text).collect();
-    let mut trial = flags(recipe, &program.units[home], case.sanitizers);
+    let mut trial = flags(recipe, &program.units[home], &case.harness.sanitizers);
     trial.push("-fsyntax-only".into());
     let fits =
         program.compiler.compile("reproducer.c", &text(Some(home), &absolute), &trial).is_ok();

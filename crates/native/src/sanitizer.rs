@@ -101,6 +101,8 @@ impl Complaint {
                     let ours = file
                         .as_ref()
                         .is_some_and(|file| OWN_FILES.iter().any(|name| file.ends_with(name)));
+                    // The runtime has no debug information, and the program's `main` is renamed.
+                    let ours = ours || file.is_none() && function.as_deref() == Some("main");
                     if ours && !frames.is_empty() {
                         return (*label, frames);
                     } else if !ours && !is_scenery(module, function.as_deref()) {

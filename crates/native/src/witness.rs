@@ -99,13 +99,8 @@ impl Witness<'_> {
             "Written by heapwright. It exits with 0 once this fault is mended.\n\n{}",
             finding.story()
         );
-        let case = Case {
-            op: op_index,
-            fault,
-            story: &story,
-            limits: self.limits,
-            sanitizers: &self.harness.sanitizers,
-        };
+        let case =
+            Case { op: op_index, fault, story: &story, limits: self.limits, harness: self.harness };
         finding.reproducer = Some(reproducer::write(self.recipe, &case, path.with_extension("c"))?);
 
         let start = with_globals(

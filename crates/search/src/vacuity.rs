@@ -92,9 +92,15 @@ impl Vacuity {
         let mut warnings = Vec::new();
         for ((sizes, check), (names, span)) in alike {
             let cause = check
-                .map(|check| format!(": check `{check}` rules out the last candidates"))
+                .map(|check| format!(": nothing gets past check `{check}`"))
                 .unwrap_or_default();
-            let message = format!("no {noun} of {} for {}{cause}", show(sizes), names.join(", "));
+            let subjects = match &names[..] {
+                [others @ .., last] if !others.is_empty() => {
+                    format!("{} and {last} have", others.join(", "))
+                }
+                _ => format!("{} has", names.concat()),
+            };
+            let message = format!("{subjects} no {noun} of {}{cause}", show(sizes));
             warnings.push(Diagnostic { span, ..Diagnostic::warning(Span::default(), message) });
         }
         for &span in &self.late_equalities {

@@ -12,6 +12,8 @@ use snapbox::filter::NormalizeToExpected;
 use snapbox::{Data, Redactions};
 
 const TRANSCRIPT: &str = "transcript.txt";
+/// Whether a run is long enough for this note depends on the machine.
+const FORECAST: &str = "note: this bound has";
 
 fn main() {
     let root = repository().join("crates/cli/tests/cases");
@@ -74,8 +76,12 @@ fn run(command: &str, sandbox: &Sandbox) -> Result<String, Failed> {
     let text = String::from_utf8_lossy(&output.stdout)
         .replace(&*sandbox.root().to_string_lossy(), "$PWD")
         .replace(&*repository().join("examples").to_string_lossy(), "$EXAMPLES");
-    let mut lines: Vec<String> =
-        text.trim_end().lines().map(|line| line.trim_end().into()).collect();
+    let mut lines: Vec<String> = text
+        .trim_end()
+        .lines()
+        .filter(|line| !line.starts_with(FORECAST))
+        .map(|line| line.trim_end().into())
+        .collect();
     if !output.status.success() {
         lines.push(format!("[exit {}]", output.status.code().unwrap_or(-1)));
     }

@@ -51,10 +51,7 @@ impl Project {
 
     /// Builds and runs a reproducer as its first line says.
     pub fn reproduce(&self, name: &str) -> Ran {
-        let text = self.read(name);
-        let line = text.lines().next().and_then(|line| line.strip_prefix("// ")).unwrap();
-        let folder = self.path(name).parent().unwrap().display().to_string();
-        self.run(&format!("cd {} && {line}", shell_words::quote(&folder)))
+        self.run(&format!("reproduce {}", shell_words::quote(name)))
     }
 }
 

@@ -6,6 +6,10 @@ use std::{env, fs};
 
 use tempfile::TempDir;
 
+/// Builds and runs a reproducer as its first line says.
+const REPRODUCE: &str =
+    r#"reproduce() (cd "$(dirname "$1")" && sh -c "$(head -n 1 "$(basename "$1")" | cut -c 4-)")"#;
+
 pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
 }
@@ -28,12 +32,15 @@ impl Sandbox {
         copy_tree(folder, &self.root());
     }
 
-    /// A bash command line, with `heapwright` on the path and `$EXAMPLES` set.
+    /// A bash command line, with `heapwright`, `reproduce FILE` and `$EXAMPLES` at hand.
     pub fn command(&self, line: &str) -> Command {
         let binary = Path::new(env!("CARGO_BIN_EXE_heapwright"));
         let path = format!("{}:{}", binary.parent().unwrap().display(), env::var("PATH").unwrap());
         let mut command = Command::new("bash");
-        command.args(["-o", "pipefail", "-c", line]).current_dir(self.root()).stdin(Stdio::null());
+        command
+            .args(["-o", "pipefail", "-c", &format!("{REPRODUCE}\n{line}")])
+            .current_dir(self.root())
+            .stdin(Stdio::null());
         command.env("PATH", path).env("EXAMPLES", repository().join("examples"));
         // One cache serves all tests and runs, so that the harness runtime is compiled once.
         command.env("HEAPWRIGHT_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
