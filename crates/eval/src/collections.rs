@@ -17,9 +17,9 @@ use crate::walker::Walker;
 const MAX_ELEMENTS: usize = 1 << 24;
 
 /// What a loop does with one element. It ends the loop by giving a value.
-type Turn<'t, 'a> = dyn FnMut(&mut Walker<'a>, Value) -> Outcome<Option<Value>> + 't;
+type Turn<'t, 'a> = dyn FnMut(&mut Walker<'a, '_>, Value) -> Outcome<Option<Value>> + 't;
 
-impl<'a> Walker<'a> {
+impl<'a> Walker<'a, '_> {
     /// Takes a turn for each element. A range is not built, so that an early turn can fail first.
     pub fn each(&mut self, source: &'a Expr, turn: &mut Turn<'_, 'a>) -> Outcome<Option<Value>> {
         let (mut numbers, list) = match &source.kind {

@@ -1,7 +1,7 @@
-//! The three ways to start a walk: a predicate, and the two halves of an op.
+//! The ways to start a walk: a predicate, the two halves of an op, and a `values` declaration.
 
 use heapwright_heap::{Heap, Instance};
-use heapwright_shape::ir::{Arg, Body, ExprKind, Op, PredId, Stmt, StmtKind, Ty};
+use heapwright_shape::ir::{Arg, Body, ExprKind, Op, PredId, Stmt, StmtKind, Ty, ValuesId};
 use heapwright_shape::visit::walk_stmts;
 use heapwright_shape::{PureFunctions, Span, Spec};
 
@@ -17,9 +17,30 @@ pub struct Evaluator<'a> {
 
 impl Evaluator<'_> {
     pub fn pred(&self, pred: PredId, input: &Instance) -> Walk {
+        self.walk_pred(pred, input, true)
+    }
+
+    /// As [`pred`](Self::pred), on a heap that was not generated from it: `assume` is ignored.
+    pub fn foreign(&self, pred: PredId, input: &Instance) -> Walk {
+        self.walk_pred(pred, input, false)
+    }
+
+    /// The numbers or addresses that a `values` declaration gives at a size.
+    pub fn values(&self, values: ValuesId, size: u32) -> Result<Vec<i128>, Stop> {
+        let (heap, body) = (Heap::default(), &self.spec.values[values].body);
+        let mut walker = Walker::new(*self, &heap);
+        walker.target_size = Some(size);
+        walker.frame.locals = vec![Value::Unit; body.locals.len()];
+        let listed = walker.block(&body.stmts)?;
+        let items = listed.iter().filter_map(Value::elements).flat_map(|list| list.iter());
+        Ok(items.filter_map(Value::number).collect())
+    }
+
+    fn walk_pred(&self, pred: PredId, input: &Instance, assumes: bool) -> Walk {
         let mut walker = Walker::new(*self, &input.heap);
+        walker.assumes = assumes;
         let root = &self.spec.preds[pred];
-        let outcome = parameters(&root.body, input, root.span)
+        let outcome = parameters(&root.body, input, root.span, true)
             .and_then(|args| walker.call(pred, args, root.span));
         walker.finish(outcome, self.declares_size(&root.body.stmts))
     }
@@ -29,7 +50,7 @@ impl Evaluator<'_> {
         let mut walker = Walker::new(*self, &input.heap);
         let mut arguments = Vec::new();
         let passed = || op.call.args.iter().filter_map(Arg::expr);
-        let outcome = parameters(&op.body, input, op.span).and_then(|mut variables| {
+        let outcome = parameters(&op.body, input, op.span, true).and_then(|mut variables| {
             variables.resize(op.body.locals.len(), Value::Unit);
             walker.frame.locals = variables;
             walker.block(&op.body.stmts)?;
@@ -89,7 +110,13 @@ impl Evaluator<'_> {
     }
 }
 
-fn parameters(body: &Body, input: &Instance, span: Span) -> Outcome<Vec<Value>> {
+/// Only `named` pointers start a path.
+pub(crate) fn parameters(
+    body: &Body,
+    input: &Instance,
+    span: Span,
+    named: bool,
+) -> Outcome<Vec<Value>> {
     if input.args.len() != body.params {
         let (given, wanted) = (input.args.len(), body.params);
         let what = format!("an input with {given} arguments for {wanted} parameters");
@@ -97,6 +124,7 @@ fn parameters(body: &Body, input: &Instance, span: Span) -> Outcome<Vec<Value>> 
     }
     (body.locals.iter().zip(&input.args))
         .map(|(local, &number)| match local.ty {
+            Ty::Ptr(_) if !named => Ok(Value::bare(&local.ty, number)),
             Ty::Int | Ty::Bool | Ty::Ptr(_) => {
                 Ok(Value::scalar(&local.ty, number).named(&local.name))
             }

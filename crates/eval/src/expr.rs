@@ -4,6 +4,7 @@ use heapwright_heap::{Instance, Kind, Symbol, Types, address};
 use heapwright_shape::ir::{Arith, Compare, Expr, ExprKind, PredId, PureId, Ty};
 use heapwright_shape::{ArithError, Span};
 
+use crate::judge::Role;
 use crate::outcome::{Outcome, Stop};
 use crate::route::Route;
 use crate::value::{Pointer, Value};
@@ -18,9 +19,12 @@ pub(crate) fn ill_typed(span: Span) -> Stop {
     Stop::not_modelled("an expression whose value is not of its type", span)
 }
 
-impl<'a> Walker<'a> {
+impl<'a> Walker<'a, '_> {
     /// Evaluates an expression, and remembers its value in case the statement fails.
     pub fn expr(&mut self, expr: &'a Expr) -> Outcome<Value> {
+        if !self.explains() {
+            return self.evaluate(expr);
+        }
         let outcome = stacker::maybe_grow(STACK_RESERVE, STACK_SEGMENT, || self.evaluate(expr));
         if let Ok(value) = &outcome {
             self.frame.seen.note(expr, value);
@@ -41,10 +45,12 @@ impl<'a> Walker<'a> {
         match &expr.kind {
             ExprKind::Int(number) => Ok(Value::Int(*number)),
             ExprKind::Bool(truth) => Ok(Value::Bool(*truth)),
+            ExprKind::Null if !self.explains() => Ok(Value::bare(&expr.ty, 0)),
             ExprKind::Null => Ok(Value::Ptr(Pointer { address: 0, route: Route::named("null") })),
             ExprKind::Local(local) => Ok(self.frame.locals[*local].clone()),
             ExprKind::Symbol(symbol) => self.symbol(*symbol, &expr.ty),
-            ExprKind::Size => Err(Stop::not_modelled("`size` outside `values`", span)),
+            ExprKind::Size => (self.target_size.map(|size| Value::Int(size.into())))
+                .ok_or_else(|| Stop::not_modelled("`size` outside `values`", span)),
             ExprKind::AllocFailed => Ok(Value::Bool(self.alloc_failed)),
             ExprKind::Read(place) => self.read(place, expr),
             ExprKind::Address(place) => self.address(place, span),
@@ -111,6 +117,9 @@ impl<'a> Walker<'a> {
     }
 
     fn symbol(&self, symbol: usize, ty: &Ty) -> Outcome<Value> {
+        if !self.explains() {
+            return Ok(Value::bare(ty, address::of(symbol).into()));
+        }
         let Symbol { name, ty: declared, .. } = &self.spec.schema.symbols[symbol];
         // As in C, an array's bare name points to its first element.
         let is_array = matches!(self.spec.schema.types[*declared].kind, Kind::Array { .. });
@@ -130,7 +139,14 @@ impl<'a> Walker<'a> {
     }
 
     fn cast(&mut self, inner: &'a Expr, whole: &Expr) -> Outcome<Value> {
-        Ok(match (self.expr(inner)?, &whole.ty) {
+        let value = self.expr(inner)?;
+        if let (ExprKind::Read(_), Some([.., last])) =
+            (&inner.kind, self.readings().map(|all| &mut all[..]))
+        {
+            last.role = Role::of(&whole.ty);
+        }
+        Ok(match (value, &whole.ty) {
+            (Value::Int(number), Ty::Ptr(_)) if !self.explains() => Value::bare(&whole.ty, number),
             (Value::Int(number), Ty::Ptr(_)) => {
                 let address = number as u64;
                 let route = self.frame.seen.source_of(address);
@@ -157,7 +173,9 @@ impl<'a> Walker<'a> {
     ) -> Outcome<Value> {
         let (a, b) = (self.expr(a)?, self.expr(b)?);
         let order = a.cmp(&b);
-        self.frame.seen.compared(whole, a, b);
+        if self.explains() {
+            self.frame.seen.compared(whole, a, b);
+        }
         Ok(Value::Bool(op.accepts(order)))
     }
 
@@ -186,14 +204,19 @@ impl<'a> Walker<'a> {
     }
 
     fn call_pred(&mut self, pred: PredId, args: &'a [Expr], span: Span) -> Outcome<Value> {
-        let args = self.all(args)?;
-        self.call(pred, args, span)
+        let mut values = Vec::with_capacity(self.spec.preds[pred].body.locals.len());
+        for arg in args {
+            values.push(self.expr(arg)?);
+        }
+        stacker::maybe_grow(STACK_RESERVE, STACK_SEGMENT, || self.call(pred, values, span))
     }
 
     fn call_pure(&mut self, function: PureId, args: &'a [Expr], whole: &Expr) -> Outcome<Value> {
-        let args: Option<_> = self.all(args)?.iter().map(Value::number).collect();
+        let args: Option<Vec<_>> = self.all(args)?.iter().map(Value::number).collect();
         let args = args.ok_or_else(|| ill_typed(whole.span))?;
+        args.iter().for_each(|&arg| self.read_whole(arg as u64));
         match self.pure.call(function, &Instance { heap: self.heap.clone(), args }) {
+            Ok(number) if !self.explains() => Ok(Value::bare(&whole.ty, number)),
             Ok(number) => Ok(Value::scalar(&whole.ty, number).named(&self.text(whole.span))),
             Err(how) => {
                 let name = &self.spec.pure[function].name;

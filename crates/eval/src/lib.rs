@@ -8,6 +8,7 @@ mod evaluator;
 mod explain;
 mod expr;
 mod footprint;
+mod judge;
 mod list;
 mod memory;
 mod outcome;
@@ -17,7 +18,8 @@ mod value;
 mod walker;
 
 pub use evaluator::Evaluator;
+pub use judge::{Inquiry, Judgement, Reading, Role, Violation};
 pub use list::List;
 pub use outcome::{Failure, Stop, Walk};
-pub use show::{list_objects, object_name, show};
+pub use show::{list_objects, object_name, show, show_scalar};
 pub use value::{Pointer, Value};

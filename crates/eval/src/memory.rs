@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use heapwright_heap::{TypeId, Types};
+use heapwright_heap::{Patch, Repr, Scalar, TypeId, Types};
 use heapwright_shape::Span;
 use heapwright_shape::ir::{Arith, Expr, Place, Step, Ty};
 
 use crate::expr::ill_typed;
 use crate::footprint::Claim;
+use crate::judge::{Reading, Role};
 use crate::outcome::{Outcome, Stop};
 use crate::show::extent;
 use crate::value::{Pointer, Value};
@@ -39,13 +40,14 @@ pub(crate) enum Fault {
     Unowned(usize, Range<u64>),
 }
 
-impl<'a> Walker<'a> {
+impl<'a> Walker<'a, '_> {
     fn site(&mut self, place: &'a Place, span: Span) -> Outcome<Site> {
         let types = &self.spec.schema.types;
         let base = self.pointer(&place.base)?;
         let (mut steps, mut bit) = (String::new(), i128::from(place.bit));
         for step in &place.path {
             match step {
+                Step::Field { .. } | Step::View { .. } if !self.explains() => {}
                 Step::Field { record, index } => {
                     steps.extend([".", &types.fields(*record)[*index].name]);
                 }
@@ -60,7 +62,9 @@ impl<'a> Walker<'a> {
                         return Err(self.bad_index(index, length, span));
                     }
                     bit = self.advance(bit, index, *stride, span)?;
-                    steps += &format!("[{index}]");
+                    if self.explains() {
+                        steps += &format!("[{index}]");
+                    }
                 }
             }
         }
@@ -122,8 +126,10 @@ impl<'a> Walker<'a> {
         let (start, stride) = (site.bits.start, self.spec.schema.types[first.ty].size);
         site.bits =
             self.advance(start, from, stride, span)?..self.advance(start, to, stride, span)?;
-        let array = site.steps.strip_suffix("[0]").unwrap_or(&site.steps);
-        site.steps = format!("{array}[{from}..{to}]");
+        if self.explains() {
+            let array = site.steps.strip_suffix("[0]").unwrap_or(&site.steps);
+            site.steps = format!("{array}[{from}..{to}]");
+        }
         self.claim(&site, self.in_recursive_pred(), span)
     }
 
@@ -136,7 +142,11 @@ impl<'a> Walker<'a> {
         if bits.is_empty() {
             return Ok(());
         }
-        if self.footprint.overlap(object, bits.clone()).is_some() {
+        if let Some(owner) = self.footprint.overlap(object, bits.clone()).map(|claim| claim.frame) {
+            if self.aliased(owner) {
+                self.claims += 1;
+                return Ok(());
+            }
             return Err(self.cannot_own(site, Fault::Owned(object, bits), span));
         }
         let route = site.base.route.clone().into_member(site.steps.clone());
@@ -145,7 +155,7 @@ impl<'a> Walker<'a> {
         self.usage[object].route.get_or_insert_with(|| site.base.route.clone());
         self.usage[object].counts |= counts;
         self.frame.subject.get_or_insert(object);
-        self.idle.clear();
+        self.claims += 1;
         Ok(())
     }
 
@@ -167,18 +177,36 @@ impl<'a> Walker<'a> {
         if !self.footprint.covers(object, bits.clone()) {
             return Err(self.cannot_read(&site, Fault::Unowned(object, bits), span));
         }
-        self.used_as(object, site.target);
+        if self.explains() {
+            self.used_as(object, site.target);
+        } else if self.is_unstated(object, bits.start) {
+            return Err(Stop::not_modelled("a part of a global that the input does not set", span));
+        }
         let stored = self.bits(object, bits.start, scalar.width);
         let Some(number) = scalar.decode(stored) else {
             let what = format!("a float that is not a whole number ({})", scalar.float(stored));
             return Err(Stop::not_modelled(what, span));
         };
+        if !self.explains() {
+            if let Some(readings) = self.readings() {
+                let (scalar, role) = (Scalar { bit: bits.start, ..scalar }, Role::of(&whole.ty));
+                readings.push(Reading { object, scalar, values: place.values, role });
+            }
+            return Ok(Value::bare(&whole.ty, number));
+        }
         let route = site.base.route.load(site.steps, (object, bits.start));
         self.frame.seen.read(number as u64, &route);
         Ok(match whole.ty {
             Ty::Ptr(_) => Value::Ptr(Pointer { address: number as u64, route }),
             _ => Value::scalar(&whole.ty, number),
         })
+    }
+
+    /// Whether this is a bit of a global that keeps the program's initial value.
+    fn is_unstated(&self, object: usize, bit: u64) -> bool {
+        let sets =
+            |patch: &Patch| patch.object as usize == object && patch.bits.contains(&(bit as u32));
+        object < self.spec.schema.symbols.len() && !self.heap.patches.iter().any(sets)
     }
 
     /// What the heap does not hold of a global reads as zero.
@@ -222,6 +250,11 @@ impl<'a> Walker<'a> {
             match self.bits(object, bits.end - 8, 8) {
                 0 => break,
                 byte => bytes.push(Value::Int(byte.into())),
+            }
+            if let Some(readings) = self.readings() {
+                let scalar =
+                    Scalar { ty: site.target, bit: bits.end - 8, width: 8, repr: Repr::Unsigned };
+                readings.push(Reading { object, scalar, values: None, role: Role::Letter });
             }
             site.bits.end += 8;
         }

@@ -75,4 +75,12 @@ pub struct Failure {
     pub calls: Vec<String>,
 }
 
+impl Failure {
+    /// One that says nothing but its kind and place.
+    pub(crate) fn bare(kind: FailureKind, span: Span) -> Failure {
+        let (check, message, path, object, fields, values, calls) = Default::default();
+        Failure { kind, check, span, message, path, object, fields, values, calls }
+    }
+}
+
 pub(crate) type Outcome<T> = Result<T, Stop>;

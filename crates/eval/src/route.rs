@@ -8,11 +8,12 @@ const LONGEST_RUN: usize = 5;
 /// How many steps are kept at each end of a long path.
 const KEPT_STEPS: usize = 12;
 
-#[derive(Clone)]
-pub(crate) struct Route(Arc<Link>);
+/// The default is no history, which every further step leaves so.
+#[derive(Clone, Default)]
+pub(crate) struct Route(Option<Arc<Link>>);
 
 struct Link {
-    before: Option<Route>,
+    before: Route,
     hop: Hop,
     holder: Option<(usize, u64)>,
 }
@@ -34,38 +35,43 @@ enum Hop {
 
 impl Route {
     pub fn named(name: &str) -> Route {
-        Route(Arc::new(Link { before: None, hop: Hop::Name(name.into()), holder: None }))
+        Route::start(Hop::Name(name.into()))
     }
 
     pub fn symbol(name: &str) -> Route {
-        Route(Arc::new(Link { before: None, hop: Hop::Symbol(name.into()), holder: None }))
+        Route::start(Hop::Symbol(name.into()))
+    }
+
+    fn start(hop: Hop) -> Route {
+        Route(Some(Arc::new(Link { before: Route::default(), hop, holder: None })))
     }
 
     pub fn into_member(self, steps: String) -> Route {
-        if steps.is_empty() { self } else { self.then(Hop::Into(steps), self.holder()) }
+        if steps.is_empty() { self } else { self.then(|| Hop::Into(steps), self.holder()) }
     }
 
     pub fn load(&self, steps: String, holder: (usize, u64)) -> Route {
-        self.then(Hop::Load(steps), Some(holder))
+        self.then(|| Hop::Load(steps), Some(holder))
     }
 
     pub fn container(&self, record: &str, member: &str) -> Route {
-        self.then(Hop::Container { record: record.into(), member: member.into() }, self.holder())
+        self.then(|| Hop::Container { record: record.into(), member: member.into() }, self.holder())
     }
 
     /// The object and bit offset from which the pointer was read, if it was.
     pub fn holder(&self) -> Option<(usize, u64)> {
-        self.0.holder
+        self.0.as_ref()?.holder
     }
 
-    fn then(&self, hop: Hop, holder: Option<(usize, u64)>) -> Route {
-        Route(Arc::new(Link { before: Some(self.clone()), hop, holder }))
+    #[inline]
+    fn then(&self, hop: impl FnOnce() -> Hop, holder: Option<(usize, u64)>) -> Route {
+        Route(self.0.as_ref().map(|_| Arc::new(Link { before: self.clone(), hop: hop(), holder })))
     }
 
     /// Its steps from the start, each with how often it repeats.
     fn runs(&self) -> Vec<(&Hop, usize)> {
-        let links = std::iter::successors(Some(self), |route| route.0.before.as_ref());
-        let hops: Vec<&Hop> = links.map(|route| &route.0.hop).collect();
+        let links = std::iter::successors(self.0.as_ref(), |link| link.before.0.as_ref());
+        let hops: Vec<&Hop> = links.map(|link| &link.hop).collect();
         hops.chunk_by(|a, b| a == b).rev().map(|run| (run[0], run.len())).collect()
     }
 }
@@ -73,9 +79,9 @@ impl Route {
 /// One link at a time, because the route to the end of a long list would overflow the stack.
 impl Drop for Link {
     fn drop(&mut self) {
-        let mut before = self.before.take();
-        while let Some(mut link) = before.and_then(|route| Arc::into_inner(route.0)) {
-            before = link.before.take();
+        let mut before = self.before.0.take();
+        while let Some(mut link) = before.and_then(Arc::into_inner) {
+            before = link.before.0.take();
         }
     }
 }

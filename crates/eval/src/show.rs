@@ -77,14 +77,21 @@ pub fn list_objects(schema: &Schema, heap: &Heap, most: usize) -> Vec<String> {
 
 fn stored(schema: &Schema, heap: &Heap, object: usize, scalar: &Scalar) -> String {
     let bits = heap.bits(object, scalar.bit, scalar.width);
-    match (scalar.decode(bits), schema.types.pointee(scalar.ty)) {
+    match scalar.decode(bits) {
         _ if scalar.width >= 8 && bits == JUNK & scalar.ones() => "junk".into(),
-        (Some(value), Some(target)) => address(schema, heap, target, value as u64),
-        (Some(_), None) if scalar.width == 64 && heap.locate(bits).is_some() => {
-            address(schema, heap, Types::VOID, bits)
+        Some(value) => show_scalar(schema, heap, scalar, value),
+        None => scalar.float(bits).to_string(),
+    }
+}
+
+/// A number that a scalar holds, as a pointer, an enum constant or an integer.
+pub fn show_scalar(schema: &Schema, heap: &Heap, scalar: &Scalar, value: i128) -> String {
+    match schema.types.pointee(scalar.ty) {
+        Some(target) => address(schema, heap, target, value as u64),
+        None if scalar.width == 64 && heap.locate(value as u64).is_some() => {
+            address(schema, heap, Types::VOID, value as u64)
         }
-        (Some(value), None) => stored_integer(&schema.types, scalar, value),
-        (None, _) => scalar.float(bits).to_string(),
+        None => stored_integer(&schema.types, scalar, value),
     }
 }
 

@@ -43,6 +43,15 @@ impl Value {
         }
     }
 
+    /// As [`scalar`](Self::scalar), but a pointer has no history.
+    #[inline]
+    pub(crate) fn bare(ty: &Ty, number: i128) -> Value {
+        match ty {
+            Ty::Ptr(_) => Value::Ptr(Pointer { address: number as u64, route: Route::default() }),
+            _ => Value::scalar(ty, number),
+        }
+    }
+
     /// The inverse of [`scalar`](Self::scalar).
     pub fn number(&self) -> Option<i128> {
         match self {

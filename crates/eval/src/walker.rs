@@ -1,6 +1,6 @@
 //! The state of a walk, and what statements and calls of predicates do to it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use heapwright_heap::{Heap, TypeId};
 use heapwright_shape::ir::{Arith, Expr, ExprKind, LocalId, PredId, Stmt, StmtKind};
@@ -9,11 +9,14 @@ use heapwright_shape::{PureFunctions, Span, Spec};
 use crate::evaluator::Evaluator;
 use crate::explain::Seen;
 use crate::footprint::Footprint;
+use crate::judge::{Judging, Violation};
 use crate::outcome::{Outcome, Stop, Walk};
 use crate::route::Route;
 use crate::value::Value;
 
 const MAX_DEPTH: usize = 1_000_000;
+/// How many running calls a new one is always compared with.
+const NEAREST_CALLS: usize = 64;
 
 /// One running predicate, or the op at the bottom of the stack.
 #[derive(Default)]
@@ -21,11 +24,21 @@ pub(crate) struct Frame<'a> {
     pub pred: Option<PredId>,
     /// Tells this call from every other in the walk.
     pub serial: u64,
+    /// [`Walker::claims`] when it began.
+    claims: u64,
+    /// How many running calls had begun since anything was owned, itself included.
+    idle: usize,
     pub locals: Vec<Value>,
     /// The first object that it claimed.
     pub subject: Option<usize>,
     /// What its current statement has evaluated so far.
     pub seen: Seen<'a>,
+}
+
+impl Frame<'_> {
+    pub fn arguments(&self, spec: &Spec) -> &[Value] {
+        &self.locals[..self.pred.map_or(0, |pred| spec.preds[pred].body.params)]
+    }
 }
 
 /// What the walk knows about one object.
@@ -40,18 +53,22 @@ pub(crate) struct Usage {
 
 type Call = (PredId, Vec<Value>);
 
-pub(crate) struct Walker<'a> {
+pub(crate) struct Walker<'a, 'h> {
     pub spec: &'a Spec,
     pub pure: &'a dyn PureFunctions,
-    pub heap: &'a Heap,
+    pub heap: &'h Heap,
     pub assumes: bool,
     pub alloc_failed: bool,
     pub frame: Frame<'a>,
     pub callers: Vec<Frame<'a>>,
     pub footprint: Footprint,
     pub usage: Vec<Usage>,
-    /// The running calls since whose start nothing has been owned.
-    pub idle: BTreeSet<Call>,
+    /// How often something has been owned.
+    pub claims: u64,
+    /// Set in a walk that gives only a verdict.
+    pub judging: Option<Judging<'a>>,
+    /// What `size` means, in a `values` declaration.
+    pub target_size: Option<u32>,
     /// The calls of shared predicates, with no result while they run.
     shared: BTreeMap<Call, Option<Value>>,
     calls: u64,
@@ -61,8 +78,8 @@ pub(crate) struct Walker<'a> {
 /// What a `return` gave, if one ran.
 type Returned = Option<Value>;
 
-impl<'a> Walker<'a> {
-    pub fn new(evaluator: Evaluator<'a>, heap: &'a Heap) -> Self {
+impl<'a, 'h> Walker<'a, 'h> {
+    pub fn new(evaluator: Evaluator<'a>, heap: &'h Heap) -> Self {
         Walker {
             spec: evaluator.spec,
             pure: evaluator.pure,
@@ -73,7 +90,9 @@ impl<'a> Walker<'a> {
             callers: Vec::new(),
             footprint: Footprint::default(),
             usage: vec![Usage::default(); heap.objects.len()],
-            idle: BTreeSet::new(),
+            claims: 0,
+            judging: None,
+            target_size: None,
             shared: BTreeMap::new(),
             calls: 0,
             declared_size: 0,
@@ -95,52 +114,68 @@ impl<'a> Walker<'a> {
     }
 
     pub fn call(&mut self, pred: PredId, args: Vec<Value>, span: Span) -> Outcome<Value> {
-        let call = (pred, args);
-        if let Some(known) = self.enter(&call, span)? {
+        if let Some(known) = self.enter(pred, args, span)? {
             return Ok(known);
         }
         let returned = self.block(&self.spec.preds[pred].body.stmts)?;
-        Ok(self.leave(call, returned))
+        Ok(self.leave(pred, returned))
     }
 
     /// Starts a call, unless its result is known already.
-    fn enter(&mut self, call: &Call, span: Span) -> Outcome<Option<Value>> {
-        let (id, args) = call;
-        let pred = &self.spec.preds[*id];
+    fn enter(&mut self, id: PredId, args: Vec<Value>, span: Span) -> Outcome<Option<Value>> {
+        let pred = &self.spec.preds[id];
         if pred.shared {
-            match self.shared.get(call) {
+            let call = (id, args.clone());
+            match self.shared.get(&call) {
                 Some(Some(result)) => return Ok(Some(result.clone())),
-                Some(None) => return Err(self.cycle(pred, args, span)),
-                None => self.shared.insert(call.clone(), None),
+                Some(None) => return Err(self.cycle(pred, &args, span)),
+                None => self.shared.insert(call, None),
             };
         }
-        if !self.idle.insert(call.clone()) {
-            return Err(self.cycle(pred, args, span));
+        let idle = if self.frame.claims == self.claims { self.frame.idle } else { 0 };
+        if self.repeats(id, &args, idle) {
+            return Err(self.cycle(pred, &args, span));
         }
         if self.callers.len() >= MAX_DEPTH {
             return Err(Stop::not_modelled("recursion deeper than 1,000,000 calls", span));
         }
-        let mut locals = args.clone();
+        let mut locals = args;
         locals.resize(pred.body.locals.len(), Value::Unit);
         self.calls += 1;
-        let frame = Frame { pred: Some(*id), serial: self.calls, locals, ..Frame::default() };
+        let (serial, claims, idle) = (self.calls, self.claims, idle + 1);
+        let frame = Frame { pred: Some(id), serial, claims, idle, locals, ..Frame::default() };
         self.callers.push(std::mem::replace(&mut self.frame, frame));
         Ok(None)
     }
 
-    fn leave(&mut self, call: Call, returned: Returned) -> Value {
+    /// Whether one of the `idle` innermost calls has these arguments. Such calls go round for ever,
+    /// so past the nearest it is enough to look at one, as Brent's algorithm does.
+    fn repeats(&self, pred: PredId, args: &[Value], idle: usize) -> bool {
+        let is_same = |back: usize| {
+            let frame =
+                if back == 0 { &self.frame } else { &self.callers[self.callers.len() - back] };
+            frame.pred == Some(pred) && frame.arguments(self.spec) == args
+        };
+        let anchor = (idle > NEAREST_CALLS).then(|| idle - (1 << idle.ilog2()));
+        (0..idle.min(NEAREST_CALLS)).chain(anchor).any(is_same)
+    }
+
+    fn leave(&mut self, pred: PredId, returned: Returned) -> Value {
         let result = returned.unwrap_or(Value::Unit);
-        self.frame = self.callers.pop().unwrap_or_default();
-        self.idle.remove(&call);
-        if self.spec.preds[call.0].shared {
+        if self.spec.preds[pred].shared {
+            let call = (pred, self.frame.arguments(self.spec).to_vec());
             self.shared.insert(call, Some(result.clone()));
         }
+        self.frame = self.callers.pop().unwrap_or_default();
         result
     }
 
     pub fn block(&mut self, stmts: &'a [Stmt]) -> Outcome<Returned> {
         for stmt in stmts {
-            self.frame.seen.clear();
+            if self.explains() {
+                self.frame.seen.clear();
+            }
+            self.spend_statement(stmt.span)?;
             match self.stmt(stmt) {
                 Ok(None) => {}
                 ended => return ended,
@@ -176,11 +211,13 @@ impl<'a> Walker<'a> {
     }
 
     /// An `assume` has no name.
-    fn check(&mut self, name: Option<&str>, condition: &'a Expr, span: Span) -> Outcome<()> {
-        match self.false_conjunct(condition)? {
-            Some(conjunct) => Err(self.failed_check(name, condition, conjunct, span)),
-            None => Ok(()),
+    fn check(&mut self, name: Option<&'a str>, condition: &'a Expr, span: Span) -> Outcome<()> {
+        let Some(conjunct) = self.false_conjunct(condition)? else { return Ok(()) };
+        if self.explains() {
+            return Err(self.failed_check(name, condition, conjunct, span));
         }
+        self.violated(Violation::Check { name: name.unwrap_or_default(), clause: conjunct.span });
+        Ok(())
     }
 
     fn false_conjunct(&mut self, condition: &'a Expr) -> Outcome<Option<&'a Expr>> {

@@ -7,8 +7,17 @@ impl Instance {
     /// Renumbers the objects after the first `symbols` in the order that a depth-first walk from the
     /// arguments, and then from the symbols, meets them. What it never meets comes last.
     pub fn canonical(&self, symbols: usize) -> Instance {
-        let order = self.discovery_order(symbols);
-        let mut rank = vec![0; order.len()];
+        self.renumbered(&self.discovery_order(symbols, self.heap.objects.len()))
+    }
+
+    /// The symbols, and the objects that they and the arguments lead to, in canonical order.
+    pub fn reachable(&self, symbols: usize) -> Vec<usize> {
+        self.discovery_order(symbols, symbols)
+    }
+
+    /// The instance with just these objects, in this order. They must point to no others.
+    pub fn renumbered(&self, order: &[usize]) -> Instance {
+        let mut rank = vec![0; self.heap.objects.len()];
         for (new, &old) in order.iter().enumerate() {
             rank[old] = new;
         }
@@ -18,7 +27,11 @@ impl Instance {
             }
             None => word,
         };
-        let mut heap = Heap { patches: self.heap.patches.clone(), ..Heap::default() };
+        let mut heap = Heap {
+            objects: Vec::with_capacity(order.len()),
+            words: Vec::with_capacity(self.heap.words.len()),
+            patches: self.heap.patches.clone(),
+        };
         for object in order.iter().map(|&old| self.heap.objects[old]) {
             heap.objects.push(Object { word: heap.words.len() as u32, ..object });
             heap.words.extend(self.heap.words[object.words()].iter().map(|&word| moved(word)));
@@ -27,14 +40,16 @@ impl Instance {
         Instance { heap, args: args.collect() }
     }
 
-    fn discovery_order(&self, symbols: usize) -> Vec<usize> {
+    /// Walks from the arguments, and then from each of the first `starts` objects.
+    fn discovery_order(&self, symbols: usize, starts: usize) -> Vec<usize> {
         let heap = &self.heap;
         let target = |word: u64| heap.locate(word & address::MASK).map(|(object, _)| object);
         let from_args = self.args.iter().filter_map(|&arg| target(u64::try_from(arg).ok()?));
-        let mut order: Vec<usize> = (0..symbols).collect();
+        let mut order = Vec::with_capacity(heap.objects.len());
+        order.extend(0..symbols);
         let mut seen = vec![false; heap.objects.len()];
         let mut stack = Vec::new();
-        for start in from_args.chain(0..heap.objects.len()) {
+        for start in from_args.chain(0..starts) {
             stack.push(start);
             while let Some(object) = stack.pop() {
                 if std::mem::replace(&mut seen[object], true) {

@@ -52,6 +52,9 @@ pub enum Strategy {
     Backtracking,
 }
 
+/// Conjuncts of checks, by their places. Exactly one of them is to be false, at one step of a walk.
+pub type Breach = Vec<Span>;
+
 /// Makes the spaces of one subject. What it learns at one size saves work at the next.
 pub struct Generator<'a> {
     spec: &'a Spec,
@@ -71,6 +74,26 @@ impl<'a> Generator<'a> {
         pure: &'a dyn PureFunctions,
         strategy: Strategy,
     ) -> Result<Self, Error> {
+        Generator::compile(spec, subject, pure, strategy, &[])
+    }
+
+    /// For the heaps on which the walk makes each of a few breaches, and otherwise succeeds.
+    pub fn breaking(
+        spec: &'a Spec,
+        subject: Subject,
+        pure: &'a dyn PureFunctions,
+        breaches: &[Breach],
+    ) -> Result<Self, Error> {
+        Generator::compile(spec, subject, pure, Strategy::Backtracking, breaches)
+    }
+
+    fn compile(
+        spec: &'a Spec,
+        subject: Subject,
+        pure: &'a dyn PureFunctions,
+        strategy: Strategy,
+        breaches: &[Breach],
+    ) -> Result<Self, Error> {
         let (body, span) = subject.body(spec);
         let Some(roots) = &body.roots else {
             let error =
@@ -87,7 +110,7 @@ impl<'a> Generator<'a> {
             .any(|pred| spec.preds[pred].recursive);
         let tabled = recurs && strategy == Strategy::Fastest;
         let demands = if tabled { Ok(Demands::default()) } else { Err(Method::Backtracking(None)) };
-        let code = code::compile(spec, subject, roots);
+        let code = code::compile(spec, subject, roots, breaches);
         Ok(Generator { spec, roots, span, pure, code, pure_results: RefCell::default(), demands })
     }
 

@@ -22,7 +22,7 @@ mod walk;
 pub use block::Block;
 pub use cursor::Cursor;
 pub use error::Error;
-pub use generator::{Bounds, Generator, MAX_SIZE, Strategy, Subject};
+pub use generator::{Bounds, Breach, Generator, MAX_SIZE, Strategy, Subject};
 pub use num_bigint::BigUint;
 pub use space::{Method, Observed, Space};
 pub use vacuity::Vacuity;

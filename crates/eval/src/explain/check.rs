@@ -11,7 +11,7 @@ use crate::outcome::Stop;
 use crate::value::Value;
 use crate::walker::Walker;
 
-impl Walker<'_> {
+impl Walker<'_, '_> {
     /// `conjunct` is the part of `condition` that is false. An `assume` has no name.
     pub fn failed_check(
         &self,

@@ -9,7 +9,7 @@ use heapwright_shape::ir::Op;
 use crate::outcome::{Failure, Stop, Walk};
 use crate::walker::Walker;
 
-impl Walker<'_> {
+impl Walker<'_, '_> {
     /// The failure for these objects, unless there are none.
     pub fn leak(&self, leaked: &[usize], op: &Op, before: &Walk) -> Option<Stop> {
         let object = self.outermost(leaked)?;

@@ -22,7 +22,7 @@ const KEPT_CALLS: usize = 5;
 
 /// A walk that has failed, with its heap as the reader should see it.
 pub(crate) struct Scene<'w, 'a> {
-    walker: &'w Walker<'a>,
+    walker: &'w Walker<'a, 'w>,
     /// Objects that a call allocated have the types at which the walk used them.
     heap: Heap,
 }
@@ -33,7 +33,7 @@ impl From<Failure> for Stop {
     }
 }
 
-impl<'a> Walker<'a> {
+impl<'a> Walker<'a, '_> {
     /// Source text, on one line.
     pub fn text(&self, span: Span) -> String {
         self.spec.sources.text(span).split_whitespace().collect::<Vec<_>>().join(" ")
@@ -50,12 +50,18 @@ impl<'a> Walker<'a> {
     }
 
     pub fn undefined(&self, span: Span, why: &str) -> Stop {
+        if let Some(stop) = self.terse(FailureKind::Undefined, span) {
+            return stop;
+        }
         let text = self.text(span);
         let message = format!("`{}` is undefined: {why}", text.trim_end_matches(';'));
         self.scene().in_statement(FailureKind::Undefined, span, message).into()
     }
 
     pub fn cycle(&self, pred: &Pred, args: &[Value], span: Span) -> Stop {
+        if let Some(stop) = self.terse(FailureKind::Cycle, span) {
+            return stop;
+        }
         let scene = self.scene();
         let why = if pred.shared { "" } else { ", and nothing has been owned since" };
         let call = scene.call(pred, args);
@@ -75,18 +81,7 @@ impl Scene<'_, '_> {
 
     /// A failure that points at nothing in the heap.
     pub fn failure(&self, kind: FailureKind, span: Span, message: String) -> Failure {
-        let (fields, values, calls) = (Vec::new(), Vec::new(), self.calls());
-        Failure {
-            kind,
-            check: None,
-            span,
-            message,
-            path: None,
-            object: None,
-            fields,
-            values,
-            calls,
-        }
+        Failure { message, calls: self.calls(), ..Failure::bare(kind, span) }
     }
 
     /// A failure that lies in what the current statement has evaluated.
@@ -148,7 +143,7 @@ impl Scene<'_, '_> {
     }
 
     fn arguments<'f>(&self, frame: &'f Frame) -> &'f [Value] {
-        &frame.locals[..frame.pred.map_or(0, |pred| self.walker.spec.preds[pred].body.params)]
+        frame.arguments(self.walker.spec)
     }
 
     fn show(&self, ty: &Ty, value: &Value) -> String {

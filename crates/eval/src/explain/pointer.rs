@@ -10,14 +10,17 @@ use crate::outcome::{Failure, Stop};
 use crate::show;
 use crate::walker::Walker;
 
-impl Walker<'_> {
+impl Walker<'_, '_> {
     pub fn cannot_own(&self, site: &Site, fault: Fault, span: Span) -> Stop {
-        let scene = self.scene();
         let kind = match fault {
             Fault::Null => FailureKind::Null,
             Fault::Owned(..) => FailureKind::Aliased,
             _ => FailureKind::Dangling,
         };
+        if let Some(stop) = self.terse(kind, span) {
+            return stop;
+        }
+        let scene = self.scene();
         let mut message = scene.describe(site, &fault);
         if let Fault::Null = fault {
             message += &format!(", but `{}` needs an object there", self.statement(span));
@@ -26,6 +29,9 @@ impl Walker<'_> {
     }
 
     pub fn cannot_read(&self, site: &Site, fault: Fault, span: Span) -> Stop {
+        if let Some(stop) = self.terse(FailureKind::Unowned, span) {
+            return stop;
+        }
         let scene = self.scene();
         let message =
             format!("`{}` cannot be read: {}", self.text(span), scene.describe(site, &fault));
@@ -40,6 +46,9 @@ impl Walker<'_> {
     }
 
     pub fn unterminated(&self, site: &Site, object: usize, span: Span) -> Stop {
+        if let Some(stop) = self.terse(FailureKind::Dangling, span) {
+            return stop;
+        }
         let scene = self.scene();
         let (path, name) = (&site.base.route, scene.name(object));
         let message = format!("the string at `{path}` has no NUL before the end of {name}");

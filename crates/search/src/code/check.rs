@@ -1,5 +1,6 @@
 //! Compiles checks, whose form decides how the values in them are chosen.
 
+use heapwright_shape::Span;
 use heapwright_shape::ir::{Body, Compare, Expr, ExprKind, StmtKind};
 use heapwright_shape::visit::walk_stmts;
 
@@ -10,8 +11,27 @@ impl Compiler<'_> {
     pub(super) fn check(&mut self, name: &str, condition: &Expr) {
         self.code.names.push(name.into());
         self.site.check = Some(self.code.names.len() as u32 - 1);
-        for conjunct in condition.conjuncts() {
-            if !self.alternatives(conjunct) {
+        let (conjuncts, mut exits) = (condition.conjuncts(), Vec::new());
+        for (index, breach) in self.breaches.iter().enumerate() {
+            for broken in conjuncts.iter().filter(|conjunct| breach.contains(&conjunct.span)) {
+                let kept = self.emit(Instr::Breach { bit: 1 << index, target: 0 });
+                self.conjuncts(&conjuncts, Some(broken.span));
+                exits.push(self.emit(Instr::Jump(0)));
+                self.land([kept]);
+            }
+        }
+        self.conjuncts(&conjuncts, None);
+        self.land(exits);
+    }
+
+    /// Fails unless all hold, but for the one at `broken`, which must not.
+    fn conjuncts(&mut self, conjuncts: &[&Expr], broken: Option<Span>) {
+        for conjunct in conjuncts {
+            if broken == Some(conjunct.span) {
+                let (is_false, never) = (self.jump_if(conjunct, false), self.int(0));
+                self.emit(Instr::Require(never));
+                self.land(is_false);
+            } else if !self.alternatives(conjunct) {
                 self.require(conjunct);
             }
         }

@@ -6,14 +6,21 @@ use heapwright_shape::{Span, Spec};
 
 use super::check::bound_params;
 use super::{CONSTANT, Code, Field, Function, Instr, Owner, Reg, Site, flow};
-use crate::generator::Subject;
+use crate::generator::{Breach, Subject};
 use crate::walk::Value;
 
-pub fn compile(spec: &Spec, subject: Subject, roots: &[Root]) -> Code {
+pub fn compile(spec: &Spec, subject: Subject, roots: &[Root], breaches: &[Breach]) -> Code {
     let code = Code::default();
     let (site, owner) = (Site::default(), Owner::Pred);
-    let mut compiler =
-        Compiler { spec, code, function: Function::default(), locals: Vec::new(), site, owner };
+    let mut compiler = Compiler {
+        spec,
+        breaches,
+        code,
+        function: Function::default(),
+        locals: Vec::new(),
+        site,
+        owner,
+    };
     for pred in &spec.preds {
         compiler.owner = if pred.recursive { Owner::RecursivePred } else { Owner::Pred };
         compiler.function(&pred.body, pred.span);
@@ -28,6 +35,7 @@ pub fn compile(spec: &Spec, subject: Subject, roots: &[Root]) -> Code {
 
 pub(super) struct Compiler<'a> {
     pub spec: &'a Spec,
+    pub breaches: &'a [Breach],
     pub code: Code,
     function: Function,
     /// The register of each variable. A `let` only names the one that has its value.
@@ -70,6 +78,7 @@ impl Compiler<'_> {
         for jump in jumps {
             if let Instr::Jump(target)
             | Instr::Branch { target, .. }
+            | Instr::Breach { target, .. }
             | Instr::Compare { target, .. } = &mut self.code.instrs[jump]
             {
                 *target = here;
@@ -117,7 +126,7 @@ impl Compiler<'_> {
             }
         };
         self.site = Site { span, check: None };
-        self.emit(Instr::Measure);
+        self.emit(Instr::Measure { breaches: (1 << self.breaches.len()) - 1 });
         for register in needed {
             self.emit(Instr::Need(register));
         }

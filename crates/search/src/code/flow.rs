@@ -33,6 +33,7 @@ pub fn analyse(code: &mut Code) {
                 Instr::Jump(target) => from[target as usize],
                 Instr::Branch { target, .. }
                 | Instr::Compare { target, .. }
+                | Instr::Breach { target, .. }
                 | Instr::Repeat { target, .. } => from[target as usize] | from[at + 1],
                 _ => from[at + 1],
             };

@@ -87,6 +87,11 @@ pub enum Instr {
         until: Reg,
         target: u32,
     },
+    /// Jumps, or else goes on to break a check, if the breach with this bit is still to be made.
+    Breach {
+        bit: u32,
+        target: u32,
+    },
     Require(Reg),
     /// `Require` of `a < b`, or of `a <= b`, choosing no value that would fail it.
     RequireBelow {
@@ -257,8 +262,10 @@ pub enum Instr {
         to: Reg,
         field: Field,
     },
-    /// Fails unless the size is the one asked for.
-    Measure,
+    /// Fails unless the size is the one asked for, and the breaches with these bits were made.
+    Measure {
+        breaches: u32,
+    },
     Need(Reg),
     /// Needs a field, if it is owned.
     NeedField {

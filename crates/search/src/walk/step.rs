@@ -33,6 +33,12 @@ impl Machine<'_> {
                     self.store.at.pc = if taken { target } else { self.store.at.pc + 1 };
                     continue;
                 }
+                Instr::Breach { bit, target } => {
+                    let breaks = self.store.at.breaches & bit == 0 && self.choose(2)? == 0;
+                    self.store.at.breaches |= if breaks { bit } else { 0 };
+                    self.store.at.pc = if breaks { self.store.at.pc + 1 } else { target };
+                    continue;
+                }
                 Instr::Repeat { index, until, target } => {
                     let next = self.int(self.get(index))? + 1;
                     let more = next < self.int(self.get(until))?;
@@ -105,7 +111,10 @@ impl Machine<'_> {
                 return if finite { Ok(()) } else { Err(self.too_long()) };
             }
             Instr::Size(size) => return self.add_size(self.get(size)),
-            Instr::Measure => return self.measure(),
+            Instr::Measure { breaches } => {
+                require(self.store.at.breaches == breaches)?;
+                return self.measure();
+            }
             Instr::Need(value) => return self.need_at_end(self.get(value)),
             Instr::NeedField { ref loc, field } => return self.need_field(loc, field),
             Instr::Address { to, ref loc } => (to, self.address(loc)?),

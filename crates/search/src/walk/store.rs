@@ -47,6 +47,8 @@ pub struct Position {
     pub passed: u32,
     /// A bit for each collection in the result whose elements were chosen ahead of their need.
     pub forced: u32,
+    /// A bit for each breach that has been made.
+    pub breaches: u32,
 }
 
 enum Undo {
