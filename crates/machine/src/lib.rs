@@ -1,5 +1,27 @@
 //! Runs real code in a form that can be stopped, inspected and wound back.
 //!
+//! A front end writes an [`ir::Module`]. A [`Program`] compiles its functions as they are first
+//! called, and any number of [`Machine`]s run them. A machine never chooses anything: it stops, and
+//! its driver takes a [`Mark`], supplies what is missing, and later comes back for another try.
+//!
 //! Internal to heapwright; this interface may change in any release.
 
+mod arith;
+mod code;
+mod compile;
 pub mod ir;
+mod machine;
+mod memory;
+mod program;
+mod run;
+mod stack;
+mod state;
+mod stop;
+mod value;
+
+pub use machine::{Activation, Machine, Mark};
+pub use memory::{Class, Extent, Memory, Outside};
+pub use program::Program;
+pub use state::State;
+pub use stop::{Access, Fault, Stop};
+pub use value::Value;

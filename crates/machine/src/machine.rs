@@ -1,0 +1,124 @@
+//! The machine, as a driver sees it.
+
+use std::path::Path;
+
+use crate::code::Op;
+use crate::ir::FunctionId;
+use crate::memory::{Memory, MemoryMark};
+use crate::program::Program;
+use crate::stack::{Stack, StackMark};
+use crate::stop::Stop;
+use crate::value::Value;
+
+/// What a program may spend on its initialisers.
+const STARTING_FUEL: u64 = 1 << 26;
+
+pub struct Machine<'p> {
+    pub program: &'p Program,
+    pub memory: Memory<'p>,
+    /// How many more jumps and calls it may make. It is not wound back.
+    pub fuel: u64,
+    pub(crate) stack: Stack<'p>,
+    pub(crate) results: Vec<Value>,
+    /// The program as it starts.
+    pub(crate) start: Mark,
+}
+
+/// A moment to come back to, any number of times. Going back to an earlier one spoils it.
+#[derive(Clone, Copy, Debug)]
+pub struct Mark {
+    pub(crate) memory: MemoryMark,
+    stack: StackMark,
+}
+
+/// A call that is running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Activation<'p> {
+    pub function: &'p str,
+    pub line: Option<(&'p Path, u32)>,
+}
+
+impl<'p> Machine<'p> {
+    /// Runs the program's initialisers. The machine then has fuel for ever.
+    pub fn new(program: &'p Program) -> Result<Self, Stop> {
+        let (mut memory, mut stack) = (Memory::new(program)?, Stack::new());
+        let start = Mark { memory: memory.mark(), stack: stack.mark() };
+        let (fuel, results) = (STARTING_FUEL, Vec::new());
+        let mut machine = Machine { program, memory, fuel, stack, results, start };
+        for &initialiser in &program.module().initialisers {
+            machine.call(initialiser, &[])?;
+            match machine.run() {
+                Stop::Returned => {}
+                other => return Err(other),
+            }
+        }
+        (machine.start, machine.fuel) = (machine.mark(), u64::MAX);
+        Ok(machine)
+    }
+
+    /// Goes back to the program's start, which spoils every mark.
+    pub fn reset(&mut self) {
+        self.undo(self.start);
+    }
+
+    /// Abandons any call that is running, and readies one for [`run`](Self::run). The arguments
+    /// are sign-extended, as [`ir`](crate::ir) says.
+    pub fn call(&mut self, function: FunctionId, args: &[Value]) -> Result<(), Stop> {
+        self.stack.clear();
+        let code = self.program.code(function).ok_or_else(|| self.without_body(function))?;
+        self.stack.push(code, 0)?;
+        for (index, param) in self.stack.registers[..code.params].iter_mut().enumerate() {
+            *param = args.get(index).copied().unwrap_or(Value::UNDEFINED);
+        }
+        Ok(())
+    }
+
+    /// The first result of the call that has just returned.
+    #[inline]
+    pub fn result(&self) -> Value {
+        self.results.first().copied().unwrap_or(Value::UNDEFINED)
+    }
+
+    /// Makes the call that was intercepted return this.
+    pub fn answer(&mut self, result: Value) {
+        let frame = *self.stack.top();
+        if let Op::Call(call) = &frame.code.ops[frame.pc as usize] {
+            for &slot in &call.results {
+                self.stack.registers[frame.base as usize + usize::from(slot)] = result;
+            }
+            self.stack.top().pc += 1;
+        }
+    }
+
+    #[inline]
+    pub fn mark(&mut self) -> Mark {
+        Mark { memory: self.memory.mark(), stack: self.stack.mark() }
+    }
+
+    #[inline]
+    pub fn undo(&mut self, mark: Mark) {
+        self.memory.undo(mark.memory);
+        self.stack.undo(mark.stack);
+    }
+
+    /// The running calls, innermost first, without those of modelled libraries.
+    pub fn backtrace(&self) -> impl Iterator<Item = Activation<'p>> {
+        let module = self.program.module();
+        self.stack.frames().iter().rev().filter_map(move |frame| {
+            let function = &module.functions[frame.code.function as usize];
+            let line = frame.code.sites[frame.pc as usize].line;
+            let file = module.files.get(line.file as usize).filter(|_| line.number > 0);
+            let line = file.map(|file| (file.as_path(), line.number));
+            (!function.library).then_some(Activation { function: &function.name.text, line })
+        })
+    }
+
+    #[cold]
+    pub(crate) fn without_body(&self, function: FunctionId) -> Stop {
+        if self.program.is_intercepted(function) {
+            return Stop::Intercepted(function);
+        }
+        let name = &self.program.module().functions[function as usize].name.text;
+        Stop::NotModelled(format!("a call of `{name}`, whose body is in none of the sources"))
+    }
+}
