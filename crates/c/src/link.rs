@@ -51,9 +51,12 @@ impl Compiler {
         let built = process::run(command.args(["-o", PROGRAM]), &self.budget)?;
         if !built.status.success() {
             let (cc, cause) = (self.command().join(" "), first_line(&built));
-            let package = self.sanitizer_package(list);
+            let advice = match cause.contains("argument") {
+                true => String::new(),
+                false => format!("; install the package {}", self.sanitizer_package(list)),
+            };
             return Ok(Err(format!(
-                "`{cc}` cannot build with -fsanitize={list} ({cause}); install the package {package}"
+                "`{cc}` cannot build with -fsanitize={list} ({cause}){advice}"
             )));
         }
         let mut program = Command::new(draft.path().join(PROGRAM));

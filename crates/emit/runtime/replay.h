@@ -3,7 +3,7 @@
 #include "leaks.h"
 
 int hw_print(int fd, const char *format, ...) __asm__("dprintf");
-__attribute__((noreturn)) void hw_exit(int status) __asm__("_exit");
+__attribute__((noreturn)) void hw_exit(int status) __asm__("quick_exit");
 int hw_at_exit(void (*handler)(void *), void *, void *) __asm__("__cxa_atexit");
 unsigned hw_alarm(unsigned seconds) __asm__("alarm");
 
@@ -32,6 +32,18 @@ HW_PLAIN static void hw_exited(void *unused) {
     if (hw_tracker.phase == HW_DURING)
         hw_fail(HW_CRASH, "the call ended the program");
 }
+
+// These two run no handler, and a status of 0 would look like a pass.
+void hw_exit_now(int status) __asm__("_exit");
+void hw_exit_now_c99(int status) __asm__("_Exit");
+
+HW_PLAIN void hw_exit_now(int status) {
+    if (status == 0)
+        hw_exited(NULL);
+    hw_exit(status);
+}
+
+HW_PLAIN void hw_exit_now_c99(int status) { hw_exit_now(status); }
 
 HW_PLAIN static hw_walk *hw_start(unsigned seconds, const int *script, int length, int failing) {
     static hw_walk walk;

@@ -1,5 +1,6 @@
 //! Builds the test program: the user's units, the checker and the runtime.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -7,6 +8,7 @@ use heapwright_c::{CProgram, Unit, symbol_address};
 use heapwright_emit::harness;
 use heapwright_emit::runtime::Amalgam;
 use heapwright_heap::Budget;
+use heapwright_report::words::list;
 use heapwright_shape::{Diagnostic, Spec};
 
 use crate::error::Error;
@@ -229,10 +231,24 @@ impl Recipe<'_> {
     }
 }
 
+/// The linker's own account of a missing symbol is mostly paths into the cache.
 fn explain_link(error: heapwright_c::Error) -> Error {
-    let heapwright_c::Error::Compile { summary, mut output } = error else { return error.into() };
-    if output.contains("undefined reference") || output.contains("undefined symbol") {
-        output += "help: name the file that defines it with `source`, or its library with `ldflags` or `pkg_config`\n";
+    let heapwright_c::Error::Compile { summary, output } = error else { return error.into() };
+    let missing: BTreeSet<String> = output.lines().filter_map(missing_symbol).collect();
+    if missing.is_empty() {
+        return Error::Build { summary, output };
     }
-    Error::Build { summary, output }
+    let message = format!("{summary}: nothing defines {}", list(&Vec::from_iter(missing)));
+    let help =
+        "name the defining file with `source`, or the library with `ldflags` or `pkg_config`";
+    Error::Invalid(Diagnostic::unplaced(message).help(help))
+}
+
+/// As GNU ld and gold, or lld and mold, name it.
+fn missing_symbol(line: &str) -> Option<String> {
+    let (_, name) =
+        line.split_once("undefined reference to ").or(line.split_once("undefined symbol: "))?;
+    // A sanitizer that is not installed is explained elsewhere.
+    let name = Some(name.trim_matches(['`', '\''])).filter(|name| !name.contains("san_"))?;
+    Some(format!("`{name}`"))
 }

@@ -3,6 +3,8 @@
 //! Internal to heapwright; this interface may change in any release.
 
 mod aftermath;
+#[cfg(test)]
+mod agreement;
 mod build;
 mod diagnosis;
 mod error;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
-use heapwright_c::{Gcov, Section, function_names};
+use heapwright_c::{CountedFunction, Gcov, Section, function_names};
 use heapwright_emit::harness::thunk_name;
 use heapwright_heap::Budget;
 use heapwright_report::words::nearby;
@@ -91,7 +91,14 @@ impl Meter<'_> {
     /// Keeps the user's code. A macro that an op calls counts as the line of its `call`.
     fn placed(&self, mut section: Section) -> Option<Section> {
         if !section.file.ends_with(OWN_FILES[0]) {
-            return Some(section).filter(|section| !is_toolchain(&section.file));
+            // Neither `main` nor a function that `choose` replaces can ever run.
+            let is_replaced = |function: &CountedFunction| {
+                let mut choices = self.recipe.spec.choices.iter();
+                function.name.starts_with("heapwright_main_")
+                    || choices.any(|choice| choice.function.name == function.name)
+            };
+            let replaced = matches!(&section.functions[..], [only] if is_replaced(only));
+            return (!replaced && !is_toolchain(&section.file)).then_some(section);
         }
         let (spec, name) = (self.recipe.spec, &section.functions.first()?.name);
         let &op = self.recipe.ops.iter().find(|&&op| thunk_name(spec, op) == *name)?;

@@ -7,7 +7,6 @@ use heapwright_emit::{Reproducer, Scope, UnitView, shell_word};
 use heapwright_report::{FileError, write_file};
 
 use crate::build::{DROP_UNREACHED, Harness, Recipe};
-use crate::error::Error;
 use crate::ledger::Fault;
 use crate::server::Limits;
 
@@ -117,7 +116,7 @@ fn command(
     steps.join(" && ")
 }
 
-pub fn write(recipe: Recipe, case: &Case, path: PathBuf) -> Result<PathBuf, Error> {
+pub fn write(recipe: Recipe, case: &Case, path: PathBuf) -> Result<PathBuf, FileError> {
     let Recipe { program, spec, .. } = recipe;
     let folder = path.parent().unwrap_or(Path::new("."));
     let folder = std::fs::create_dir_all(folder)

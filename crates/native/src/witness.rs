@@ -101,7 +101,7 @@ impl Witness<'_> {
         );
         let case =
             Case { op: op_index, fault, story: &story, limits: self.limits, harness: self.harness };
-        finding.reproducer = Some(reproducer::write(self.recipe, &case, path.with_extension("c"))?);
+        let reproducer = reproducer::write(self.recipe, &case, path.with_extension("c"));
 
         let start = with_globals(
             &input.heap,
@@ -124,7 +124,12 @@ impl Witness<'_> {
             last.as_ref(),
             &culprit,
         );
-        write_file(finding.picture.insert(path.with_extension("svg")), picture.as_bytes())?;
+        let path = path.with_extension("svg");
+        let picture = write_file(&path, picture.as_bytes()).map(|()| path);
+        // A folder that cannot be written must not cost the finding.
+        let cause = reproducer.as_ref().and(picture.as_ref()).err().map(ToString::to_string);
+        finding.details.extend(cause.map(|cause| ("not saved", cause)));
+        (finding.reproducer, finding.picture) = (reproducer.ok(), picture.ok());
         Ok(finding)
     }
 

@@ -26,7 +26,10 @@ pub fn write(report: &Report, color: bool) -> String {
         if subjects.len() > 1 {
             page.line(page.paint(Style::new().bold(), &runs[0].subject));
         }
-        page.table(report, runs);
+        // The last line says all there is to say of one predicate at one size.
+        if report.unit == "case" || !matches!(runs, [run] if run.sizes.len() == 1) {
+            page.table(report, runs);
+        }
         report.coverage.iter().filter(|of| of.subject == runs[0].subject).for_each(|of| {
             page.coverage(of, runs.iter().all(|run| report.verdict_of(run) == Verdict::Holds))
         });

@@ -100,7 +100,7 @@ impl Vacuity {
                 }
                 _ => format!("{} has", names.concat()),
             };
-            let message = format!("{subjects} no {noun} of {}{cause}", show(sizes));
+            let message = format!("{subjects} no {noun} at {}{cause}", show(sizes));
             warnings.push(Diagnostic { span, ..Diagnostic::warning(Span::default(), message) });
         }
         for &span in &self.late_equalities {

@@ -33,10 +33,15 @@ impl Diagnostic {
                     .annotations(here.map(|(_, mark)| mark.clone())),
             );
         }
-        if let Some(help) = &self.help {
-            group = group.element(Level::HELP.message(help));
-        }
         let renderer = if color { Renderer::styled() } else { Renderer::plain() };
-        renderer.render(&[group])
+        match &self.help {
+            // With no lines to show, there is no margin for the help to hang from.
+            Some(help) if shown.is_empty() => {
+                let help = Group::with_title(Level::HELP.secondary_title(help));
+                format!("{}\n{}", renderer.render(&[group]), renderer.render(&[help]))
+            }
+            Some(help) => renderer.render(&[group.element(Level::HELP.message(help))]),
+            None => renderer.render(&[group]),
+        }
     }
 }

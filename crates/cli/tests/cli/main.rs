@@ -1,5 +1,7 @@
 //! End-to-end tests that need some logic. Those that only compare output are folders in `../cases`.
 
 mod examples;
+mod formats;
 mod project;
+mod running;
 mod sandbox;
