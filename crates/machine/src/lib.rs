@@ -9,6 +9,7 @@
 mod arith;
 mod code;
 mod compile;
+mod image;
 pub mod ir;
 mod machine;
 mod memory;
@@ -19,6 +20,7 @@ mod state;
 mod stop;
 mod value;
 
+pub use image::Image;
 pub use machine::{Activation, Machine, Mark};
 pub use memory::{Class, Extent, Memory, Outside};
 pub use program::Program;

@@ -1,5 +1,6 @@
 //! A module with its addresses fixed, and its functions compiled as they are first called.
 
+use std::fmt;
 use std::sync::OnceLock;
 
 use heapwright_heap::address;
@@ -21,6 +22,12 @@ pub struct Program {
     /// `None` for a function that has no body, or is intercepted.
     code: Vec<OnceLock<Option<Code>>>,
     intercepted: Vec<FunctionId>,
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Program").field("functions", &self.functions.len()).finish_non_exhaustive()
+    }
 }
 
 impl Program {

@@ -3,6 +3,8 @@
 //! A mark saves only the innermost call. Each of the others is saved when it is about to run again,
 //! so that backtracking costs no more than the work that it undoes.
 
+use std::cell::Cell;
+
 use crate::code::{Code, Pc, Slot};
 use crate::memory::NO_OBJECT;
 use crate::stop::Fault;
@@ -12,6 +14,11 @@ use crate::value::Value;
 pub const WINDOW: usize = 1 << Slot::BITS;
 const MAX_DEPTH: usize = 1 << 17;
 const MAX_REGISTERS: usize = 1 << 24;
+
+thread_local! {
+    /// Registers take megabytes, and some drivers make a machine for each heap that they judge.
+    static SPARE_REGISTERS: Cell<Vec<Value>> = Cell::default();
+}
 
 #[derive(Clone, Copy)]
 pub struct Frame<'p> {
@@ -47,7 +54,7 @@ impl<'p> Stack<'p> {
         Stack {
             frames: Vec::new(),
             depth: 0,
-            registers: vec![Value::default(); 2 * WINDOW],
+            registers: SPARE_REGISTERS.take(),
             saved: Vec::new(),
             saved_registers: Vec::new(),
             untouched: 0,
@@ -129,5 +136,12 @@ impl<'p> Stack<'p> {
             self.saved_registers.truncate(start as usize);
             self.saved.truncate(mark.saved as usize);
         }
+    }
+}
+
+impl Drop for Stack<'_> {
+    fn drop(&mut self) {
+        // While a thread ends there is nowhere to keep them, and no need to.
+        let _ = SPARE_REGISTERS.try_with(|spare| spare.set(std::mem::take(&mut self.registers)));
     }
 }

@@ -90,8 +90,8 @@ impl<'p> Memory<'p> {
                 continue;
             };
             let start = memory.allocate(size, Class::Global, Value::of(0))?;
-            for (&byte, at) in global.bytes.iter().zip(start..) {
-                memory.store(at, 1, Value::of(byte.into()))?;
+            for (word, bytes) in memory.newest_words().iter_mut().zip(global.bytes.chunks(8)) {
+                word.bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
             }
             for &(offset, symbol) in &global.addresses {
                 if let Operand::Const(address) = program.resolve(symbol) {
