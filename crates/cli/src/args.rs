@@ -31,6 +31,11 @@ pub enum Command {
         after_help = "Example:\n  heapwright generate rbtree.shape --size 10 --values 10 --count"
     )]
     Generate(crate::generate::Args),
+    /// List invalid instances of a predicate, or test a validator with them
+    #[command(
+        after_help = "Example:\n  heapwright mutate rbtree.shape --max-size 4 --validator rb_is_valid"
+    )]
+    Mutate(crate::mutate::Args),
     /// Check a shape file against the code, and warn of what would make a test vacuous
     #[command(after_help = "Example:\n  heapwright lint rbtree.shape")]
     Lint(crate::lint::Args),

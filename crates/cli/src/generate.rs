@@ -6,16 +6,15 @@ use std::path::PathBuf;
 
 use heapwright_heap::Instance;
 use heapwright_native::NativePure;
-use heapwright_report::{Doubt, Place, Reason, Report, Run, Tally, Verdict, Warning, words};
+use heapwright_report::{Doubt, Place, Reason, Report, Run, Tally, Warning, words};
 use heapwright_search::{BigUint, Bounds, Error, Generator, Space, Strategy, Vacuity, Variety};
 use num_traits::{ToPrimitive, Zero};
 
-use crate::args::{self, Building, Format, Running, Sampling};
+use crate::args::{self, Building, Running, Sampling};
 use crate::failure::Failure;
 use crate::instances::{Emit, Stream};
 use crate::session::{Session, halted, or_halted};
 use crate::subject::Subject;
-use crate::terminal;
 
 /// A run of more seconds than this is announced.
 const LONG_SECONDS: f64 = 20.0;
@@ -61,14 +60,7 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
         Report::new("generate", "instance"),
         &args.subject.display().to_string(),
     )?;
-    if !streams && (!args.count || args.running.format != Format::Text) {
-        return session.finish(&report);
-    }
-    let code = session.finish_aside(&report);
-    if args.count && report.verdict() == Verdict::Holds {
-        terminal::print(format!("{}\n", report.count()).as_bytes())?;
-    }
-    Ok(code)
+    session.finish_listing(&report, streams, args.count)
 }
 
 fn generate(args: &Args, sizes: RangeInclusive<u32>, session: &Session) -> Result<Report, Failure> {
@@ -114,9 +106,7 @@ fn generate(args: &Args, sizes: RangeInclusive<u32>, session: &Session) -> Resul
         searched
     });
     let mut report = Report::new("generate", "instance");
-    let so_far = run.completed().map_or("before any size was complete".into(), |size| {
-        format!("after size {size} was complete")
-    });
+    let so_far = run.so_far();
     match searched {
         Ok(()) => {}
         Err(Error::Invalid(diagnostic)) => return Err(Failure::of(&diagnostic, &spec.sources)),

@@ -8,7 +8,7 @@ use heapwright_draw::Scene;
 use heapwright_emit::{Inputs, Scope, UnitView};
 use heapwright_heap::snapshot::Writer;
 use heapwright_heap::{Instance, Root};
-use heapwright_native::include_lines;
+use heapwright_native::{include_lines, richest_unit};
 use heapwright_report::{file_stem, write_file};
 
 use crate::failure::Failure;
@@ -72,11 +72,9 @@ impl<'a> Stream<'a> {
     /// C is written within the unit that knows most of the types.
     fn write_c(&mut self, text: impl FnOnce(&Inputs, &heapwright_c::Unit) -> String) {
         let Subject { program, spec, .. } = self.subject;
-        let known = |unit: &heapwright_c::Unit| {
-            spec.schema.types.ids().filter(|&ty| unit.declares(ty)).count()
-        };
-        let units = program.units.iter().enumerate().rev().filter(|_| self.emit == Emit::C);
-        if let Some((index, unit)) = units.max_by_key(|(_, unit)| known(unit)) {
+        if self.emit == Emit::C {
+            let index = richest_unit(program, spec);
+            let unit = &program.units[index];
             let scope =
                 Scope { spec, unit: Some(UnitView { index, declares: &|ty| unit.declares(ty) }) };
             self.buffer
@@ -86,36 +84,53 @@ impl<'a> Stream<'a> {
 
     /// `extra` are further keys of a snapshot, with their values as JSON.
     pub fn push(&mut self, instance: &Instance, extra: &[(&str, String)]) -> ControlFlow<()> {
-        let scene = Scene {
-            schema: &self.subject.spec.schema,
-            heap: &instance.heap,
-            roots: self.roots,
-            args: &instance.args,
-        };
-        let (name, number) = (self.name, self.count);
-        self.count += 1;
+        let (number, scene) = (self.count, self.scene(instance));
         match self.emit {
             Emit::Json => self.writer.line(instance, extra, &mut self.buffer),
             Emit::C => self.write_c(|inputs, _| inputs.function(number, instance)),
-            Emit::Dot => self
-                .buffer
-                .extend(heapwright_draw::dot(&scene, &format!("{name} {}", number + 1)).bytes()),
-            Emit::Svg => {
-                let path = self.folder.join(format!("{}-{}.svg", file_stem(name), number + 1));
-                match write_file(
-                    &path,
-                    heapwright_draw::svg(&scene, &format!("{name} {}", number + 1)).as_bytes(),
-                ) {
-                    Ok(()) => self.buffer.extend(format!("{}\n", path.display()).bytes()),
-                    Err(error) => self.state = Err(error.into()),
-                }
-            }
+            Emit::Dot => return self.push_dot(instance, ""),
+            Emit::Svg => return self.push_svg(|title| heapwright_draw::svg(&scene, title)),
             Emit::None => {}
         }
+        self.count += 1;
+        self.push_text("")
+    }
+
+    /// The caption follows the graph's title.
+    pub fn push_dot(&mut self, instance: &Instance, caption: &str) -> ControlFlow<()> {
+        let title = self.next_title() + if caption.is_empty() { "" } else { ": " } + caption;
+        self.push_text(&heapwright_draw::dot(&self.scene(instance), &title))
+    }
+
+    /// Saves what `draw` makes of a title, and prints the path.
+    pub fn push_svg(&mut self, draw: impl FnOnce(&str) -> String) -> ControlFlow<()> {
+        let picture = draw(&self.next_title());
+        let path = self.folder.join(format!("{}-{}.svg", file_stem(self.name), self.count));
+        if let Err(error) = write_file(&path, picture.as_bytes()) {
+            self.flush();
+            self.state = Err(error.into());
+        }
+        self.push_text(&format!("{}\n", path.display()))
+    }
+
+    pub fn push_text(&mut self, text: &str) -> ControlFlow<()> {
+        self.buffer.extend(text.bytes());
         if self.buffer.len() >= BUFFER_BYTES {
             self.flush();
         }
-        if let Ok(true) = self.state { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        if self.is_open() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    }
+
+    fn next_title(&mut self) -> String {
+        self.count += 1;
+        format!("{} {}", self.name, self.count)
+    }
+
+    fn scene<'s>(&self, Instance { heap, args }: &'s Instance) -> Scene<'s>
+    where
+        'a: 's,
+    {
+        Scene { schema: &self.subject.spec.schema, heap, roots: self.roots, args }
     }
 
     pub fn is_open(&self) -> bool {

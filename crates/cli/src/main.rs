@@ -6,6 +6,7 @@ mod generate;
 mod init;
 mod instances;
 mod lint;
+mod mutate;
 mod session;
 mod subject;
 mod terminal;
@@ -36,6 +37,7 @@ fn run(command: &Command) -> Result<u8, Failure> {
         Command::Init(args) => init::run(args),
         Command::Test(args) => test::run(args),
         Command::Generate(args) => generate::run(args),
+        Command::Mutate(args) => mutate::run(args),
         Command::Lint(args) => lint::run(args),
     }
 }

@@ -51,6 +51,23 @@ impl Session {
         Ok(report.verdict().exit_code())
     }
 
+    /// For a command that may stream what it makes, or print only how much that is.
+    pub fn finish_listing(
+        self,
+        report: &Report,
+        streams: bool,
+        counts: bool,
+    ) -> Result<u8, Failure> {
+        if !streams && (!counts || self.format != Format::Text) {
+            return self.finish(report);
+        }
+        let code = self.finish_aside(report);
+        if counts && report.doubts.is_empty() {
+            terminal::print(format!("{}\n", report.count()).as_bytes())?;
+        }
+        Ok(code)
+    }
+
     /// For a command whose standard output holds something else.
     pub fn finish_aside(self, report: &Report) -> u8 {
         drop(self.display);

@@ -31,6 +31,16 @@ impl Building {
 
 impl Subject {
     pub fn open(path: &Path, building: &Building, budget: &Budget) -> Result<Subject, Failure> {
+        Subject::open_naming(path, None, building, budget)
+    }
+
+    /// Also asks the program about a name that the command line gives.
+    pub fn open_naming(
+        path: &Path,
+        extra: Option<&str>,
+        building: &Building,
+        budget: &Budget,
+    ) -> Result<Subject, Failure> {
         let name = path.display().to_string();
         if path.is_file()
             && path.extension().is_some_and(|extension| extension == "c" || extension == "h")
@@ -41,7 +51,9 @@ impl Subject {
             ));
         }
         let parsed = heapwright_shape::load(path)?;
-        let program = CProgram::open(&parsed.build(), &building.options(budget)?);
+        let mut build = parsed.build();
+        build.names.extend(extra.map(String::from));
+        let program = CProgram::open(&build, &building.options(budget)?);
         let mut program = program.map_err(|error| Failure::native(error, parsed.sources()))?;
         let checked = parsed.check(&mut program);
         // Checking a macro runs the compiler, and a halt there looks like a rejection.

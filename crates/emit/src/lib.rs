@@ -10,6 +10,7 @@ mod prune;
 mod reproducer;
 pub mod runtime;
 mod scope;
+mod suite;
 mod text;
 mod thunk;
 
@@ -17,4 +18,5 @@ pub use contract::label;
 pub use inputs::Inputs;
 pub use reproducer::Reproducer;
 pub use scope::{Scope, UnitView};
+pub use suite::{Suite, Verdict};
 pub use text::shell_word;

@@ -4,6 +4,8 @@ use heapwright_eval::{object_name, show_scalar};
 use heapwright_heap::{Instance, Leaf, Root, Scalar, Schema, TypeId, address};
 use rustc_hash::FxHashMap;
 
+use crate::sieve::Input;
+
 /// What holds a scalar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Holder {
@@ -88,16 +90,23 @@ impl<'a> Describer<'a> {
         Describer { schema, roots, leaves: FxHashMap::default() }
     }
 
+    /// What is wrong with an input, and what was changed to make it.
+    pub fn caption(&mut self, input: &Input) -> String {
+        let verb = if input.violations.is_empty() { "" } else { "violates " };
+        let change = self.changed(input).map(|change| format!("; {change}"));
+        format!("{verb}{}{}", input.class(), change.unwrap_or_default())
+    }
+
     /// `node#2.left: null -> node#1`, with objects numbered as in the mutant's snapshot.
-    pub fn describe(&mut self, mutant: &Instance, change: &Change) -> String {
-        let Change { holder, scalar, old } = *change;
+    pub fn changed(&mut self, input: &Input) -> Option<String> {
+        let (Change { holder, scalar, old }, mutant) = (input.change?, &input.instance);
         let place = match holder {
             Holder::Argument(index) => self.roots[index].name.clone(),
             Holder::Object(object) => self.member(mutant, object, &scalar),
         };
         let show = |value| show_scalar(self.schema, &mutant.heap, &scalar, value);
         let old = old.map_or_else(|| "an object now unreachable".into(), show);
-        format!("{place}: {old} -> {}", show(holder.get(mutant, &scalar)))
+        Some(format!("{place}: {old} -> {}", show(holder.get(mutant, &scalar))))
     }
 
     fn member(&mut self, mutant: &Instance, object: usize, scalar: &Scalar) -> String {

@@ -2,8 +2,10 @@
 
 use std::ops::{ControlFlow, RangeInclusive};
 
+use heapwright_eval::Violation;
 use heapwright_heap::{Budget, Instance};
 use heapwright_search::{Bounds, Error, Generator, Space, Strategy, Subject, Vacuity};
+use heapwright_shape::FailureKind;
 
 use crate::goals::{Goals, Unmet};
 use crate::predicate::Predicate;
@@ -22,6 +24,8 @@ pub struct Kinds {
     /// They are to test a validator, which also wants the valid instances, and those by
     /// specification that break a check and then fail on what it guards.
     pub for_validator: bool,
+    /// Leave out those whose first fault is `dangling`, which code cannot tell from their bytes.
+    pub withhold_dangling: bool,
 }
 
 #[derive(Clone)]
@@ -53,6 +57,8 @@ pub struct Outcome<'a> {
     pub unmet: Vec<Unmet<'a>>,
     /// How many were left out because they could not be judged, and why the first was.
     pub undecided: Option<(u64, Undecided)>,
+    /// How many were left out for `dangling`.
+    pub withheld: u64,
     pub vacuity: Vacuity,
 }
 
@@ -65,6 +71,7 @@ struct Run<'r, 'a> {
     goals: Option<Goals<'a>>,
     vacuity: Vacuity,
     given: u64,
+    withheld: u64,
     /// False once the receiver has had enough.
     open: bool,
 }
@@ -80,26 +87,24 @@ impl<'a> Mutation<'a> {
             goals: kinds.by_spec.map(|negate| Goals::new(predicate, negate, kinds.for_validator)),
             vacuity: Vacuity::default(),
             given: 0,
+            withheld: 0,
             open: true,
         };
         let mut sizes = Vec::new();
         let error = run.sizes(&mut sizes).err();
         let goals = run.goals.filter(|_| run.open && error.is_none());
         let unmet = goals.map(|goals| goals.unmet()).unwrap_or_default();
-        Outcome { sizes, error, unmet, undecided: run.sieve.undecided, vacuity: run.vacuity }
-    }
-
-    /// At each size, some valid instances.
-    pub fn examples(&self, most: u64) -> Result<Vec<(Bounds, Instance)>, Error> {
-        let (mut generator, mut all) = (self.generator()?, Vec::new());
-        for bounds in self.sizes.clone().map(|size| Bounds::new(size, self.values)) {
-            let some = some_instances(&mut generator.space(bounds, self.budget)?, most)?;
-            all.extend(some.into_iter().map(|instance| (bounds, instance)));
+        Outcome {
+            sizes,
+            error,
+            unmet,
+            undecided: run.sieve.undecided,
+            withheld: run.withheld,
+            vacuity: run.vacuity,
         }
-        Ok(all)
     }
 
-    pub fn ignores(&self, input: &Input) -> bool {
+    fn ignores(&self, input: &Input) -> bool {
         let is_ignored = |name: &str| self.ignored.iter().any(|ignored| ignored == name);
         input.violations.iter().any(|one| is_ignored(one.name()) || is_ignored(one.label()))
     }
@@ -172,7 +177,10 @@ impl<'a> Run<'_, 'a> {
     }
 
     fn give(&mut self, input: Input<'a>) {
-        if self.open && !self.mutation.ignores(&input) {
+        let dangles = input.violations.first() == Some(&Violation::Other(FailureKind::Dangling));
+        if dangles && self.mutation.kinds.withhold_dangling {
+            self.withheld += 1;
+        } else if self.open && !self.mutation.ignores(&input) {
             self.given += 1;
             self.open = (self.each)(input).is_continue();
         }

@@ -30,6 +30,17 @@ impl<'a> Input<'a> {
     pub fn class(&self) -> Class<'a> {
         Class::of(&self.violations)
     }
+
+    /// The names of the checks and kinds of failure that reject it, each once, in the order met.
+    pub fn violates(&self) -> Vec<&'a str> {
+        let mut names = Vec::new();
+        for name in self.violations.iter().map(|violation| violation.name()) {
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        names
+    }
 }
 
 /// Every instance that differs from `valid` in one argument, pointer or value that matters, without

@@ -14,7 +14,7 @@ enum {
     HW_DUMP_WORDS = 1 << 24,
     HW_DUMP_BLOCKS = 10000
 };
-enum { HW_FAST, HW_CONFIRM, HW_PURE };
+enum { HW_FAST, HW_CONFIRM, HW_PURE, HW_SURVEY };
 
 // The two layouts are mirrored in `src/protocol.rs`.
 typedef struct {
@@ -89,6 +89,8 @@ void hw_fail(enum hw_failure kind, const char *what) {
         outcome->message_length = strnlen(what, sizeof hw_shared->message);
         hw_move(hw_shared->message, what, outcome->message_length);
         hw_tracker.phase = HW_IDLE;
+        if (__gcov_dump)
+            __gcov_dump();
         if (hw_run.confirming && outcome->phase >= HW_DURING)
             hw_dump(hw_tracker.inputs);
         if (hw_run.confirming && outcome->phase == HW_DURING && __sanitizer_print_stack_trace) {
@@ -167,6 +169,14 @@ static inline void hw_run_once(int op, char *scratch) {
     hw_tidy();
 }
 
+__attribute__((noreturn)) static void hw_finish_batch(void) {
+    hw_tracker.phase = HW_IDLE;
+    hw_shared->outcome.finished = 1;
+    if (__gcov_dump)
+        __gcov_dump();
+    _exit(0);
+}
+
 __attribute__((noreturn)) static void hw_run_batch(const hw_request *request, const uint64_t *in) {
     hw_catch_failures();
     hw_run.confirming = request->mode == HW_CONFIRM;
@@ -183,11 +193,7 @@ __attribute__((noreturn)) static void hw_run_batch(const hw_request *request, co
             hw_run_once((int)request->op, scratch);
         while (hw_next_script() && !request->script_length);
     }
-    hw_tracker.phase = HW_IDLE;
-    hw_shared->outcome.finished = 1;
-    if (__gcov_dump)
-        __gcov_dump();
-    _exit(0);
+    hw_finish_batch();
 }
 
 // A pure function changes nothing, so it runs in the server itself.

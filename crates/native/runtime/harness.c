@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "cases.h"
+#include "survey.h"
 
 static int hw_socket;
 
@@ -115,6 +115,8 @@ static void hw_fork(const hw_request *request, const uint64_t *words) {
         close(output[0]);
         if (request->mode == HW_CONFIRM)
             dup2(output[1], STDERR_FILENO);
+        if (request->mode == HW_SURVEY)
+            hw_survey(request, words);
         hw_run_batch(request, words);
     }
     close(output[1]);

@@ -8,14 +8,16 @@ use heapwright_c::{CProgram, Unit, symbol_address};
 use heapwright_emit::harness;
 use heapwright_emit::runtime::Amalgam;
 use heapwright_heap::Budget;
+use heapwright_report::Warning;
 use heapwright_report::words::list;
 use heapwright_shape::{Diagnostic, Spec};
 
 use crate::error::Error;
 use crate::server::{Limits, Server};
 
-const RUNTIME: [(&str, &str); 5] = [
+const RUNTIME: [(&str, &str); 6] = [
     ("harness.c", include_str!("../runtime/harness.c")),
+    ("survey.h", include_str!("../runtime/survey.h")),
     ("cases.h", include_str!("../runtime/cases.h")),
     ("input.h", include_str!("../runtime/input.h")),
     ("arena.h", include_str!("../runtime/arena.h")),
@@ -71,6 +73,16 @@ pub(crate) struct Recipe<'a> {
 }
 
 impl Harness {
+    /// That there are fewer sanitizers than usual.
+    pub(crate) fn warning(&self) -> Option<Warning> {
+        let help = Some(self.shortfall.clone()?);
+        let left = if self.sanitizers.is_empty() { "sanitizers" } else { "AddressSanitizer" };
+        let message = format!(
+            "this run was made without {left}, so it can miss overflows and uses after free"
+        );
+        Some(Warning { message, help, place: None })
+    }
+
     /// The object file of each of the user's units.
     pub(crate) fn units(&self) -> &[PathBuf] {
         &self.objects[2..]

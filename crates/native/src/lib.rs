@@ -22,13 +22,15 @@ mod shrink;
 mod specimens;
 mod supply;
 mod test;
+mod validator;
 mod witness;
 
 pub use build::{Harness, Sanitize};
 pub use error::Error;
 pub use pure::NativePure;
-pub use reproducer::include_lines;
+pub use reproducer::{include_lines, richest_unit};
 pub use server::Limits;
 pub use specimens::Measure;
 pub use supply::Sample;
 pub use test::{Extent, Test};
+pub use validator::{Audit, Audited, Auditor, SuiteWriter, Validator, picture};

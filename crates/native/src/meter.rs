@@ -9,11 +9,12 @@ use heapwright_emit::harness::thunk_name;
 use heapwright_heap::Budget;
 use heapwright_report::words::nearby;
 use heapwright_report::{Coverage, FileCoverage, FunctionCoverage, Place};
+use tempfile::TempDir;
 
-use crate::build::{Instrument, OWN_FILES, Recipe};
+use crate::build::{Harness, Instrument, OWN_FILES, Recipe};
 use crate::error::Error;
-use crate::protocol::{End, Request};
-use crate::server::{Limits, Server, Silence};
+use crate::protocol::{End, Reply, Request};
+use crate::server::{Limits, Server};
 use crate::specimens::{Measure, Specimens};
 
 /// How many parcels of specimens may wait before the workers must.
@@ -53,38 +54,38 @@ impl Meter<'_> {
     }
 
     fn measure(&self, parcels: Receiver<(usize, Specimens)>) -> Result<Coverage, Error> {
+        let (mut counter, mut runs, mut thinned) = (self.counter()?, 0, false);
+        for (op, specimens) in parcels {
+            counter.request.repeat(op, &specimens.cases);
+            runs += Some(counter.run()?)
+                .filter(|reply| reply.end == End::Finished)
+                .ok_or_else(fails)?
+                .runs;
+            thinned |= specimens.thinned;
+        }
+        Ok(Coverage {
+            files: counter.read()?,
+            measured: thinned.then_some(runs),
+            ..Coverage::default()
+        })
+    }
+
+    /// Builds and starts the program that counts.
+    pub fn counter(&self) -> Result<Counter<'_>, Error> {
         let gcov = Gcov::of(&self.recipe.program.compiler)?;
         let counts = tempfile::tempdir().map_err(|cause| Error::Internal(cause.to_string()))?;
         let mut harness = self.recipe.link(Instrument::Coverage)?;
         harness.env.push(("GCOV_PREFIX".into(), counts.path().to_string_lossy().into()));
         harness.env.push(("GCOV_PREFIX_STRIP".into(), "0".into()));
         let limits = Limits { case_time: self.limits.case_time * SLOWDOWN, ..self.limits };
-        let mut server = Server::start(&harness, limits, self.budget)?;
-        let mut request = Request::new(&self.recipe.spec.schema.types);
-        let (mut runs, mut thinned) = (0, false);
-        for (op, specimens) in parcels {
-            request.repeat(op, &specimens.cases);
-            match server.ask(&mut request, self.budget) {
-                Ok(reply) if reply.end == End::Finished => runs += reply.runs,
-                Err(Silence::Halted) => self.budget.check()?,
-                _ => return Err(Error::Internal("a case fails in the build that counts".into())),
-            }
-            thinned |= specimens.thinned;
-        }
-        drop(server);
-        let linked = function_names(&harness.executable)?;
-        let mut files = BTreeMap::<PathBuf, FileCoverage>::new();
-        for object in harness.units() {
-            let (sections, mut unit) = (gcov.read(object, counts.path())?, BTreeMap::new());
-            for section in sections.into_iter().filter_map(|section| self.placed(section)) {
-                add(unit.entry(nearby(&section.file)).or_default(), section, &linked);
-            }
-            unit.into_iter().for_each(|(path, file)| files.entry(path).or_default().absorb(file));
-        }
-        Ok(Coverage {
-            files: named(files),
-            measured: thinned.then_some(runs),
-            ..Coverage::default()
+        Ok(Counter {
+            meter: self,
+            request: Request::new(&self.recipe.spec.schema.types),
+            server: Server::start(&harness, limits, self.budget)?,
+            linked: function_names(&harness.executable)?,
+            harness,
+            gcov,
+            counts,
         })
     }
 
@@ -107,6 +108,51 @@ impl Meter<'_> {
         section.lines.iter_mut().for_each(|line| line.number = place.line as u32);
         Some(Section { file: place.file, functions: Vec::new(), lines: section.lines })
     }
+}
+
+/// A running test program that counts lines and branches.
+pub struct Counter<'a> {
+    meter: &'a Meter<'a>,
+    pub request: Request<'a>,
+    server: Server,
+    harness: Harness,
+    linked: HashSet<String>,
+    gcov: Gcov,
+    counts: TempDir,
+}
+
+impl Counter<'_> {
+    /// Sends the request, whose counts add to those so far.
+    pub fn run(&mut self) -> Result<Reply, Error> {
+        let reply = self.server.ask(&mut self.request, self.meter.budget);
+        self.meter.budget.check()?;
+        reply.map_err(|_| fails())
+    }
+
+    pub fn reset(&mut self) -> Result<(), Error> {
+        let folder = self.counts.path();
+        let emptied = std::fs::read_dir(folder).and_then(|mut entries| {
+            entries.try_for_each(|entry| std::fs::remove_dir_all(entry?.path()))
+        });
+        emptied.map_err(|cause| Error::Internal(cause.to_string()))
+    }
+
+    pub fn read(&self) -> Result<Vec<FileCoverage>, Error> {
+        let mut files = BTreeMap::<PathBuf, FileCoverage>::new();
+        for object in self.harness.units() {
+            let (sections, mut unit) =
+                (self.gcov.read(object, self.counts.path())?, BTreeMap::new());
+            for section in sections.into_iter().filter_map(|section| self.meter.placed(section)) {
+                add(unit.entry(nearby(&section.file)).or_default(), section, &self.linked);
+            }
+            unit.into_iter().for_each(|(path, file)| files.entry(path).or_default().absorb(file));
+        }
+        Ok(named(files))
+    }
+}
+
+fn fails() -> Error {
+    Error::Internal("a case fails in the build that counts".into())
 }
 
 /// The inline functions of the compiler and the C library.
@@ -142,7 +188,7 @@ fn named(files: BTreeMap<PathBuf, FileCoverage>) -> Vec<FileCoverage> {
     reached.map(|(path, file)| FileCoverage { path, ..file }).collect()
 }
 
-fn excuse(error: Error) -> String {
+pub fn excuse(error: Error) -> String {
     let cause = match error {
         Error::Invalid(diagnostic) => diagnostic.message,
         Error::Build { summary, output } => {

@@ -16,6 +16,8 @@ pub enum Mode {
     Confirm,
     /// A `pure` function.
     Pure,
+    /// Many cases in an arena, with a word in the dump for how the call of each ended.
+    Survey,
 }
 
 const HEADER: usize = 5;

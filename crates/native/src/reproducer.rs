@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use heapwright_c::{Include, Unit};
+use heapwright_c::{CProgram, Include, Unit};
 use heapwright_emit::{Reproducer, Scope, UnitView, shell_word};
 use heapwright_report::{FileError, write_file};
+use heapwright_shape::Spec;
 
 use crate::build::{DROP_UNREACHED, Harness, Recipe};
 use crate::ledger::Fault;
@@ -72,15 +73,38 @@ fn flags(recipe: Recipe, unit: &Unit, sanitizers: &str) -> Vec<String> {
     flags
 }
 
-fn command(
+/// How a file that needs only a compiler is to be built.
+#[derive(Clone, Copy)]
+pub struct Linking<'a> {
+    pub sanitizers: &'a str,
+    /// The program links without dropping what is not reached.
+    pub whole: bool,
+    /// More flags, as shell text that starts with a space.
+    pub more: &'a str,
+}
+
+impl<'a> Linking<'a> {
+    pub fn of(harness: &'a Harness, recipe: Recipe) -> Self {
+        Linking { sanitizers: &harness.sanitizers, whole: harness.links_whole(recipe), more: "" }
+    }
+}
+
+/// The unit that knows most of the types.
+pub fn richest_unit(program: &CProgram, spec: &Spec) -> usize {
+    let known = |unit: &Unit| spec.schema.types.ids().filter(|&ty| unit.declares(ty)).count();
+    let units = program.units.iter().enumerate().rev();
+    units.max_by_key(|(_, unit)| known(unit)).map_or(0, |(index, _)| index)
+}
+
+pub fn command(
     recipe: Recipe,
     home: Option<usize>,
-    harness: &Harness,
+    Linking { sanitizers, whole, more }: Linking,
     path: &Path,
     folder: &Path,
 ) -> String {
-    let (program, sanitizers) = (recipe.program, &*harness.sanitizers);
-    let needless: &[&str] = if harness.links_whole(recipe) { &DROP_UNREACHED } else { &[] };
+    let program = recipe.program;
+    let needless: &[&str] = if whole { &DROP_UNREACHED } else { &[] };
     let join = |flags: &[String]| {
         let needed = flags.iter().filter(|word| !needless.contains(&word.as_str()));
         needed.map(|word| flag(word, folder)).collect::<Vec<_>>().join(" ")
@@ -106,7 +130,12 @@ fn command(
         .into_iter()
         .filter(|flag| !flag.starts_with("-fsanitize="))
         .collect();
-    steps.push(format!("{cc} {} {} {} -o {stem}.out", join(&own), inputs.join(" "), join(&link)));
+    steps.push(format!(
+        "{cc} {}{more} {} {} -o {stem}.out",
+        join(&own),
+        inputs.join(" "),
+        join(&link)
+    ));
     let env: String = program
         .env
         .iter()
@@ -133,7 +162,7 @@ pub fn write(recipe: Recipe, case: &Case, path: PathBuf) -> Result<PathBuf, File
             script: &script,
             fail_alloc: case.limits.fail_alloc,
             seconds: case.limits.case_time.as_secs() + 2,
-            command: &command(recipe, home, case.harness, &path, &folder),
+            command: &command(recipe, home, Linking::of(case.harness, recipe), &path, &folder),
             story: case.story,
         }
         .text()

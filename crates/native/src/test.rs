@@ -213,9 +213,7 @@ impl Test<'_> {
             Extent::For(_) => halt.is_none() && run.completed().is_some(),
         };
         let obstacle = |reason, message: String| Obstacle { reason, message, span: None };
-        let so_far = run.completed().map_or("before any size was complete".into(), |size| {
-            format!("after size {size} was complete")
-        });
+        let so_far = run.so_far();
         let Obstacle { reason, message, span } = match (&ledger.obstacle, halt) {
             (Some(known), _) => known.clone(),
             _ if !grows && matches!(&self.extent, Extent::Sizes(sizes) if *sizes.start() > 0) => {
@@ -268,14 +266,7 @@ impl Test<'_> {
             .values
             .map(|values| format!(", with {}", words::counted(values, "value")))
             .unwrap_or_default();
-        if let Some(cause) = &harness.shortfall {
-            let left =
-                if harness.sanitizers.is_empty() { "sanitizers" } else { "AddressSanitizer" };
-            let message = format!(
-                "this run was made without {left}, so it can miss overflows and uses after free"
-            );
-            report.warnings.push(Warning { message, help: Some(cause.clone()), place: None });
-        }
+        report.warnings.extend(harness.warning());
         let sanitizers: Vec<&str> =
             harness.sanitizers.split(',').filter(|name| !name.is_empty()).collect();
         report

@@ -1,6 +1,6 @@
 //! Turns a fault into a finding: the story, the picture and the reproducer.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use heapwright_c::Symbolizer;
 use heapwright_draw::{Culprit, Scene, infer_types};
@@ -22,7 +22,7 @@ use crate::sanitizer::Complaint;
 use crate::server::Limits;
 
 /// The most objects of an input that are written out in words.
-const MAX_LISTED: usize = 12;
+pub const MAX_LISTED: usize = 12;
 
 pub struct Witness<'a> {
     pub recipe: Recipe<'a>,
@@ -30,7 +30,7 @@ pub struct Witness<'a> {
     pub limits: Limits,
     pub evaluator: Evaluator<'a>,
     pub subject: &'a str,
-    pub out: &'a std::path::Path,
+    pub out: &'a Path,
     /// The names of the files written so far.
     pub stems: Vec<String>,
 }
@@ -94,7 +94,7 @@ impl Witness<'_> {
                 (finding.check, finding.place) = (Some(name), Some(Place::of(&spec.sources, span)));
             }
         }
-        let path = self.free_path(&op.name);
+        let path = free_path(self.out, &op.name, &mut self.stems);
         let story = format!(
             "Written by heapwright. It exits with 0 once this fault is mended.\n\n{}",
             finding.story()
@@ -155,24 +155,23 @@ impl Witness<'_> {
         new.for_each(|(object, ty)| object.ty = ty.unwrap_or(object.ty));
         walk(after).failure().filter(|failure| End::Failed(failure.kind) == reply.end).cloned()
     }
+}
 
-    /// Where an op's files go, without an extension. It never takes the place of a user's file.
-    fn free_path(&mut self, op: &str) -> PathBuf {
-        let stem = file_stem(op);
-        let is_free = |stem: &String| {
-            let old = std::fs::read(self.out.join(stem).with_extension("c")).ok();
-            !self.stems.contains(stem)
-                && old.is_none_or(|old| {
-                    String::from_utf8_lossy(&old).contains("// Written by heapwright.")
-                })
-        };
-        let free = std::iter::once(stem.clone())
-            .chain((2..).map(|n| format!("{stem}-{n}")))
-            .find(is_free)
-            .unwrap_or(stem);
-        self.stems.push(free.clone());
-        self.out.join(free)
-    }
+/// Where files of this name go, without an extension. It never takes the place of a user's file,
+/// nor of one of `taken`, to which it is added.
+pub fn free_path(out: &Path, name: &str, taken: &mut Vec<String>) -> PathBuf {
+    let stem = file_stem(name);
+    let is_free = |stem: &String| {
+        let old = std::fs::read(out.join(stem).with_extension("c")).ok();
+        !taken.contains(stem)
+            && old.is_none_or(|old| {
+                String::from_utf8_lossy(&old).contains("// Written by heapwright.")
+            })
+    };
+    let numbered = (2..).map(|n| format!("{stem}-{n}"));
+    let free = std::iter::once(stem.clone()).chain(numbered).find(is_free).unwrap_or(stem);
+    taken.push(free.clone());
+    out.join(free)
 }
 
 /// The op's parameters, and its result if there is one.

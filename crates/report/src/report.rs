@@ -134,6 +134,13 @@ impl Run {
         self.sizes.iter().take_while(|tally| tally.complete).last().map(|tally| tally.size)
     }
 
+    /// How far it had come when it was stopped.
+    pub fn so_far(&self) -> String {
+        self.completed().map_or("before any size was complete".into(), |size| {
+            format!("after size {size} was complete")
+        })
+    }
+
     pub(crate) fn is(&self, subject: &str, op: Option<&str>) -> bool {
         self.subject == subject && op == Some(&self.name)
     }

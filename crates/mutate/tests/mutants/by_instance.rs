@@ -63,7 +63,7 @@ fn the_single_mutants_of_a_list_say_what_changed() {
     let mut describer = Describer::new(predicate.schema(), predicate.roots());
     let mutants = single_mutants(&predicate, &valid[1].instance, Bounds::new(1, None));
     let lines = mutants.iter().map(|mutant| {
-        let change = describer.describe(&mutant.instance, &mutant.change.unwrap());
+        let change = describer.changed(mutant).unwrap();
         format!("{change} ({})", mutant.class())
     });
     let expected = [

@@ -9,8 +9,10 @@ use heapwright_heap::Budget;
 use heapwright_mutate::{Input, Kinds, Mutation, Outcome, Predicate};
 use heapwright_shape::{NoPureFunctions, Spec, load_text};
 
-pub const BY_INSTANCE: Kinds = Kinds { by_instance: true, by_spec: None, for_validator: false };
-pub const BY_SPEC: Kinds = Kinds { by_instance: false, by_spec: Some(1), for_validator: false };
+pub const BY_INSTANCE: Kinds =
+    Kinds { by_instance: true, by_spec: None, for_validator: false, withhold_dangling: false };
+pub const BY_SPEC: Kinds =
+    Kinds { by_instance: false, by_spec: Some(1), for_validator: false, withhold_dangling: false };
 
 pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)

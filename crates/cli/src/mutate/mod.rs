@@ -1,0 +1,266 @@
+//! `heapwright mutate`.
+
+mod output;
+mod summary;
+
+use std::io::IsTerminal;
+use std::ops::{ControlFlow, RangeInclusive};
+use std::path::PathBuf;
+
+use clap::{ValueEnum, value_parser};
+use heapwright_eval::Evaluator;
+use heapwright_mutate::{Input, Kinds, Mutation, Predicate, Scores, ValidWhen};
+use heapwright_native::{Audit, Auditor, NativePure, Validator};
+use heapwright_report::Report;
+
+use crate::args::{Bounds, Building, Running};
+use crate::failure::Failure;
+use crate::instances::Emit;
+use crate::session::{Session, or_halted};
+use crate::subject::{Subject, unknown};
+use crate::test::{Coverage, Native};
+use output::Output;
+use summary::Summary;
+
+/// What `--ignore` takes besides the names of checks.
+const FAILURES: [&str; 7] =
+    ["null", "aliased", "cycle", "sharing", "dangling", "unowned", "undefined"];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A shape file
+    subject: PathBuf,
+    /// The predicate [default: the one that no other calls]
+    #[arg(long, value_name = "P")]
+    pred: Option<String>,
+    /// How to make invalid instances [default: both ways]
+    #[arg(long, value_enum)]
+    by: Option<By>,
+    /// By spec, break this many checks at once
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=4))]
+    negate: Option<u8>,
+    /// Leave out the inputs that violate this check or have this kind of failure; may repeat
+    #[arg(long, value_name = "NAME")]
+    ignore: Vec<String>,
+    /// Keep the fewest inputs that have every class and, with --validator, the same coverage
+    #[arg(long)]
+    minimize: bool,
+    /// Print only how many there are
+    #[arg(long, conflicts_with = "emit")]
+    count: bool,
+    /// The form of the inputs; `c` is a test suite [default: json, or none with --validator]
+    #[arg(long, value_enum)]
+    emit: Option<Emit>,
+    #[command(flatten)]
+    validating: Validating,
+    #[command(flatten)]
+    bounds: Bounds,
+    #[command(flatten)]
+    building: Building,
+    #[command(flatten)]
+    native: Native,
+    #[command(flatten)]
+    running: Running,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum By {
+    /// Change the root, one pointer or one value of each valid instance
+    Instance,
+    /// The smallest instances that break one check, or one rule of ownership
+    Spec,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Testing a validator")]
+struct Validating {
+    /// Run this C function on the valid and the invalid instances
+    #[arg(long, value_name = "F", value_parser = identifier)]
+    validator: Option<String>,
+    /// Which of its results mean valid [default: told from its type and results]
+    #[arg(long, value_enum, value_name = "RESULT", requires = "validator")]
+    valid_when: Option<Meaning>,
+    /// A failed assert, an abort or an exit is a way to reject, and no crash
+    #[arg(long, requires = "validator")]
+    abort_rejects: bool,
+    /// Also give it inputs whose first fault is that an allocation is too short
+    #[arg(long, requires = "validator")]
+    dangling: bool,
+    /// Which inputs are run again to measure line and branch coverage
+    #[arg(
+        long,
+        value_enum,
+        default_value_t,
+        hide_possible_values = true,
+        value_name = "all|sample|off"
+    )]
+    coverage: Coverage,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Meaning {
+    /// True, any number but 0, or any pointer but null
+    #[value(alias = "true")]
+    Nonzero,
+    /// False, 0 or null
+    #[value(alias = "false")]
+    Zero,
+    Positive,
+    Nonnegative,
+    /// Any: it rejects with a failed assert, an abort or an exit
+    Returns,
+}
+
+impl From<Meaning> for ValidWhen {
+    fn from(meaning: Meaning) -> ValidWhen {
+        match meaning {
+            Meaning::Nonzero => ValidWhen::NonZero,
+            Meaning::Zero => ValidWhen::Zero,
+            Meaning::Positive => ValidWhen::Positive,
+            Meaning::Nonnegative => ValidWhen::NonNegative,
+            Meaning::Returns => ValidWhen::Returns,
+        }
+    }
+}
+
+fn identifier(name: &str) -> Result<String, String> {
+    let starts_well = name.starts_with(|first: char| !first.is_ascii_digit());
+    let is_one = starts_well && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    if is_one { Ok(name.into()) } else { Err("expected the name of a function".into()) }
+}
+
+impl Args {
+    fn emit(&self) -> Emit {
+        let is_quiet = self.count || self.validating.validator.is_some();
+        self.emit.unwrap_or(if is_quiet { Emit::None } else { Emit::Json })
+    }
+
+    fn kinds(&self) -> Kinds {
+        let Validating { validator, dangling, .. } = &self.validating;
+        Kinds {
+            by_instance: self.by != Some(By::Spec),
+            by_spec: (self.by != Some(By::Instance)).then_some(self.negate.unwrap_or(1).into()),
+            for_validator: validator.is_some(),
+            withhold_dangling: validator.is_some() && !dangling,
+        }
+    }
+
+    fn empty_report(&self) -> Report {
+        Report::new(
+            "mutate",
+            if self.validating.validator.is_some() { "input" } else { "invalid instance" },
+        )
+    }
+}
+
+pub fn run(args: &Args) -> Result<u8, Failure> {
+    let needs_size = || Failure::usage("`mutate` needs a size", "add --max-size N");
+    let sizes = args.bounds.sizes().ok_or_else(needs_size)?;
+    if args.negate.is_some() && args.by == Some(By::Instance) {
+        return Err(Failure::usage("--negate has no meaning with --by instance", "use --by spec"));
+    }
+    let streams = args.emit() != Emit::None;
+    let session = Session::start(&args.running, !(streams && std::io::stdout().is_terminal()));
+    let name = args.subject.display().to_string();
+    let report = or_halted(open(args, sizes, &session), args.empty_report(), &name)?;
+    session.finish_listing(&report, streams, args.count)
+}
+
+fn open(args: &Args, sizes: RangeInclusive<u32>, session: &Session) -> Result<Report, Failure> {
+    let (Session { budget, jobs, .. }, name) = (session, args.validating.validator.as_deref());
+    session.progress.stage("building");
+    let mut subject = Subject::open_naming(&args.subject, name, &args.building, budget)?;
+    let pred = subject.pred(args.pred.as_deref())?;
+    let validator =
+        name.map(|name| Validator::declare(&subject.program, &mut subject.spec, pred, name));
+    let Subject { program, spec, .. } = &subject;
+    let validator = validator.transpose().map_err(|error| Failure::of(&error, &spec.sources))?;
+    let failure = |error| Failure::native(error, &spec.sources);
+    let pure = NativePure::build(program, spec, *jobs, budget).map_err(failure)?;
+    let predicate = &Predicate::new(Evaluator { spec, pure: &pure }, pred);
+    let known = [&predicate.checks()[..], &FAILURES].concat();
+    if let Some(name) = args.ignore.iter().find(|name| !known.contains(&name.as_str())) {
+        return Err(unknown(&subject.name, "check or kind of failure", name, known));
+    }
+    let auditor =
+        validator.as_ref().map(|validator| start(args, &subject, predicate, validator, session));
+    let (values, kinds, ignored) = (args.bounds.values, args.kinds(), &args.ignore[..]);
+    let mutation = Mutation { predicate, sizes, values, kinds, ignored, jobs: *jobs, budget };
+    mutate(args, &subject, &mutation, auditor.transpose()?, session)
+}
+
+fn start<'a>(
+    args: &'a Args,
+    subject: &'a Subject,
+    predicate: &'a Predicate<'a>,
+    validator: &'a Validator,
+    session: &'a Session,
+) -> Result<Auditor<'a>, Failure> {
+    let valid_when = args.validating.valid_when.map(ValidWhen::from);
+    if let Some(refusal) = valid_when.and_then(|given| validator.refuses(given)) {
+        return Err(Failure::unplaced(refusal));
+    }
+    let audit = Audit {
+        subject: &subject.name,
+        program: &subject.program,
+        predicate,
+        validator,
+        valid_when,
+        abort_rejects: args.validating.abort_rejects,
+        minimize: args.minimize,
+        coverage: args.validating.coverage.into(),
+        limits: args.native.limits(),
+        jobs: session.jobs,
+        out: &args.running.out,
+        budget: &session.budget,
+    };
+    audit
+        .start(&args.native.sanitize())
+        .map_err(|error| Failure::native(error, &subject.spec.sources))
+}
+
+fn mutate<'a>(
+    args: &'a Args,
+    subject: &'a Subject,
+    mutation: &Mutation<'a>,
+    mut auditor: Option<Auditor<'a>>,
+    session: &Session,
+) -> Result<Report, Failure> {
+    let mut output =
+        Output::new(args.emit(), subject, mutation.predicate, auditor.as_ref(), &args.running.out);
+    let (mut scores, mut audited, mut size) = (Scores::default(), Ok(()), None);
+    let outcome = mutation.run(|input: Input<'a>| {
+        if size.replace(input.size) != Some(input.size) {
+            session.progress.restart(format!("size {}", input.size));
+        }
+        session.progress.advance(1);
+        if !args.minimize {
+            output.push(&input)?;
+        }
+        match &mut auditor {
+            Some(auditor) => audited = auditor.add(input),
+            None => scores.add(&input, None),
+        }
+        if audited.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    });
+    let mut summary = Summary { subject, mutation, report: args.empty_report() };
+    summary.mutated(outcome, args.validating.validator.as_deref())?;
+    let (mut convention, mut kept) = (None, None);
+    if let Some(auditor) = auditor {
+        session.progress.restart("measuring");
+        let (learnt, finished) = auditor.finish(&mut summary.report);
+        summary.audited(audited.and(finished))?;
+        (scores, convention, kept) = (learnt.scores, Some(learnt.convention), learnt.kept);
+    } else if args.minimize {
+        kept = Some(scores.examples());
+    }
+    summary.classes(&scores, convention);
+    if let Some(kept) = kept {
+        summary.kept(&kept);
+        let _ = kept.iter().try_for_each(|input| output.push(input));
+    }
+    if !output.finish(convention)? {
+        summary.report.scope = "before the reader closed the pipe".into();
+    }
+    Ok(summary.report)
+}
