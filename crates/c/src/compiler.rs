@@ -1,5 +1,7 @@
 //! The user's C compiler: finding it, telling it from others, and compiling through the cache.
 
+mod llvm;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 

@@ -76,9 +76,8 @@ impl Compiler {
 
     fn sanitizer_package(&self, list: &str) -> String {
         if self.is_clang() {
-            let number = self.version().split_once("version ").and_then(|(_, v)| v.split_once('.'));
-            return number
-                .map_or("libclang-rt-dev".into(), |(n, _)| format!("libclang-rt-{n}-dev"));
+            let number = self.clang_version();
+            return number.map_or("libclang-rt-dev".into(), |n| format!("libclang-rt-{n}-dev"));
         }
         let library = |name| match name {
             "address" => "libasan",

@@ -1,0 +1,99 @@
+//! The clang that writes LLVM IR for the machine, whichever compiler builds the program.
+
+use crate::compiler::{Compiler, Options};
+use crate::error::Error;
+use crate::{flags, process};
+
+/// The major versions whose IR is known.
+const VERSIONS: std::ops::RangeInclusive<u32> = 14..=22;
+
+/// These follow the user's flags. `-Wno-everything` also lets through what only newer clangs reject.
+const TO_IR: [&str; 10] = [
+    "-S",
+    "-emit-llvm",
+    "-O0",
+    "-gline-tables-only",
+    "-fdebug-compilation-dir=.",
+    "-fdiscard-value-names",
+    "-fno-exceptions",
+    "-fno-openmp",
+    "-Wno-everything",
+    "-Qunused-arguments",
+];
+
+struct Clang {
+    compiler: Compiler,
+    /// Those that came with the command of another compiler.
+    flags: Vec<String>,
+}
+
+impl Compiler {
+    /// Unoptimised, textual LLVM IR with line tables, for each text and its flags. The flags may be
+    /// meant for gcc: only those are used that change what the text means, and that clang knows.
+    pub fn llvm_ir(&self, name: &str, units: &[(String, &[String])]) -> Result<Vec<String>, Error> {
+        let clang = self.clang()?;
+        let compile = |(text, flags): &(String, &[String])| clang.compile(name, text, flags);
+        process::in_parallel(units, compile).into_iter().collect()
+    }
+
+    /// This compiler if it is a clang that will do, or else `clang`, or else the newest `clang-N`.
+    fn clang(&self) -> Result<Clang, Error> {
+        let will_do = |c: &Compiler| c.clang_version().is_some_and(|n| n >= *VERSIONS.start());
+        if will_do(self) {
+            return Ok(Clang { compiler: self.clone(), flags: Vec::new() });
+        }
+        let numbered = VERSIONS.rev().map(|version| format!("clang-{version}"));
+        for name in ["clang".to_owned()].into_iter().chain(numbered) {
+            let options =
+                Options { cc: Some(name), cflags: Vec::new(), budget: self.budget.clone() };
+            match Compiler::identify(&options, self.cache.clone()) {
+                Ok(compiler) if will_do(&compiler) => {
+                    return Ok(Clang { compiler, flags: self.command()[1..].to_vec() });
+                }
+                Err(halted @ Error::Halted(_)) => return Err(halted),
+                _ => {}
+            }
+        }
+        let message = format!("this needs clang {} or later, and none was found", VERSIONS.start());
+        Err(Error::setup(None, message).help("install the package clang"))
+    }
+
+    /// The major version, if this is clang.
+    pub(crate) fn clang_version(&self) -> Option<u32> {
+        self.version().split_once("clang version ")?.1.split('.').next()?.parse().ok()
+    }
+}
+
+impl Clang {
+    fn compile(&self, name: &str, text: &str, flags: &[String]) -> Result<String, Error> {
+        let mut kept = flags::parse(self.flags.iter().chain(flags).cloned());
+        kept.retain(flags::Flag::is_meaningful);
+        loop {
+            let words = [flags::words(&kept), TO_IR.map(String::from).into()].concat();
+            let error = match self.compiler.compile(name, text, &words) {
+                Ok(path) => {
+                    let cannot_read = |cause| format!("cannot read {}: {cause}", path.display());
+                    let bytes =
+                        std::fs::read(&path).map_err(|e| Error::setup(None, cannot_read(e)))?;
+                    return Ok(String::from_utf8_lossy(&bytes).into());
+                }
+                Err(error) => error,
+            };
+            let before = kept.len();
+            if let Error::Compile { output, .. } = &error {
+                kept.retain(|flag| !is_refused(&flag.name, output));
+            }
+            if kept.len() == before {
+                return Err(error);
+            }
+        }
+    }
+}
+
+/// Whether clang's driver complains of a flag, or of the value after its `=`.
+fn is_refused(flag: &str, output: &str) -> bool {
+    let start = flag.split_inclusive('=').next().unwrap_or(flag);
+    let spellings = [flag, start].map(|spelling| format!("'{spelling}'"));
+    let mut complaints = output.lines().filter(|line| line.starts_with("clang"));
+    complaints.any(|line| spellings.iter().any(|spelling| line.contains(spelling)))
+}
