@@ -1,6 +1,6 @@
 // What a walk owns: bits of the blocks that the allocator has handed out.
 #pragma once
-#include "walk.h"
+#include "places.h"
 
 typedef struct hw_claim {
     uint64_t from, to; // bits of a block
@@ -49,26 +49,27 @@ HW_INLINE hw_block *hw_block_at(const void *address) {
     return hw_search(address);
 }
 
-HW_PLAIN static void hw_claim_more(hw_walk *hw, hw_block *block, hw_claim new, const char *what) {
+HW_PLAIN static HW_COLD void hw_claim_more(hw_walk *hw, hw_block *block, uint64_t from, uint64_t to,
+                                           const char *what) {
     hw_claim *neighbour = NULL;
     for (hw_claim *claim = &block->claim; claim; claim = claim->next) {
-        if (claim->from < new.to &&new.from < claim->to)
+        if (claim->from < to && from < claim->to)
             hw_fail(HW_ALIASED, what);
-        if (claim->to == new.from)
+        if (claim->to == from)
             neighbour = claim;
     }
     if (neighbour) {
-        neighbour->to = new.to;
+        neighbour->to = to;
         return;
     }
-    new.next = block->claim.next;
-    block->claim.next = hw_scratch(hw, sizeof new);
-    *block->claim.next = new;
+    hw_claim *added = hw_scratch(hw, sizeof *added);
+    *added = (hw_claim){from, to, block->claim.next};
+    block->claim.next = added;
 }
 
 // Claims `width` bits, `bit` bits into what is at `address`, which was reached from `base`.
-HW_INLINE void hw_own(hw_walk *hw, const void *base, size_t align, const void *address,
-                      unsigned bit, uint64_t width, const char *what) {
+HW_INLINE HW_HOT int hw_own(hw_walk *hw, const void *base, size_t align, const void *address,
+                            unsigned bit, uint64_t width, const char *what) {
     if (!base)
         hw_fail(HW_NULL, what);
     hw_block *block = hw_block_at(address);
@@ -79,16 +80,12 @@ HW_INLINE void hw_own(hw_walk *hw, const void *base, size_t align, const void *a
         hw_fail(HW_DANGLING, what);
     hw->claims++;
     if (block->epoch == hw->epoch) {
-        hw_claim_more(hw, block, (hw_claim){from, from + width, NULL}, what);
+        hw_claim_more(hw, block, from, from + width, what);
     } else {
         block->epoch = hw->epoch;
         block->claim = (hw_claim){from, from + width, NULL};
     }
-}
-
-// The width of `count` elements, or more than any block has.
-HW_INLINE uint64_t hw_width(hw_int count, size_t size) {
-    return (uint64_t)hw_min(hw_min(count, INT64_MAX / 16) * size * 8, INT64_MAX);
+    return 1;
 }
 
 HW_INLINE int hw_owns(const hw_walk *hw, const void *address, unsigned bit, uint64_t width) {
@@ -109,24 +106,15 @@ HW_INLINE int hw_owns(const hw_walk *hw, const void *address, unsigned bit, uint
     return 0;
 }
 
-HW_INLINE void *hw_readable(const hw_walk *hw, const void *address, unsigned bit, uint64_t width) {
+HW_INLINE uint64_t hw_load(const hw_walk *hw, const void *address, unsigned bit, unsigned width) {
     if (!hw_owns(hw, address, bit, width))
         hw_fail(HW_UNOWNED, "a read of memory that is not owned");
-    return (void *)address;
+    return hw_bits(address, bit, width);
 }
 
-#define HW_OWN(pointer, what)                                                                      \
-    hw_own(hw, pointer, __alignof__(*(pointer)), pointer, 0, 8 * sizeof *(pointer), what)
-#define HW_OWN_PART(pointer, part, what) hw_own(hw, pointer, 1, &(part), 0, 8 * sizeof(part), what)
-#define HW_READ(place) (*(__typeof__(place) *)hw_readable(hw, &(place), 0, 8 * sizeof(place)))
-
-HW_INLINE uint64_t hw_bits(const void *address, unsigned bit, unsigned width) {
-    hw_int bits = 0;
-    for (unsigned i = 0; i * 8 < bit + width; i++)
-        bits |= (hw_int)((const unsigned char *)address)[i] << i * 8;
-    return (uint64_t)(bits >> bit) & UINT64_MAX >> (64 - width);
-}
-
-HW_INLINE int64_t hw_signed(uint64_t bits, unsigned width) {
-    return (int64_t)(bits << (64 - width)) >> (64 - width);
+// How many bytes from `address` on can be looked at.
+HW_INLINE size_t hw_room(const hw_walk *hw, const void *address) {
+    const hw_block *block = hw_block_at(address);
+    (void)hw;
+    return block && !block->freed ? block->size - ((const char *)address - block->start) : 0;
 }

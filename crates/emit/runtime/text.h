@@ -3,16 +3,20 @@
 #include "footprint.h"
 #include "lists.h"
 
-HW_PLAIN static hw_seq hw_string(hw_walk *hw, const void *start, const char *what) {
-    const unsigned char *bytes = start;
-    const hw_block *block = hw_block_at(start);
-    size_t room = block && !block->freed ? block->size - ((char *)start - block->start) : 0;
+// Gives its length, or -1 if it cannot be owned.
+HW_PLAIN static int64_t hw_own_string(hw_walk *hw, const void *start, const char *what) {
     size_t length = 0;
-    while (length < room && bytes[length])
+    size_t room = hw_room(hw, start);
+    while (room > 0 && ((const char *)start)[length]) {
         length++;
-    hw_own(hw, start, 1, start, 0, (length + 1) * 8, what);
-    hw_seq s = hw_new_seq(hw, length);
-    for (size_t i = 0; i < length; i++)
-        s->items[i] = bytes[i];
+        room = room > 1 ? room - 1 : hw_room(hw, hw_past(start, length));
+    }
+    return hw_own(hw, start, 1, start, 0, (length + 1) * 8, what) ? (int64_t)length : -1;
+}
+
+HW_PLAIN static hw_seq hw_string(hw_walk *hw, const void *start, int64_t length) {
+    hw_seq s = hw_new_seq(hw, (size_t)length);
+    for (size_t i = 0; i < hw_len(s); i++)
+        s->items[i] = ((const unsigned char *)start)[i];
     return s;
 }

@@ -1,6 +1,10 @@
 //! The C that generated code stands on, joined into one text without `#include`s of its own files.
 
-const FILES: [(&str, &str); 10] = [
+const FILES: [(&str, &str); 14] = [
+    ("base.h", include_str!("../runtime/base.h")),
+    ("integers.h", include_str!("../runtime/integers.h")),
+    ("places.h", include_str!("../runtime/places.h")),
+    ("sets.h", include_str!("../runtime/sets.h")),
     ("walk.h", include_str!("../runtime/walk.h")),
     ("lists.h", include_str!("../runtime/lists.h")),
     ("calls.h", include_str!("../runtime/calls.h")),
@@ -15,7 +19,7 @@ const FILES: [(&str, &str); 10] = [
 
 /// Joins runtime files.
 pub struct Amalgam<'a> {
-    /// Further files, by name.
+    /// Further files, by name. They take the place of any with the same name.
     more: &'a [(&'a str, &'a str)],
     /// Keep what is marked `#ifdef HW_HARNESS`.
     harness: bool,
@@ -28,13 +32,17 @@ impl<'a> Amalgam<'a> {
         Amalgam { more: &[], harness: false, done: Vec::new(), text: String::new() }
     }
 
+    pub fn with(more: &'a [(&'a str, &'a str)]) -> Self {
+        Amalgam { more, ..Amalgam::standalone() }
+    }
+
     pub fn for_harness(more: &'a [(&'a str, &'a str)]) -> Self {
         Amalgam { more, harness: true, ..Amalgam::standalone() }
     }
 
     /// Appends a file, and first those that it includes, unless they are there already.
     pub fn add(&mut self, name: &str) -> &mut Self {
-        let file = FILES.iter().chain(self.more).find(|(known, _)| *known == name);
+        let file = self.more.iter().chain(&FILES).find(|(known, _)| *known == name);
         let Some(&(name, source)) = file.filter(|(name, _)| !self.done.contains(name)) else {
             return self;
         };

@@ -1,15 +1,20 @@
 //! C and shell text in which the user's words stay words.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
 /// Indented lines of C.
 #[derive(Default)]
 pub struct Lines {
     pub text: String,
-    depth: usize,
+    pub depth: usize,
 }
 
 impl Lines {
+    pub fn at_depth(depth: usize) -> Lines {
+        Lines { text: String::new(), depth }
+    }
+
     pub fn line(&mut self, line: impl AsRef<str>) {
         let line = line.as_ref();
         let indent = if line.is_empty() { 0 } else { self.depth * 4 };
@@ -27,8 +32,12 @@ impl Lines {
     }
 
     pub fn close(&mut self) {
+        self.close_with("");
+    }
+
+    pub fn close_with(&mut self, rest: &str) {
         self.depth -= 1;
-        self.line("}");
+        self.line(format!("}}{rest}"));
     }
 
     pub fn comment(&mut self, text: &str) {
@@ -77,6 +86,34 @@ pub fn bare(expr: &str) -> &str {
 pub fn call<S: AsRef<str>>(function: &str, args: impl IntoIterator<Item = S>) -> String {
     let args: Vec<String> = args.into_iter().map(|arg| bare(arg.as_ref()).to_owned()).collect();
     format!("{function}({})", args.join(", "))
+}
+
+/// Each byte of a line of C that is outside its strings and its comment, with its offset.
+pub fn code_in(line: &str) -> impl Iterator<Item = (usize, u8)> {
+    let (mut quoted, mut escaped) = (false, false);
+    let code = line.bytes().enumerate().filter(move |&(_, byte)| {
+        let inside = quoted;
+        quoted ^= byte == b'"' && !escaped;
+        escaped = inside && !escaped && byte == b'\\';
+        !inside
+    });
+    code.take_while(|&(at, _)| !line.as_bytes()[at..].starts_with(b"//"))
+}
+
+/// The identifiers in some C, other than members and tags.
+pub fn variables_in(code: &str) -> HashSet<&str> {
+    let is_letter = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let mut found = HashSet::new();
+    for line in code.lines() {
+        for (at, _) in code_in(line).filter(|&(_, byte)| is_letter(byte.into())) {
+            let (before, rest) = line.split_at(at);
+            let is_tag = ["struct ", "union ", "->", "."].iter().any(|mark| before.ends_with(mark));
+            if !is_tag && !before.ends_with(is_letter) {
+                found.extend(rest.split(|c| !is_letter(c)).next());
+            }
+        }
+    }
+    found
 }
 
 /// `name` with everything that C does not allow in an identifier replaced.

@@ -1,46 +1,45 @@
 //! Expressions. Each comes out as a C expression that can stand beside any operator, after any
 //! statements that it needs. Only statements own, so they alone must keep their order.
 
-use heapwright_shape::ir::{Arith, Builtin, Compare, Expr, ExprKind, Ty};
+use heapwright_heap::Kind;
+use heapwright_shape::Span;
+use heapwright_shape::ir::{Compare, Expr, ExprKind, LocalId, PureId, Ty};
 
 use super::values::{element, join};
-use super::{Emitter, carried};
-use crate::text::{bare, call, declare, integer};
+use super::{Emitter, Need, Slot, Target, carried};
+use crate::text::{bare, call};
 use crate::thunk::Thunk;
 
-pub fn has_statements(expr: &Expr) -> bool {
-    use ExprKind::{Comprehension, Pred, String};
-    matches!(
-        expr.kind,
-        Pred(..) | String(_) | Comprehension { .. } | ExprKind::Builtin(Builtin::Flatten, _)
-    ) || expr.operands().into_iter().any(has_statements)
+fn is_variable(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Member(record, _) => is_variable(record),
+        kind => matches!(kind, ExprKind::Local(_)),
+    }
 }
 
 impl Emitter<'_> {
-    pub(super) fn temporary(&mut self, ty: &Ty, value: &str) -> String {
-        let name = self.names.fresh("part");
-        let declaration = declare(&self.c_type(ty), &name);
-        self.out.line(format!("{declaration} = {};", bare(value)));
-        name
+    fn value_type(&mut self, expr: &Expr, need: Need) -> String {
+        let range = self.range(expr);
+        let narrow = expr.ty == Ty::Int && range.is_narrow() && !range.infinite;
+        if narrow || need == Need::Length { "int64_t".into() } else { self.c_type(&expr.ty) }
     }
 
     /// `value`, evaluated now, so that it can be used later or twice.
-    pub(super) fn settled(&mut self, expr: &Expr, value: String) -> String {
-        use ExprKind::{Bool, Int, Local, Null, Pred, Symbol};
-        match expr.kind {
-            Int(_) | Bool(_) | Null | Local(_) | Symbol(_) | Pred(..) => value,
-            _ => self.temporary(&expr.ty, &value),
+    pub(crate) fn settled(&mut self, expr: &Expr, need: Need, value: String) -> String {
+        use ExprKind::{Bool, Int, Null, Symbol};
+        let is_name = value.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if is_name || is_variable(expr) || matches!(expr.kind, Int(_) | Bool(_) | Null | Symbol(_))
+        {
+            return value;
         }
+        let c_type = self.value_type(expr, need);
+        self.temporary(&c_type, "part", &value)
     }
 
     /// Evaluates from left to right.
     pub(super) fn in_order(&mut self, exprs: &[&Expr]) -> Vec<String> {
-        let last = exprs.iter().rposition(|expr| has_statements(expr)).unwrap_or(0);
-        let value = |(index, expr): (usize, &&Expr)| {
-            let value = self.expr(expr);
-            if index < last { self.settled(expr, value) } else { value }
-        };
-        exprs.iter().enumerate().map(value).collect()
+        let needed: Vec<_> = exprs.iter().map(|&expr| (expr, Need::Value)).collect();
+        self.as_needed(&needed).into_iter().flatten().collect()
     }
 
     pub(super) fn operands<const N: usize>(&mut self, exprs: [&Expr; N]) -> [String; N] {
@@ -48,85 +47,83 @@ impl Emitter<'_> {
         std::array::from_fn(|_| values.next().unwrap_or_default())
     }
 
-    pub(super) fn expr(&mut self, expr: &Expr) -> String {
-        let value = self.last_expr(expr);
-        match expr.kind {
-            ExprKind::Pred(..) | ExprKind::String(_) => self.temporary(&expr.ty, &value),
-            _ => value,
+    pub(crate) fn expr(&mut self, expr: &Expr) -> String {
+        self.evaluate(expr, Need::Value)
+    }
+
+    pub(super) fn evaluate(&mut self, expr: &Expr, need: Need) -> String {
+        let value = self.evaluate_last(expr, need);
+        if !matches!(expr.kind, ExprKind::Pred(pred, _) if self.is_unrolled(pred)) {
+            return value;
+        }
+        let c_type = self.value_type(expr, need);
+        self.temporary(&c_type, "part", &value)
+    }
+
+    /// As [`evaluate`](Self::evaluate), for a value that is used before any other predicate runs.
+    pub(super) fn evaluate_last(&mut self, expr: &Expr, need: Need) -> String {
+        if let Some(slot) = self.function.owner.source(expr) {
+            self.demand(slot.clone(), need);
+            let kept = match &expr.kind {
+                ExprKind::Member(record, index) => {
+                    format!("{}.{}", self.expr(record), self.members(&record.ty)[*index])
+                }
+                ExprKind::Pred(pred, args) => self.run_pred(*pred, args, None),
+                ExprKind::Local(local) => self.name_of(*local),
+                _ => String::new(),
+            };
+            return self.taken_from(slot, kept, need);
+        }
+        match &expr.kind {
+            ExprKind::If(condition, then, otherwise) => {
+                self.conditional(expr, need, condition, [then, otherwise])
+            }
+            _ if need == Need::Length => self.length(expr),
+            _ => self.computed(expr),
         }
     }
 
-    /// As [`expr`](Self::expr), for one that is evaluated at once and so may itself own.
-    pub(super) fn last_expr(&mut self, expr: &Expr) -> String {
-        let spec = self.scope.spec;
+    pub(super) fn name_of(&self, local: LocalId) -> String {
+        self.function.locals[&(self.function.owner, local)].clone()
+    }
+
+    pub(super) fn local(&self, local: LocalId) -> String {
+        self.decoded(&Slot::Local(self.function.owner, local), self.name_of(local))
+    }
+
+    fn computed(&mut self, expr: &Expr) -> String {
         let all = |this: &mut Self| this.in_order(&expr.operands());
         match &expr.kind {
-            ExprKind::Int(value) => integer(*value),
-            ExprKind::Bool(value) => u8::from(*value).to_string(),
-            ExprKind::Null | ExprKind::Size => "NULL".into(),
+            ExprKind::Int(value) => self.number(expr, *value),
+            ExprKind::Bool(value) => self.truth(*value).into(),
+            ExprKind::AllocFailed if self.target == Target::Guard => "false".into(),
             ExprKind::AllocFailed => "hw_heap.alloc_failed".into(),
-            ExprKind::Local(local) => self.locals[*local].clone(),
-            ExprKind::Symbol(symbol) => {
-                let symbol = &spec.schema.symbols[*symbol];
-                let address = self.scope.address_of(&symbol.name, symbol.unit);
-                format!("(({}){})", self.c_type(&expr.ty), address.trim_start_matches("(void *)"))
+            ExprKind::Null | ExprKind::Size => "NULL".into(),
+            ExprKind::Local(_) | ExprKind::Member(..) | ExprKind::Pred(..) | ExprKind::If(..) => {
+                self.expr(expr)
             }
+            ExprKind::Symbol(symbol) => self.symbol(*symbol, &expr.ty),
             ExprKind::Read(place) => self.read(place, &expr.ty),
             ExprKind::Address(place) => {
                 format!("(({}){})", self.c_type(&expr.ty), self.spot(place).address)
             }
             ExprKind::Owned(place) => self.is_owned(place),
             ExprKind::Container { pointer, offset, member } => {
-                let (pointer, ty) = (self.expr(pointer), self.c_type(&expr.ty));
-                let offset = match ty.strip_suffix(" *").filter(|&record| record != "void") {
-                    Some(record) => format!("offsetof({record}, {member})"),
-                    None => offset.to_string(),
-                };
-                format!("(({ty}){})", call("hw_container", [pointer, offset]))
+                self.container(&expr.ty, pointer, *offset, member)
             }
-            ExprKind::Cast(inner) => {
-                let (value, ty) = (self.expr(inner), self.c_type(&expr.ty));
-                match (&inner.ty, &expr.ty) {
-                    (Ty::Ptr(_), Ty::Int) => format!("((hw_int)(intptr_t){value})"),
-                    (Ty::Int, Ty::Ptr(_)) => format!("(({ty})(uintptr_t){value})"),
-                    (Ty::Bool | Ty::Ptr(_), _) => format!("(({ty}){value})"),
-                    _ => value,
-                }
-            }
-            ExprKind::Not(inner) => format!("(!{})", self.expr(inner)),
-            ExprKind::Arith(op, ..) => call(arith(*op), all(self)),
+            ExprKind::Cast(inner) => self.cast(inner, &expr.ty),
+            ExprKind::Not(inner) => self.negation(inner),
+            ExprKind::Arith(op, a, b) => self.arith(expr, *op, a, b),
             ExprKind::Compare(op, a, b) => self.comparison(*op, a, b),
             ExprKind::And(a, b) => self.short_circuit(a, "&&", b),
             ExprKind::Or(a, b) => self.short_circuit(a, "||", b),
-            ExprKind::If(condition, then, otherwise) => {
-                self.conditional(&expr.ty, condition, [then, otherwise])
-            }
-            ExprKind::Collection(_) => {
-                let items = all(self).iter().map(|item| self.singleton(&expr.ty, item)).collect();
-                joined(&expr.ty, items).unwrap_or_else(|| self.empty(&expr.ty))
-            }
-            ExprKind::Record(fields) => {
-                let (values, members) = (all(self), self.members(&expr.ty));
-                let fields = fields
-                    .iter()
-                    .zip(&values)
-                    .map(|((at, _), value)| format!(".{} = {}", members[*at], bare(value)));
-                format!(
-                    "(({}){{{}}})",
-                    self.c_type(&expr.ty),
-                    fields.collect::<Vec<_>>().join(", ")
-                )
-            }
-            ExprKind::Member(record, index) => {
-                format!("{}.{}", self.expr(record), self.members(&record.ty)[*index])
-            }
+            ExprKind::Collection(items) => self.collection(&expr.ty, items),
+            ExprKind::Record(fields) => self.record(&expr.ty, fields),
             ExprKind::Range { from, to, inclusive } => {
                 self.runtime.insert("lists.h");
                 let [from, to] = self.operands([from, to]);
-                call(
-                    "hw_range",
-                    ["hw".into(), from, if *inclusive { call("hw_add", [&*to, "1"]) } else { to }],
-                )
+                let end = if *inclusive { call("hw_add", ["hw", &to, "1"]) } else { to };
+                call("hw_range", ["hw", &from, &end])
             }
             ExprKind::Join(a, b) => {
                 let [a, b] = self.operands([a, b]);
@@ -137,60 +134,108 @@ impl Emitter<'_> {
                 call("hw_subtract", ["hw", &a, &b, &self.order(element(&expr.ty))])
             }
             ExprKind::In(item, collection) => self.membership(item, collection),
-            ExprKind::Index(list, index) => {
-                let [list, index] = self.operands([list, index]);
-                self.unboxed(&expr.ty, &call("hw_at", ["hw", &list, &index]))
+            ExprKind::Index(..) => {
+                let operands = all(self);
+                let item = self.fallible("hw_at", operands);
+                self.unboxed(&expr.ty, &item)
             }
-            ExprKind::Slice(..) => call("hw_slice", ["hw".to_owned()].into_iter().chain(all(self))),
+            ExprKind::Slice(..) => {
+                let operands = all(self);
+                self.fallible("hw_slice", operands)
+            }
             ExprKind::Comprehension { local, source, filter, item } => {
-                let empty = self.empty(&expr.ty);
-                let result = self.temporary(&expr.ty, &empty);
-                self.each(*local, source, |this| {
-                    if let Some(filter) = filter {
-                        let filter = this.expr(filter);
-                        this.out.line(format!("if (!{filter})"));
-                        this.out.line("    continue;");
-                    }
-                    let item = this.expr(item);
-                    let item = this.singleton(&expr.ty, &item);
-                    this.out.line(format!("{result} = {};", join(&expr.ty, &result, &item)));
-                });
-                result
+                self.comprehension(&expr.ty, (*local, source), filter.as_deref(), item)
             }
             ExprKind::Builtin(builtin, of) => self.builtin(*builtin, of, &expr.ty),
             ExprKind::String(pointer) => {
-                self.runtime.insert("text.h");
-                call(
-                    "hw_string",
-                    [
-                        "hw",
-                        &self.expr(pointer),
-                        &self.label(spec.sources.text(expr.span), expr.span),
-                    ],
-                )
+                let (start, length) = self.own_string(pointer, expr.span);
+                call("hw_string", ["hw", &start, &length])
             }
-            ExprKind::Pred(pred, _) => {
-                call(&self.pred_name(*pred), ["hw".to_owned()].into_iter().chain(all(self)))
-            }
-            ExprKind::Pure(function, _) => {
-                let thunk = Thunk::of_pure(spec, *function);
-                let args = thunk.carriers(self.scope.types()).into_iter().zip(all(self));
-                let value = call(&thunk.name, args.map(|(carrier, arg)| carried(carrier, &arg)));
-                format!(
-                    "(({}){})",
-                    self.c_type(&expr.ty),
-                    self.received(spec.pure[*function].result, &value)
-                )
+            ExprKind::Pure(function, args) => self.pure_call(*function, args, &expr.ty),
+        }
+    }
+
+    fn symbol(&mut self, symbol: usize, ty: &Ty) -> String {
+        let (symbol, ty) = (&self.scope.spec.schema.symbols[symbol], self.c_type(ty));
+        match (self.target, &self.scope.types()[symbol.ty].kind) {
+            (Target::Guard, Kind::Function(_)) => format!("(({ty})(uintptr_t)&{})", symbol.name),
+            (Target::Guard, _) => format!("(({ty})&{})", symbol.name),
+            (Target::Test, _) => {
+                let address = self.scope.address_of(&symbol.name, symbol.unit);
+                format!("(({ty}){})", address.trim_start_matches("(void *)"))
             }
         }
     }
 
+    fn cast(&mut self, inner: &Expr, to: &Ty) -> String {
+        let (value, ty) = (self.expr(inner), self.c_type(to));
+        match (&inner.ty, to) {
+            (Ty::Ptr(_), Ty::Int) => format!("((intptr_t){value})"),
+            (Ty::Int, Ty::Ptr(_)) => format!("(({ty})(uintptr_t){value})"),
+            (Ty::Bool, _) => format!("((int){value})"),
+            (Ty::Ptr(_), _) => format!("(({ty}){value})"),
+            _ => value,
+        }
+    }
+
+    fn record(&mut self, ty: &Ty, fields: &[(usize, Expr)]) -> String {
+        let wanted: Vec<_> =
+            fields.iter().map(|(at, value)| (value, Slot::Field(ty.clone(), *at))).collect();
+        let (values, members) = (self.for_slots(&wanted), self.members(ty));
+        let kept = fields
+            .iter()
+            .zip(values)
+            .filter_map(|((at, _), value)| Some(format!(".{} = {}", members[*at], bare(&value?))));
+        let kept: Vec<String> = kept.collect();
+        let kept = if kept.is_empty() { "0".into() } else { kept.join(", ") };
+        format!("(({}){{{kept}}})", self.c_type(ty))
+    }
+
+    /// Gives where the string starts, and its length.
+    pub(super) fn own_string(&mut self, pointer: &Expr, span: Span) -> (String, String) {
+        self.runtime.insert("text.h");
+        self.mentions.claim_bits |= 8;
+        let start = self.expr(pointer);
+        let start = self.settled(pointer, Need::Value, start);
+        let label = self.label(self.scope.spec.sources.text(span), span);
+        let length = call("hw_own_string", ["hw", &start, &label]);
+        let length = self.temporary("int64_t", "length", &length);
+        self.give_up_if(&format!("{length} < 0"));
+        (start, length)
+    }
+
+    fn pure_call(&mut self, function: PureId, args: &[Expr], ty: &Ty) -> String {
+        let spec = self.scope.spec;
+        let thunk = Thunk::of_pure(spec, function);
+        self.mentions.pure.insert(function);
+        let args = self.in_order(&args.iter().collect::<Vec<_>>());
+        let args = thunk.carriers(self.scope.types()).into_iter().zip(args);
+        let walk = (self.target == Target::Guard).then(|| "hw".to_owned());
+        let args = walk.into_iter().chain(args.map(|(carrier, arg)| carried(carrier, &arg)));
+        let value = self.received(spec.pure[function].result, &call(&thunk.name, args));
+        if *ty == Ty::Int { value } else { format!("(({}){value})", self.c_type(ty)) }
+    }
+
+    pub(super) fn negation(&mut self, condition: &Expr) -> String {
+        use Compare::*;
+        match &condition.kind {
+            ExprKind::Not(inner) => self.expr(inner),
+            ExprKind::Compare(op, a, b) => {
+                self.comparison([Ne, Eq, Ge, Gt, Le, Lt][*op as usize], a, b)
+            }
+            _ => format!("(!{})", self.expr(condition)),
+        }
+    }
+
     fn comparison(&mut self, op: Compare, left: &Expr, right: &Expr) -> String {
-        let [a, b] = self.operands([left, right]);
-        let sign = ["==", "!=", "<", "<=", ">", ">="][op as usize];
+        let mut values = self.operands([left, right]);
+        if left.ty == Ty::Int {
+            values = self.comparable([left, right], values);
+        }
+        let ([a, b], sign) = (values, ["==", "!=", "<", "<=", ">", ">="][op as usize]);
         match &left.ty {
             Ty::Ptr(_) if left.ty != right.ty && a != "NULL" && b != "NULL" => {
-                format!("((void *){a} {sign} (void *){b})")
+                format!("((const void *){a} {sign} (const void *){b})")
             }
             Ty::Unit | Ty::Int | Ty::Bool | Ty::Ptr(_) => format!("({a} {sign} {b})"),
             Ty::Set(element) => {
@@ -203,122 +248,41 @@ impl Emitter<'_> {
 
     fn short_circuit(&mut self, a: &Expr, operator: &str, b: &Expr) -> String {
         let a = self.expr(a);
-        if !has_statements(b) {
+        if !self.takes_statements(b, Need::Value) {
             return format!("({a} {operator} {})", self.expr(b));
         }
-        let result = self.temporary(&Ty::Bool, &a);
-        self.out.open(format!("if ({}{result})", if operator == "||" { "!" } else { "" }));
-        self.assign(&result, b);
+        let c_type = self.c_type(&Ty::Bool);
+        let result = self.temporary(&c_type, "holds", &a);
+        self.open(format!("if ({}{result})", if operator == "||" { "!" } else { "" }));
+        self.assign(&result, b, Need::Value);
         self.out.close();
         result
     }
 
-    fn conditional(&mut self, ty: &Ty, condition: &Expr, [then, otherwise]: [&Expr; 2]) -> String {
-        let condition = self.expr(condition);
-        if !has_statements(then) && !has_statements(otherwise) {
-            return format!("({condition} ? {} : {})", self.expr(then), self.expr(otherwise));
+    fn conditional(&mut self, whole: &Expr, need: Need, test: &Expr, arms: [&Expr; 2]) -> String {
+        let test = self.expr(test);
+        if !arms.iter().any(|arm| self.takes_statements(arm, need)) {
+            let [then, otherwise] = arms.map(|arm| self.evaluate(arm, need));
+            return format!("({test} ? {then} : {otherwise})");
         }
-        let result = self.names.fresh("part");
-        let declaration = declare(&self.c_type(ty), &result);
-        self.out.line(format!("{declaration};"));
-        self.out.open(format!("if ({})", bare(&condition)));
-        self.assign(&result, then);
+        let c_type = self.value_type(whole, need);
+        let zero = if matches!(whole.ty, Ty::Set(_) | Ty::Record(_)) && need == Need::Value {
+            "{0}"
+        } else {
+            "0"
+        };
+        let (fallible, result) = (self.function.fallible, self.temporary(&c_type, "part", zero));
+        self.function.fallible = fallible;
+        self.open(format!("if ({})", bare(&test)));
+        self.assign(&result, arms[0], need);
         self.out.otherwise();
-        self.assign(&result, otherwise);
+        self.assign(&result, arms[1], need);
         self.out.close();
         result
     }
 
-    fn assign(&mut self, variable: &str, expr: &Expr) {
-        let value = self.last_expr(expr);
-        self.out.line(format!("{variable} = {};", bare(&value)));
-    }
-
-    fn membership(&mut self, item: &Expr, collection: &Expr) -> String {
-        if let ExprKind::Range { from, to, inclusive } = &collection.kind {
-            let [item, from, to] = self.operands([item, from, to]);
-            return call(
-                "hw_between",
-                [item, from, if *inclusive { to } else { format!("(hw_int){to} - 1") }],
-            );
-        }
-        if let ExprKind::Collection(options) = &collection.kind
-            && options.iter().all(|option| matches!(option.kind, ExprKind::Int(_)))
-            && !options.is_empty()
-        {
-            let item = self.expr(item);
-            let tests: Vec<String> =
-                options.iter().map(|option| format!("{item} == {}", self.expr(option))).collect();
-            return format!("({})", tests.join(" || "));
-        }
-        let [value, list] = self.operands([item, collection]);
-        let function = if let Ty::Set(_) = collection.ty { "hw_in_set" } else { "hw_in_seq" };
-        call(
-            function,
-            ["hw", &self.boxed(&item.ty, &value), &list, &self.order(element(&collection.ty))],
-        )
-    }
-
-    fn builtin(&mut self, builtin: Builtin, of: &Expr, result: &Ty) -> String {
-        let order = self.order(element(&of.ty));
-        match (builtin, &of.ty) {
-            (Builtin::Abs, _) => return call("hw_abs", [self.expr(of)]),
-            (Builtin::Len, Ty::Set(_)) => {
-                return format!("((hw_int){})", call("hw_set_len", ["hw", &self.expr(of), &order]));
-            }
-            (Builtin::Set, Ty::Set(_)) => return self.expr(of),
-            _ => {}
-        }
-        let (element, items) = self.elements(of);
-        match builtin {
-            Builtin::Abs | Builtin::Len => format!("((hw_int){})", call("hw_len", [items])),
-            Builtin::Min | Builtin::Max => {
-                let sign = if builtin == Builtin::Min { "-1" } else { "1" };
-                self.unboxed(element, &call("hw_extreme", ["hw", &items, sign, &order]))
-            }
-            Builtin::Sum => call("hw_sum", ["hw", &items]),
-            Builtin::Sort => call("hw_sort", ["hw", &items, &order]),
-            Builtin::Reverse => call("hw_reverse", ["hw", &items]),
-            Builtin::Set => {
-                call("hw_set_from", ["hw", &items, if *element == Ty::Int { "1" } else { "0" }])
-            }
-            Builtin::Flatten => {
-                let (items, empty) =
-                    (self.temporary(&Ty::Seq(element.clone().into()), &items), self.empty(result));
-                let (joined, index) = (self.temporary(result, &empty), self.names.fresh("i"));
-                let item = self.unboxed(element, &format!("hw_items(hw, {items})[{index}]"));
-                self.out.line(format!(
-                    "for (size_t {index} = 0; {index} < hw_len({items}); {index}++)"
-                ));
-                self.out.line(format!("    {joined} = {};", join(result, &joined, &item)));
-                joined
-            }
-        }
-    }
-}
-
-/// Joins collections as a balanced tree, because compilers limit how deeply calls may nest.
-fn joined(ty: &Ty, mut parts: Vec<String>) -> Option<String> {
-    if parts.len() <= 1 {
-        return parts.pop();
-    }
-    let back = parts.split_off(parts.len() / 2);
-    Some(join(ty, &joined(ty, parts)?, &joined(ty, back)?))
-}
-
-fn arith(op: Arith) -> &'static str {
-    match op {
-        Arith::Add => "hw_add",
-        Arith::Sub => "hw_sub",
-        Arith::Mul => "hw_mul",
-        Arith::Div => "hw_div",
-        Arith::Rem => "hw_rem",
-        Arith::Shl => "hw_shl",
-        Arith::Shr => "hw_shr",
-        Arith::BitAnd => "hw_and",
-        Arith::BitOr => "hw_or",
-        Arith::BitXor => "hw_xor",
-        Arith::Min => "hw_min",
-        Arith::Max => "hw_max",
+    fn assign(&mut self, variable: &str, expr: &Expr, need: Need) {
+        let value = self.evaluate_last(expr, need);
+        self.line(format!("{variable} = {};", bare(&value)));
     }
 }

@@ -1,21 +1,31 @@
 //! Places: reading and owning memory, by name where the types are in scope and else by offset.
 
-use heapwright_heap::{Kind, Repr, Scalar};
+use heapwright_heap::{Kind, Repr, Scalar, TypeId};
 use heapwright_shape::ir::{Expr, ExprKind, Place, Step, Ty};
 
-use super::Emitter;
-use crate::text::{bare, call};
+use super::{Emitter, Need, Target};
+use crate::text::call;
 
 pub struct Spot {
     base: String,
-    /// The place itself, if C can name it and take its address.
+    /// The place itself, if C can name it.
     lvalue: Option<String>,
-    /// The place is `bit` bits, fewer than 8, into the byte here.
+    /// The place is `bit` bits, fewer than 8, into the byte here. `base` may be wild.
     pub address: String,
     bit: u64,
 }
 
+fn pointee(pointer: &Expr) -> TypeId {
+    if let Ty::Ptr(target) = pointer.ty { target } else { heapwright_heap::Types::VOID }
+}
+
 impl Emitter<'_> {
+    /// C's name for a type, if it has one here.
+    fn spelled(&mut self, ty: TypeId) -> Option<String> {
+        self.mentions.types.insert(ty);
+        (self.scope.pointer_to(ty) != "void *").then(|| self.scope.types()[ty].spelling.clone())
+    }
+
     pub(super) fn spot(&mut self, place: &Place) -> Spot {
         let values = self.in_order(&place.operands());
         self.spot_from(place, values)
@@ -24,121 +34,99 @@ impl Emitter<'_> {
     /// For an `own`, which mentions the base twice.
     fn settled_spot(&mut self, place: &Place) -> Spot {
         let base = self.expr(&place.base);
-        let base = self.settled(&place.base, base);
+        let base = self.settled(&place.base, Need::Value, base);
         let indexes = self.in_order(&place.operands()[1..]);
         self.spot_from(place, [vec![base], indexes].concat())
     }
 
     fn spot_from(&mut self, place: &Place, values: Vec<String>) -> Spot {
-        let types = self.scope.types();
-        let mut values = values.into_iter();
+        let (types, mut values) = (self.scope.types(), values.into_iter());
         let base = values.next().unwrap_or_default();
-        let typed = self.c_type(&place.base.ty) != "void *";
-        let pointer = if base == "NULL" {
-            format!("(({})NULL)", self.c_type(&place.base.ty))
-        } else {
-            base.clone()
-        };
-        let mut lvalue = typed.then(String::new);
-        let mut address = format!("(char *){base}");
-        for (position, step) in place.path.iter().enumerate() {
+        let outer = self.spelled(pointee(&place.base)).filter(|_| base != "NULL");
+        let (mut path, mut offsets) = (Some(String::new()), Vec::new());
+        let mut is_member = !place.path.is_empty();
+        for step in &place.path {
             let suffix = match *step {
                 Step::Field { record, index } => {
-                    let field = &types.fields(record)[index];
-                    let dot = if position == 0 { "->" } else { "." };
-                    field.width.is_none().then(|| format!("{dot}{}", field.name))
+                    self.mentions.types.insert(record);
+                    is_member &= types.fields(record)[index].width.is_none();
+                    Some(format!(".{}", types.fields(record)[index].name))
                 }
-                Step::View { .. } => None,
+                Step::View { record, .. } => {
+                    self.mentions.types.insert(record);
+                    None
+                }
                 Step::Element { stride, length, .. } => {
-                    let index = values.next().unwrap_or_default();
-                    let index = match length {
-                        Some(length) => call("hw_index", [index, length.to_string()]),
-                        None => call("hw_step", [index]),
-                    };
-                    address += &format!(" + {index} * {stride}");
+                    let mut index = values.next().unwrap_or_default();
+                    if let Some(length) = length {
+                        index = self.fallible("hw_index", [index, length.to_string()]);
+                    }
+                    offsets.push(call("hw_bytes", [&index, &stride.to_string()]));
+                    is_member = false;
                     Some(format!("[{index}]"))
                 }
             };
-            lvalue = lvalue.zip(suffix).map(|(path, suffix)| path + &suffix);
+            path = path.zip(suffix).map(|(path, suffix)| path + &suffix);
         }
-        let whole = place.width == types[place.ty].size * 8 && place.width > 0;
-        let lvalue = lvalue
-            .filter(|_| whole)
-            .map(|path| if path.is_empty() { format!("(*{pointer})") } else { pointer + &path });
-        let address = match &lvalue {
-            _ if place.path.is_empty() => base.clone(),
-            Some(lvalue) => format!("&{lvalue}"),
-            None if place.bit < 8 => format!("({address})"),
-            None => format!("({address} + {})", place.bit / 8),
+        let named = outer.zip(path);
+        match &named {
+            Some((outer, path)) if is_member => offsets.push(call("offsetof", [outer, &path[1..]])),
+            _ if place.bit >= 8 => offsets.push((place.bit / 8).to_string()),
+            _ => {}
+        }
+        let lvalue = named.map(|(_, path)| match path.strip_prefix('.') {
+            Some(members) => format!("{base}->{members}"),
+            None if path.is_empty() => format!("(*{base})"),
+            None => format!("{base}{path}"),
+        });
+        let address = match offsets.is_empty() {
+            true => base.clone(),
+            false => call("hw_past", [&base, &offsets.join(" + ")]),
         };
         Spot { base, lvalue, address, bit: place.bit % 8 }
     }
 
-    /// Whether an `own` above has certainly claimed this place.
-    fn is_surely_owned(&self, place: &Place) -> bool {
-        let (&ExprKind::Local(local), &Ty::Ptr(outer)) = (&place.base.kind, &place.base.ty) else {
-            return false;
-        };
-        let mut bits = place.bit..place.bit + place.width;
-        for step in &place.path {
-            match step {
-                Step::Element { length: None, .. } => return false,
-                Step::Element { .. } => bits = 0..self.scope.types()[outer].size * 8,
-                _ => {}
-            }
-        }
-        self.owned.iter().any(|(known, owned)| {
-            *known == local && owned.start <= bits.start && bits.end <= owned.end
-        })
+    pub(super) fn container(&mut self, ty: &Ty, of: &Expr, offset: u64, member: &str) -> String {
+        let outer = if let Ty::Ptr(outer) = *ty { self.spelled(outer) } else { None };
+        let offset = outer.map_or(offset.to_string(), |outer| call("offsetof", [&*outer, member]));
+        format!("(({}){})", self.c_type(ty), call("hw_container", [self.expr(of), offset]))
     }
 
     pub(super) fn read(&mut self, place: &Place, ty: &Ty) -> String {
-        let (spot, sure) = (self.spot(place), self.is_surely_owned(place));
-        let Some(Scalar { width, repr, .. }) = place.scalar else { return "0".into() };
-        let address = match sure {
-            true => spot.address,
-            false => call(
-                "hw_readable",
-                ["hw", &spot.address, &spot.bit.to_string(), &width.to_string()],
-            ),
-        };
-        let whole = spot.bit == 0 && matches!(width, 8 | 16 | 32 | 64);
-        let value = match (spot.lvalue, repr) {
-            (Some(lvalue), _) if repr != Repr::Bool => {
-                if sure {
-                    lvalue
-                } else {
-                    call("HW_READ", [lvalue])
-                }
-            }
-            (_, Repr::Float) => {
-                format!("*({} *){address}", if width == 32 { "float" } else { "double" })
-            }
-            (_, Repr::Pointer { low: 0 }) if width == 64 => format!("*(void **){address}"),
-            (_, Repr::Signed) if whole => format!("(*(int{width}_t *){address})"),
-            (_, Repr::Unsigned | Repr::Bool) if whole => format!("*(uint{width}_t *){address}"),
-            _ => {
-                let bits = call("hw_bits", [address, spot.bit.to_string(), width.to_string()]);
+        let (spot, sure) = (self.spot(place), self.sure_reads.contains(&(place as _)));
+        let Some(scalar) = place.scalar else { return "0".into() };
+        let Scalar { width, repr, .. } = scalar;
+        // A `_Bool` may hold any byte, which C need not read as true or false.
+        let value = match spot.lvalue.filter(|_| sure && repr != Repr::Bool) {
+            Some(lvalue) if self.reads_as_it_is(place, scalar) => return lvalue,
+            Some(lvalue) => lvalue,
+            None => {
+                let args = [spot.address, spot.bit.to_string(), width.to_string()];
+                let bits =
+                    if sure { call("hw_bits", args) } else { self.fallible("hw_load", args) };
                 match repr {
                     Repr::Signed => call("hw_signed", [bits, width.to_string()]),
-                    Repr::Pointer { low } => format!("({bits} << {low})"),
+                    Repr::Float => call("hw_real", [bits, width.to_string()]),
+                    Repr::Pointer { low: low @ 1.. } => format!("({bits} << {low})"),
                     _ => bits,
                 }
             }
         };
-        let is_plain = |this: &Self| match this.scope.types()[place.ty].kind {
-            Kind::Pointer(target) => {
-                this.scope.pointer_to(target) != "void *" && !value.starts_with(['*', '('])
-            }
-            _ => false,
-        };
         match repr {
             Repr::Signed => value,
-            Repr::Unsigned => format!("((hw_int){value})"),
+            Repr::Unsigned if width == 64 => format!("((hw_int){value})"),
+            Repr::Unsigned => format!("((int64_t){value})"),
             Repr::Bool => format!("({value} != 0)"),
-            Repr::Float => call("hw_whole", [value]),
-            Repr::Pointer { .. } if is_plain(self) => value,
-            Repr::Pointer { .. } => format!("(({}){value})", self.c_type(ty)),
+            Repr::Float => call("hw_whole", ["hw", &value]),
+            Repr::Pointer { .. } => format!("(({})(uintptr_t){value})", self.c_type(ty)),
+        }
+    }
+
+    /// Whether the place's own C type will do for its value.
+    fn reads_as_it_is(&self, place: &Place, scalar: Scalar) -> bool {
+        match self.scope.types()[place.ty].kind {
+            Kind::Pointer(target) => self.scope.pointer_to(target) != "void *",
+            _ => scalar.repr == Repr::Signed,
         }
     }
 
@@ -147,29 +135,30 @@ impl Emitter<'_> {
         call("hw_owns", ["hw", &spot.address, &spot.bit.to_string(), "1"])
     }
 
+    /// What the base of a claim must be a multiple of. A guard goes on to read members by name.
+    fn alignment(&mut self, place: &Place) -> u64 {
+        let align = self.scope.types()[pointee(&place.base)].align.max(1);
+        let strides = place.path.iter().fold(0, |strides, step| match step {
+            Step::Element { stride, .. } => strides | stride,
+            _ => strides,
+        });
+        self.mentions.claim_bits |= (align | strides) << 3 | place.bit | place.width;
+        if place.path.is_empty() || self.target == Target::Guard { align } else { 1 }
+    }
+
     pub(super) fn own(&mut self, place: &Place, label: &str) {
-        let spot = self.settled_spot(place);
-        let claim = match &spot.lvalue {
-            Some(_) if place.path.is_empty() => call("HW_OWN", [&spot.base, label]),
-            Some(lvalue) => call("HW_OWN_PART", [&spot.base, lvalue, label]),
-            None => {
-                let align = if place.path.is_empty() {
-                    self.scope.types()[place.ty].align.max(1)
-                } else {
-                    1
-                };
-                let numbers = [align, spot.bit, place.width].map(|number| number.to_string());
-                call(
-                    "hw_own",
-                    ["hw", &spot.base, &numbers[0], &spot.address, &numbers[1], &numbers[2], label],
-                )
+        let (spot, align) = (self.settled_spot(place), self.alignment(place));
+        let whole = place.path.is_empty() && place.width == self.scope.types()[place.ty].size * 8;
+        let claim = match self.spelled(place.ty) {
+            Some(ty) if whole => call("HW_OWN", [&spot.base, &ty, label]),
+            _ => {
+                let [align, bit, width] = [align, spot.bit, place.width].map(|n| n.to_string());
+                call("hw_own", ["hw", &spot.base, &align, &spot.address, &bit, &width, label])
             }
         };
-        self.out.line(claim + ";");
-        if let ExprKind::Local(local) = place.base.kind
-            && place.operands().len() == 1
-        {
-            self.owned.push((local, place.bit..place.bit + place.width));
+        self.give_up_if(&format!("!{claim}"));
+        if let ExprKind::Local(_) = place.base.kind {
+            self.function.subject = Some(spot.base);
         }
     }
 
@@ -182,25 +171,27 @@ impl Emitter<'_> {
     ) {
         let [from, to] = ends.map(|end| {
             let value = self.expr(end);
-            self.settled(end, value)
+            self.settled(end, Need::Value, value)
         });
-        self.out.open(format!("if ({from} < {to})"));
-        let (spot, size) = (self.settled_spot(first), first.width / 8);
-        let start = match length {
-            Some(length) => {
-                self.out.line(format!("hw_index((hw_int){to} - 1, {length});"));
-                call("hw_index", [from.clone(), length.to_string()])
-            }
-            None => call("hw_step", [&from]),
+        self.open(format!("if ({from} < {to})"));
+        let (spot, align) = (self.settled_spot(first), self.alignment(first).to_string());
+        self.mentions.types.insert(first.ty);
+        if let Some(length) = length {
+            self.function.fallible = true;
+            self.line(format!("if ({from} < 0 || {to} > {length})"));
+            self.line("    return hw_undefined(hw, \"an index out of range\");");
+        }
+        let size = self.scope.types()[first.ty].size.to_string();
+        let (address, count) = match &*from {
+            "0" => (spot.address, to),
+            _ => (
+                call("hw_past", [spot.address, call("hw_bytes", [&from, &size])]),
+                call("hw_sub", ["hw", &to, &from]),
+            ),
         };
-        let align =
-            if first.path.is_empty() { self.scope.types()[first.ty].align.max(1) } else { 1 };
-        let address = format!("(char *){} + {start} * {size}", spot.address);
-        let width = format!("hw_width(hw_sub({}, {}), {size})", bare(&to), bare(&from));
-        self.out.line(
-            call("hw_own", ["hw", &spot.base, &align.to_string(), &address, "0", &width, label])
-                + ";",
-        );
+        let width = format!("8 * {}", call("hw_bytes", [count, size]));
+        let claim = call("hw_own", ["hw", &spot.base, &align, &address, "0", &width, label]);
+        self.give_up_if(&format!("!{claim}"));
         self.out.close();
     }
 }

@@ -2,7 +2,7 @@
 
 use heapwright_shape::ir::{Expr, Ty};
 
-use super::Emitter;
+use super::{Emitter, Need, Slot, Target};
 use crate::text::{bare, call, declare};
 
 /// The type of a collection's elements.
@@ -14,33 +14,55 @@ pub fn element(ty: &Ty) -> &Ty {
 }
 
 impl Emitter<'_> {
-    pub(super) fn c_type(&mut self, ty: &Ty) -> String {
-        match ty {
-            Ty::Unit => "void".into(),
-            Ty::Int => "hw_int".into(),
-            Ty::Bool => "int".into(),
-            Ty::Ptr(target) => self.scope.pointer_to(*target),
-            Ty::Seq(_) | Ty::Set(_) => {
+    pub(crate) fn c_type(&mut self, ty: &Ty) -> String {
+        match (ty, self.target) {
+            (Ty::Unit, _) => "void".into(),
+            (Ty::Int, _) => "hw_int".into(),
+            (Ty::Bool, Target::Test) => "int".into(),
+            (Ty::Bool, Target::Guard) => "bool".into(),
+            (Ty::Ptr(target), Target::Test) => self.scope.pointer_to(*target),
+            (Ty::Ptr(target), Target::Guard) => format!("const {}", self.scope.pointer_to(*target)),
+            (Ty::Seq(_), _) => {
                 self.runtime.insert("lists.h");
-                if let Ty::Seq(_) = ty { "hw_seq" } else { "hw_set" }.into()
+                "hw_seq".into()
             }
-            Ty::Record(fields) => {
-                let members = fields.iter().zip(self.members(ty));
-                let members: String = members
-                    .map(|((_, ty), name)| declare(&self.c_type(ty), &name) + "; ")
-                    .collect();
-                if !self.records.contains(&members) {
-                    self.declarations.line(format!(
-                        "typedef struct {{ {members}}} hw_record{};",
-                        self.records.len()
-                    ));
-                    self.records.push(members.clone());
-                }
-                format!(
-                    "hw_record{}",
-                    self.records.iter().position(|known| *known == members).unwrap_or(0)
-                )
+            (Ty::Set(_), _) => {
+                self.runtime.insert("sets.h");
+                "hw_set".into()
             }
+            (Ty::Record(_), _) => self.record_type(ty),
+        }
+    }
+
+    /// A struct of the fields that something reads.
+    fn record_type(&mut self, ty: &Ty) -> String {
+        if let Some((_, name)) = self.records.iter().find(|(known, _)| known == ty) {
+            return name.clone();
+        }
+        let members = self.members(ty).into_iter().enumerate().filter_map(|(index, name)| {
+            Some(declare(&self.slot_type(&Slot::Field(ty.clone(), index))?, &name) + ";")
+        });
+        let mut members: Vec<String> = members.collect();
+        if members.is_empty() {
+            members.push("char unread;".into());
+        }
+        let returned_by = self.scope.spec.preds.iter().position(|pred| pred.result == *ty);
+        let name = match returned_by {
+            Some(pred) => format!("{}_result", self.pred_name(pred)),
+            None => format!("hw_record{}", self.records.len()),
+        };
+        self.declarations.line("");
+        self.declarations.open("typedef struct");
+        members.iter().for_each(|member| self.declarations.line(member));
+        self.declarations.close_with(&format!(" {name};"));
+        self.records.push((ty.clone(), name.clone()));
+        name
+    }
+
+    /// Comparing a record reads all of it.
+    fn demand_fields(&mut self, record: &Ty) {
+        for index in 0..self.members(record).len() {
+            self.demand(Slot::Field(record.clone(), index), Need::Value);
         }
     }
 
@@ -70,7 +92,10 @@ impl Emitter<'_> {
             Ty::Unit | Ty::Int => item.into(),
             Ty::Bool => format!("({item} != 0)"),
             Ty::Ptr(_) | Ty::Seq(_) => format!("(({})(uintptr_t){item})", self.c_type(ty)),
-            Ty::Set(_) | Ty::Record(_) => format!("(*({} *)(uintptr_t){item})", self.c_type(ty)),
+            Ty::Set(_) | Ty::Record(_) => {
+                let ty = self.c_type(ty);
+                format!("(*({ty} const *)hw_unbox({item}, &({ty}){{0}}))")
+            }
         }
     }
 
@@ -80,23 +105,27 @@ impl Emitter<'_> {
             return "NULL".into();
         }
         if !self.orders.contains(ty) {
-            let (a, b) = (self.unboxed(ty, "a"), self.unboxed(ty, "b"));
+            let (a, b) = (self.unboxed(ty, "left"), self.unboxed(ty, "right"));
+            let c_type = self.c_type(ty);
             let signs = match ty {
                 Ty::Record(fields) => {
-                    let fields = fields.iter().zip(self.members(ty));
-                    fields
-                        .map(|((_, ty), name)| {
-                            self.compare(ty, &format!("{a}.{name}"), &format!("{b}.{name}"))
-                        })
-                        .collect()
+                    self.demand_fields(ty);
+                    let members = self.members(ty);
+                    let sign = |(at, (_, field)): (usize, &(String, Ty))| {
+                        let [a, b] = ["a", "b"].map(|side| format!("{side}.{}", members[at]));
+                        self.compare(field, &a, &b)
+                    };
+                    fields.iter().enumerate().map(sign).collect()
                 }
-                _ => vec![self.compare(ty, &a, &b)],
+                _ => vec![self.compare(ty, "a", "b")],
             };
             let out = &mut self.declarations;
+            out.line("");
             out.open(format!(
-                "HW_PLAIN static int hw_order{}(hw_walk *hw, hw_int a, hw_int b)",
+                "HW_PLAIN static int hw_order{}(hw_walk *hw, hw_int left, hw_int right)",
                 self.orders.len()
             ));
+            out.line(format!("{c_type} a = {}, b = {};", bare(&a), bare(&b)));
             out.line("int sign = 0;");
             signs.iter().for_each(|sign| out.line(format!("sign = sign ? sign : {sign};")));
             out.line("return sign;");
@@ -143,7 +172,7 @@ impl Emitter<'_> {
             Ty::Set(_) => "hw_set_of",
             _ => "hw_one",
         };
-        self.runtime.insert("lists.h");
+        self.c_type(ty);
         call(make, ["hw", &self.boxed(element(ty), value)])
     }
 }
