@@ -1,6 +1,6 @@
 //! Which definition a name means, and how the program gets to clang.
 
-use heapwright_llvm::{ALLOCATION_FAILS, APPENDED_FILE, Error};
+use heapwright_llvm::{ALLOCATION_FAILS, APPENDED_FILE, Assembly, Error};
 use heapwright_machine::{Fault, Machine, Program, Stop, Value};
 
 use crate::subject::{Subject, call, clangs, result};
@@ -126,8 +126,7 @@ fn varargs_work_for_aarch64_too() {
 
 #[test]
 fn a_target_with_short_pointers_is_refused() {
-    let folder = tempfile::tempdir().unwrap();
-    let subject = Subject::written(folder.path(), &["int x;"]).with("--target=i386-linux-gnu");
-    let error = heapwright_llvm::lower(&subject.open("clang"), &|_| String::new()).unwrap_err();
+    let unit = "target datalayout = \"e-m:e-p:32:32\"\ntarget triple = \"i386-pc-linux-gnu\"\n";
+    let error = Assembly { units: vec![unit.into()], library: String::new() }.lower().unwrap_err();
     assert!(matches!(&error, Error::Target(triple) if triple.starts_with("i386")), "{error}");
 }

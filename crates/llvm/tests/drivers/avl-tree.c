@@ -1,0 +1,3 @@
+#include "avl-tree/avl-tree.c"
+#define NAME(op) avl_##op
+#include "tree.h"

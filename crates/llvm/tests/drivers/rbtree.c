@@ -1,0 +1,3 @@
+#include "rbtree/rbtree.c"
+#define NAME(op) tree_##op
+#include "tree.h"

@@ -1,0 +1,3 @@
+#include "search-tree/search-tree.c"
+#define NAME(op) tree_##op
+#include "tree.h"
