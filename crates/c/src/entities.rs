@@ -71,7 +71,9 @@ fn candidate<'a>(
                 integer.filter(|s| matches!(s.repr, Repr::Signed | Repr::Unsigned | Repr::Bool));
             let value = integer.zip(symbol.bits).and_then(|(s, bits)| s.decode(bits & s.ones()));
             let meaning = if symbol.thread_local {
-                Err(format!("`{name}` is thread-local, which is not supported"))
+                Err(format!(
+                    "`{name}` is thread-local, which is not supported; define the keyword away in `cflags`"
+                ))
             } else if let Kind::Function(_) = types[ty].kind {
                 Ok(Entity::Function { ty, unit: unit.index, defined })
             } else {

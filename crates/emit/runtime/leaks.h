@@ -69,6 +69,8 @@ HW_PLAIN void hw_check_leaks(const hw_walk *hw) {
     hw_excuse(hw, hw_thread(), 1536); // the values of pthread keys
     for (size_t i = 0; i < hw_tracker.kept_count; i++)
         hw_excuse(hw, hw_tracker.kept[i].start, hw_tracker.kept[i].size);
+    if (hw_any_lost(hw) && &hw_single_threaded && !hw_single_threaded)
+        hw_fail(HW_NOT_MODELLED, "it starts a thread, whose memory cannot be told from a leak");
     if (hw_any_lost(hw))
         hw_fail(HW_LEAK, "a block is neither owned nor freed after the call");
 }

@@ -30,7 +30,7 @@ HW_PLAIN int hw_choose(int function, int count) {
 HW_PLAIN static void hw_exited(void *unused) {
     (void)unused;
     if (hw_tracker.phase == HW_DURING)
-        hw_fail(HW_CRASH, "the call ended the program");
+        hw_fail(HW_CRASH, "the call ends the program");
 }
 
 // These two run no handler, and a status of 0 would look like a pass.

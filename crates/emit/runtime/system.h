@@ -7,6 +7,7 @@ int hw_mprotect(void *, size_t, int) __asm__("mprotect");
 int hw_page_size(void) __asm__("getpagesize");
 int *hw_errno(void) __asm__("__errno_location");
 void *hw_thread(void) __asm__("pthread_self");
+__attribute__((weak)) extern char hw_single_threaded __asm__("__libc_single_threaded");
 
 // The start of `struct dl_phdr_info`, and `Elf64_Phdr`.
 typedef struct {

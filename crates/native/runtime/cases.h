@@ -108,7 +108,7 @@ static void hw_on_signal(int signal) {
     hw_fail(signal == SIGALRM ? HW_TIMEOUT : HW_CRASH, "");
 }
 
-static void hw_on_exit(void) { hw_fail(HW_CRASH, "the call ended the program with exit()"); }
+static void hw_on_exit(void) { hw_fail(HW_CRASH, "the call ends the program with exit()"); }
 
 static void hw_catch_failures(void) {
     static char stack[1 << 18];

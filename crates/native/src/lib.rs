@@ -17,6 +17,7 @@ mod protocol;
 mod pure;
 mod reproducer;
 mod sanitizer;
+mod scope;
 mod server;
 mod shrink;
 mod specimens;

@@ -7,17 +7,15 @@ use std::time::{Duration, Instant};
 
 use heapwright_c::CProgram;
 use heapwright_eval::Evaluator;
-use heapwright_heap::{Budget, Halt};
-use heapwright_report::{Doubt, Place, Progress, Reason, Report, Run, Warning, words};
+use heapwright_heap::Budget;
+use heapwright_report::{Progress, Report, Run, Warning, words};
 use heapwright_search::Vacuity;
 use heapwright_shape::{Spec, lint_contracts};
-use num_traits::Zero;
 
 use crate::build::{Harness, Recipe, Sanitize};
 use crate::error::Error;
 use crate::feed::Feed;
 use crate::forecast::Forecast;
-use crate::ledger::{Ledger, Obstacle};
 use crate::meter::Meter;
 use crate::pool::{Pool, lock};
 use crate::pure::NativePure;
@@ -132,9 +130,6 @@ impl Test<'_> {
                 sizes: std::mem::take(&mut ledger.sizes),
                 method,
             };
-            if supply.biased {
-                report.notes.push(format!("`{}` has too many inputs to count, so its sample comes from random walks and is not uniform", run.name));
-            }
             if let Some(mut fault) = ledger.fault.clone() {
                 let (found_at, mut smallest) = (fault.size, true);
                 if let Some(sample) = self.sample {
@@ -152,7 +147,7 @@ impl Test<'_> {
                 }
                 report.findings.push(finding);
             } else {
-                report.doubts.extend(self.doubt(&run, ledger, supply.grows, halt));
+                report.doubts.extend(self.doubt(&run, ledger, supply, halt));
             }
             report.runs.push(run);
         }
@@ -179,10 +174,12 @@ impl Test<'_> {
         supplies: &mut [Supply],
         vacuity: &mut Vacuity,
     ) -> Result<(), Error> {
-        let mut last_input = 0;
+        let (mut last_input, first) = (0, *sizes.start());
+        // A sample is about large inputs, but an op that has none should still be run.
+        let fixed_at = if self.sample.is_some() { first } else { 0 };
         for size in sizes {
             let open = |(lane, supply): &(usize, &mut Supply)| {
-                feed.is_open(*lane) && (supply.grows || size == 0)
+                feed.is_open(*lane) && (supply.grows || size == fixed_at)
             };
             let lanes: Vec<_> = supplies.iter_mut().enumerate().filter(open).collect();
             if lanes.is_empty()
@@ -192,6 +189,7 @@ impl Test<'_> {
             }
             self.progress.stage(format!("size {size}"));
             for (lane, supply) in lanes {
+                let size = if supply.grows { size } else { 0 };
                 if let Some((inputs, observed)) = supply.feed(feed, lane, size, self.sample)? {
                     vacuity.observe(
                         (lane, &self.spec.ops[self.ops[lane]].name),
@@ -204,75 +202,5 @@ impl Test<'_> {
             }
         }
         Ok(())
-    }
-
-    /// What keeps an op without a finding from holding.
-    fn doubt(&self, run: &Run, ledger: &Ledger, grows: bool, halt: Option<Halt>) -> Option<Doubt> {
-        let finished = match &self.extent {
-            Extent::Sizes(sizes) => run.completed() == Some(*sizes.end()),
-            Extent::For(_) => halt.is_none() && run.completed().is_some(),
-        };
-        let obstacle = |reason, message: String| Obstacle { reason, message, span: None };
-        let so_far = run.so_far();
-        let Obstacle { reason, message, span } = match (&ledger.obstacle, halt) {
-            (Some(known), _) => known.clone(),
-            _ if !grows && matches!(&self.extent, Extent::Sizes(sizes) if *sizes.start() > 0) => {
-                obstacle(
-                    Reason::NoCase,
-                    "it has inputs only at size 0; use --max-size, or leave it out with --skip-op"
-                        .into(),
-                )
-            }
-            _ if finished || !grows && run.completed().is_some() => {
-                Some(obstacle(Reason::NoCase, "it has no input within the bounds".into()))
-                    .filter(|_| run.count().is_zero())?
-            }
-            (_, Some(Halt::Interrupted)) => {
-                obstacle(Reason::Interrupted, format!("interrupted {so_far}"))
-            }
-            _ => obstacle(Reason::Timeout, format!("time ran out {so_far}")),
-        };
-        let place = span.map(|span| Place::of(&self.spec.sources, span));
-        Some(Doubt {
-            reason,
-            subject: self.subject.into(),
-            op: Some(run.name.clone()),
-            message,
-            place,
-        })
-    }
-
-    /// States the bounds and the build.
-    fn describe(&self, report: &mut Report, harness: &Harness, supplies: &[Supply]) {
-        let failed = |run: &Run| {
-            report.findings.iter().any(|finding| finding.op.as_ref() == Some(&run.name))
-        };
-        let growing =
-            report.runs.iter().zip(supplies).filter(|(run, supply)| supply.grows && !failed(run));
-        let completed = growing.map(|(run, _)| run.completed()).min();
-        let completed =
-            completed.unwrap_or_else(|| report.runs.iter().map(Run::completed).min().flatten());
-        report.scope = match (&self.extent, self.sample) {
-            (Extent::Sizes(sizes), Some(Sample { seed, .. })) => format!(
-                "drawn at random from {} (seed {seed})",
-                words::sizes(&sizes.clone().collect::<Vec<_>>())
-            ),
-            (Extent::Sizes(sizes), None) if *sizes.start() > 0 => {
-                format!("cover every input of size {}", sizes.end())
-            }
-            _ => format!("cover every input up to size {}", completed.unwrap_or(0)),
-        };
-        report.scope += &self
-            .values
-            .map(|values| format!(", with {}", words::counted(values, "value")))
-            .unwrap_or_default();
-        report.warnings.extend(harness.warning());
-        let sanitizers: Vec<&str> =
-            harness.sanitizers.split(',').filter(|name| !name.is_empty()).collect();
-        report
-            .extra
-            .insert("completed_size".into(), completed.filter(|_| self.sample.is_none()).into());
-        report.extra.insert("compiler".into(), self.program.compiler.version().into());
-        report.extra.insert("sanitizers".into(), sanitizers.into());
     }
 }

@@ -167,7 +167,7 @@ impl Report {
     /// Adds a subject's coverage and saves it in `out`, or else adds the note on why there is none.
     pub fn cover(&mut self, subject: &str, measured: Result<Coverage, String>, out: &Path) {
         let mut coverage = match measured {
-            Ok(coverage) if !coverage.files.is_empty() => coverage,
+            Ok(coverage) if coverage.files.iter().any(|file| file.line_totals().0 > 0) => coverage,
             Ok(_) if self.verdict() == Verdict::Holds => {
                 let note =
                     "there is no coverage: what ran is in a library, or in macros without a branch";

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
-use num_traits::Zero;
+use num_traits::{One, Zero};
 
 use crate::coverage::Coverage;
 use crate::finding::Finding;
@@ -64,6 +64,9 @@ pub fn write(report: &Report, color: bool) -> String {
     let mut parts = vec![counted(report.count(), report.unit)];
     match verdict {
         Verdict::Violated => parts.insert(0, counted(report.findings.len(), "finding") + " in"),
+        Verdict::Holds if report.count().is_one() => {
+            parts.push(report.scope.replacen("cover ", "covers ", 1))
+        }
         Verdict::Holds => parts.push(report.scope.clone()),
         Verdict::Inconclusive => {}
     }

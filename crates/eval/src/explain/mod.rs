@@ -116,7 +116,8 @@ impl Scene<'_, '_> {
             footprint.overlap(object, bit..bit + 1).is_some_and(|claim| claim.frame == frame.serial)
         });
         (own_field.map(|&(object, _)| object))
-            .or(frame.subject)
+            // An op's spare node is no more to blame than the rest.
+            .or(frame.subject.filter(|_| frame.pred.is_some()))
             .or(fields.first().map(|&(object, _)| object))
             .or_else(|| self.target(self.first_pointer(self.arguments(frame))?))
     }
