@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use heapwright_heap::{JUNK, Object, TypeId};
-use heapwright_shape::ir::{StmtKind, Ty};
+use heapwright_shape::ir::{Compare, Expr, ExprKind, StmtKind, Ty};
 use heapwright_shape::visit::walk_stmts;
 use heapwright_shape::{Diagnostic, Span, Spec};
 use rustc_hash::FxHashMap;
@@ -57,11 +57,13 @@ impl Variety {
 
     /// A warning for each type that has such fields. An array counts as one field.
     pub fn warnings(&self, spec: &Spec) -> Vec<Diagnostic> {
-        let (types, claims) = (&spec.schema.types, claims(spec));
+        let (types, claims, pinned) = (&spec.schema.types, claims(spec), pinned(spec));
         let mut fields: BTreeMap<TypeId, (Span, Fields)> = BTreeMap::new();
         for (&(ty, size), words) in &self.0 {
-            let mut owned = Vec::new();
+            let (mut owned, mut meant) = (Vec::new(), Vec::new());
             types.visit(ty, size.into(), &mut |part, offset| {
+                let of_part = pinned.iter().filter(|(owner, _)| *owner == part);
+                meant.extend(of_part.map(|(_, bit)| offset * 8 + bit));
                 let of_part = claims.iter().filter(|(owner, ..)| *owner == part);
                 owned.extend(of_part.map(|(_, bits, span)| {
                     (offset * 8 + bits.start..offset * 8 + bits.end, *span)
@@ -82,7 +84,8 @@ impl Variety {
                 let (bit, varies) =
                     known.entry(name.trim_start_matches("[].").into()).or_insert((u64::MAX, false));
                 (*first, *bit) = (*span.min(first), leaf.scalar.bit.min(*bit));
-                *varies |= heap.bits(0, leaf.scalar.bit, leaf.scalar.width) != 0;
+                *varies |= heap.bits(0, leaf.scalar.bit, leaf.scalar.width) != 0
+                    || meant.contains(&leaf.scalar.bit);
             }
         }
         let warning = |(ty, (span, fields)): (TypeId, (Span, Fields))| {
@@ -116,6 +119,26 @@ fn without_indexes(inside: &mut bool, c: char) -> Option<Option<char>> {
     let kept = !*inside || c == ']';
     *inside = c == '[' || !kept;
     Some(kept.then_some(c))
+}
+
+/// The first bits of the fields that a predicate outright requires to be zero, as no accident.
+fn pinned(spec: &Spec) -> Vec<(TypeId, u64)> {
+    let pin = |conjunct: &Expr| {
+        let ExprKind::Compare(Compare::Eq, a, b) = &conjunct.kind else { return None };
+        match (&a.kind, &b.kind) {
+            (ExprKind::Read(place), ExprKind::Int(0) | ExprKind::Null) => match place.base.ty {
+                Ty::Ptr(outer) => Some((outer, place.bit)),
+                _ => None,
+            },
+            _ => None,
+        }
+    };
+    let outright = spec.preds.iter().flat_map(|pred| &pred.body.stmts);
+    let conditions = outright.filter_map(|stmt| match &stmt.kind {
+        StmtKind::Check { condition, .. } | StmtKind::Assume(condition) => Some(condition),
+        _ => None,
+    });
+    conditions.flat_map(Expr::conjuncts).filter_map(pin).collect()
 }
 
 /// The bits that predicates claim, each measured from the start of a type. What an op claims by

@@ -15,6 +15,7 @@ mod import;
 mod keys;
 mod layout;
 mod product;
+mod rival;
 mod root;
 
 use std::ops::Range;
@@ -24,7 +25,6 @@ use heapwright_heap::{TypeId, Types};
 use heapwright_shape::Span;
 use heapwright_shape::ir::PredId;
 use num_bigint::BigUint;
-use num_traits::ToPrimitive;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use demand::{Demand, Demands, Origin};
@@ -37,16 +37,11 @@ pub use root::Tabled;
 use crate::walk::{Abort, Env, Machine, Step, Value, overlap};
 use fragment::{Export, Fragment};
 use hidden::Hull;
+use rival::Rival;
 
 /// Past either limit the tables are no longer sharing much, and memory is better spent otherwise.
 const MAX_GROUPS: usize = 200_000;
 const MAX_ALTERNATIVES: usize = 2_000_000;
-
-/// Whether there are many outcomes, each standing for so few instances that backtracking through
-/// them all is quicker.
-fn shares_little(outcomes: usize, instances: &BigUint) -> bool {
-    outcomes > 4096 && instances.to_usize().is_some_and(|instances| instances < 16 * outcomes)
-}
 
 /// Alternatives that look alike to a caller. There is at least one.
 #[derive(Clone, Debug)]
@@ -77,6 +72,14 @@ pub struct Returned {
     alternative: Alternative,
 }
 
+/// What a state's body came to.
+#[derive(Clone, Default)]
+struct Evaluated {
+    groups: Range<u32>,
+    /// See [`Machine::cramped`].
+    cramped: Option<u32>,
+}
+
 /// An object that is owned only in part: its type, its size and the bits claimed.
 type Partial = (TypeId, u32, Vec<Range<i64>>);
 
@@ -85,9 +88,10 @@ pub struct Tables {
     pub demands: Demands,
     pub groups: Arc<Vec<Group>>,
     /// `None` while the state is being evaluated.
-    states: FxHashMap<(PredId, u32, Fragment), Option<Range<u32>>>,
+    states: FxHashMap<(PredId, u32, Fragment), Option<Evaluated>>,
     alternatives: usize,
     depth: u32,
+    rival: Rival,
     /// What ordered keys are chosen from, once one has been met.
     key_range: Option<(i128, i128)>,
     partial: FxHashSet<Partial>,
@@ -106,24 +110,35 @@ impl Tables {
         pred: PredId,
         nodes: u32,
         input: Fragment,
-    ) -> Step<Range<u32>> {
-        let state = (pred, nodes, input);
+    ) -> Step<Evaluated> {
+        let mut state = (pred, nodes, input);
         match self.states.get(&state) {
-            Some(Some(groups)) => return Ok(groups.clone()),
+            Some(Some(evaluated)) => return Ok(evaluated.clone()),
             None if self.depth < 1000 + 4 * caller.env.node_limit() => {}
             _ => return Err(caller.untabled("this call can recur without owning anything")),
         }
+        if caller.env.code.explicit_size && nodes > 0 {
+            // A call that never wanted more than one object fewer cannot use this many.
+            state.1 = nodes - 1;
+            let sated =
+                matches!(self.states.get(&state), Some(Some(fewer)) if fewer.cramped.is_none());
+            state.1 = nodes;
+            if sated {
+                self.states.insert(state, Some(Evaluated::default()));
+                return Ok(Evaluated::default());
+            }
+        }
         self.states.insert(state.clone(), None);
         self.depth += 1;
-        let groups = stacker::maybe_grow(1 << 17, 1 << 22, || {
+        let (groups, cramped) = stacker::maybe_grow(1 << 17, 1 << 22, || {
             self.evaluate(caller.env, pred, nodes, &state.2)
         })?;
         self.depth -= 1;
         let first = self.groups.len() as u32;
         Arc::make_mut(&mut self.groups).extend(groups);
-        let groups = first..self.groups.len() as u32;
-        self.states.insert(state, Some(groups.clone()));
-        Ok(groups)
+        let evaluated = Evaluated { groups: first..self.groups.len() as u32, cramped };
+        self.states.insert(state, Some(evaluated.clone()));
+        Ok(evaluated)
     }
 
     fn evaluate(
@@ -132,10 +147,10 @@ impl Tables {
         pred: PredId,
         nodes: u32,
         input: &Fragment,
-    ) -> Step<Vec<Group>> {
+    ) -> Step<(Vec<Group>, Option<u32>)> {
         let mut machine = Machine::new(env, Some(pred), nodes);
         machine.begin_tabled(pred, input, self.demands.ordered)?;
-        let mut groups: Vec<Group> = Vec::new();
+        let (mut groups, start) = (Vec::<Group>::new(), env.meter.steps());
         let (mut known, mut count) = (FxHashMap::default(), BigUint::ZERO);
         while machine.next(Some(self))? {
             let Some(Returned { outcome, hulls, footprint, alternative }) = machine.returned.take()
@@ -161,7 +176,7 @@ impl Tables {
             self.alternatives += 1;
             if self.alternatives > MAX_ALTERNATIVES
                 || self.groups.len() + groups.len() > MAX_GROUPS
-                || shares_little(groups.len(), &count)
+                || self.rival.wins(env, groups.len(), &count, start)?
             {
                 let span = env.spec.preds[pred].span;
                 return Err(
@@ -169,7 +184,7 @@ impl Tables {
                 );
             }
         }
-        Ok(groups)
+        Ok((groups, machine.cramped))
     }
 
     /// Fails if a pointer that was given a new object could have led into one from another call.
@@ -216,7 +231,10 @@ impl Machine<'_> {
         let bounds = self.lift_bounds(pred, &args, nodes, tables)?;
         let (input, given) = self.export_input(pred, &args, bounds.is_some(), &tables.demands)?;
         self.note_partial(tables);
-        let groups = tables.groups_of(self, pred, nodes, input)?;
+        let Evaluated { groups, cramped } = tables.groups_of(self, pred, nodes, input)?;
+        if let Some(size) = cramped.filter(|_| self.store.at.nodes + nodes == self.node_limit) {
+            self.note_cramped(size);
+        }
         let index = groups.start + self.choose(groups.len() as u64)? as u32;
         let group = &tables.groups[index as usize];
         self.store.at.nodes += nodes;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use heapwright_shape::Span;
 use num_bigint::BigUint;
 
-use super::{Demands, Product, Tables, shares_little};
+use super::{Demands, Product, Tables};
 use crate::block::{Block, Contents};
 use crate::cursor::Catalogue;
 use crate::walk::{Abort, Env, Machine, Stop};
@@ -29,12 +29,14 @@ impl Tabled {
     pub fn build(env: &Env, args: usize, span: Span, demands: Demands) -> Result<Tabled, Abort> {
         let (mut tables, mut count) = (Tables::new(demands), BigUint::ZERO);
         let (mut products, mut paths, mut weight) = (Some(Vec::new()), 0, 0);
-        let mut machine = Machine::root(env);
+        let (mut machine, mut start) = (Machine::root(env), None);
         let walked = env.meter.allowing(MAX_STEPS, || {
             while let Some(product) = next_product(&mut machine, args, &mut tables)? {
                 count += &product.count;
                 paths += 1;
-                if shares_little(paths, &count) {
+                // What the first path cost went into states, which are built by now.
+                let start = *start.get_or_insert(env.meter.steps());
+                if tables.rival.wins(env, paths, &count, start)? {
                     return Err(Abort::Untabled("this looks at most of what its calls own", span));
                 }
                 weight += 4 + product.root.objects.len() + product.keys.len() / 4;

@@ -50,9 +50,6 @@ impl Machine<'_> {
     pub(super) fn share(&mut self, tabled: bool) -> Step<Value> {
         let left = u64::from(self.node_limit - self.store.at.nodes);
         let takes_all = !tabled || self.counts_exactly() && !self.later(1).nodes;
-        if tabled && !self.counts_exactly() {
-            self.env.notes.borrow_mut().capped = true;
-        }
         Ok(Value::Int(if takes_all { left } else { self.choose(left + 1)? }.into()))
     }
 

@@ -196,12 +196,24 @@ impl Machine<'_> {
         self.allocate(var)
     }
 
-    fn has_room(&self) -> bool {
+    fn has_room(&mut self) -> bool {
         let room = self.store.at.nodes < self.node_limit;
-        if !room && self.env.code.explicit_size {
-            self.env.notes.borrow_mut().capped = true;
+        if !room {
+            self.note_cramped(0);
         }
         room
+    }
+
+    /// Notes that this path wants more objects than it may count, after a call that adds `size`.
+    pub fn note_cramped(&mut self, size: u32) {
+        let size = self.store.at.size + size;
+        if !self.env.code.explicit_size || size > self.env.bounds.size {
+            return;
+        }
+        self.cramped = Some(self.cramped.map_or(size, |least| least.min(size)));
+        if self.callee.is_none() {
+            self.env.notes.borrow_mut().capped = true;
+        }
     }
 
     pub(super) fn allocate(&mut self, var: u32) -> Step {

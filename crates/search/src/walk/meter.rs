@@ -23,10 +23,10 @@ impl Meter {
 
     /// Runs `work`, whose machines raise [`Abort::Spent`] after this many more steps.
     pub fn allowing<T>(&self, steps: u64, work: impl FnOnce() -> T) -> T {
-        self.limit.set(Some(self.steps().saturating_add(steps)));
+        let outer = self.limit.replace(Some(self.steps().saturating_add(steps)));
         self.next_poll.set(0);
         let result = work();
-        self.limit.set(None);
+        self.limit.set(outer);
         result
     }
 }

@@ -120,6 +120,8 @@ pub struct Machine<'a> {
     pub callee: Option<PredId>,
     /// How many objects the walk may count.
     pub node_limit: u32,
+    /// The least size that a path had added up when it wanted more objects than that.
+    pub cramped: Option<u32>,
     /// What the outermost function returned.
     pub result: Value,
     /// For a tabled call: how many objects and variables it was given, and what it gave back.
@@ -143,6 +145,7 @@ impl<'a> Machine<'a> {
             store: Store::default(),
             callee,
             node_limit,
+            cramped: None,
             result: Value::NULL,
             inputs: (0, 0),
             returned: None,

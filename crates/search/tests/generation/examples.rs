@@ -72,3 +72,48 @@ fn every_op_of_every_example_has_its_inputs() {
     }
     assert!(ops >= 50, "{ops}");
 }
+
+/// Whether walks of the last predicate in `text` were cut off at the limit on objects.
+fn is_cut_off(text: &str, strategy: Strategy) -> bool {
+    let case =
+        Case::with_text(&in_crate("tests/cases/x.shape"), format!("source \"types.h\"; {text}"));
+    let observed = last_pred(&case).with_space(strategy, Bounds::new(2, None), |space| {
+        space.count().map(|_| space.observed())
+    });
+    observed.unwrap().object_limit.is_some()
+}
+
+#[test]
+fn the_limit_on_objects_is_reported_only_where_it_cut_a_walk_off() {
+    let counted_down = "pred cells(c: *cell, left: int) {
+            if left == 0 { check c == null; return; } own c; cells(c.next, left - 1); }
+        pred all(l: *list) { own l; size l.count; cells(l.head, l.count); }";
+    let counted_singly =
+        "pred cells(c: *cell) { if c == null { return; } own c; size 1; cells(c.next); }
+        pred all(l: *list) { own l; cells(l.head); }";
+    let in_twenties = "pred cells(c: *cell) -> int { if c == null { return 0; } own c; return 1 + cells(c.next); }
+        pred all(l: *list) { own l; size l.count; check cells(l.head) % 20 == l.count; }";
+    for strategy in [Strategy::Fastest, Strategy::Backtracking] {
+        assert!(!is_cut_off(counted_down, strategy));
+        assert!(!is_cut_off(counted_singly, strategy));
+        assert!(is_cut_off(in_twenties, strategy));
+    }
+}
+
+#[test]
+fn tables_are_kept_where_backtracking_would_meet_dead_ends() {
+    let text = "source \"types.h\"; values node.key in 0..3;
+        pred tree(n: *node, lo: int, hi: int) -> { nodes: seq<*node>, levels: int } {
+            if n == null { return { nodes: [], levels: 0 }; }
+            own n; check lo <= n.key && n.key <= hi;
+            let l = tree(n.left, lo, n.key); let r = tree(n.right, n.key, hi);
+            check abs(l.levels - r.levels) <= 1 && n.color == (l.levels == r.levels ? RED : BLACK);
+            return { nodes: l.nodes + [n] + r.nodes, levels: 1 + max(l.levels, r.levels) }; }
+        pred member(root: *node, n: *node) { let all = tree(root, -inf, inf); check n in all.nodes; }";
+    let case = Case::with_text(&in_crate("tests/cases/x.shape"), text.into());
+    let found = last_pred(&case).with_space(Strategy::Fastest, Bounds::new(8, None), |space| {
+        Ok((space.method().clone(), space.count()?))
+    });
+    // 32 AVL shapes, 45 ascending runs of three values, and 8 members.
+    assert_eq!(found.unwrap(), (Method::Tables, (32u32 * 45 * 8).into()));
+}

@@ -81,11 +81,24 @@ fn constant_checks(stmts: &[Stmt]) -> Vec<Diagnostic> {
     warnings
 }
 
+/// Whether it asks if a pointer that it was given is owned, or is in a collection: the mark of a
+/// second pass over nodes that another predicate owns.
+fn revisits(pred: &Pred) -> bool {
+    let is_given = |pointer: &Expr| matches!((&pointer.kind, &pointer.ty), (ExprKind::Local(local), Ty::Ptr(_)) if *local < pred.body.params);
+    let mut found = false;
+    walk_exprs(&pred.body.stmts, &mut |expr| match &expr.kind {
+        ExprKind::In(pointer, _) => found |= is_given(pointer),
+        ExprKind::Owned(place) => found |= is_given(&place.base),
+        _ => {}
+    });
+    found
+}
+
 /// A recursion over integers or collections alone is a function, and has nothing to own.
 fn empty_recursion(spec: &Spec, pred: &Pred) -> Option<Diagnostic> {
     let params = &pred.body.locals[..pred.body.params];
     let walks = pred.recursive && params.iter().any(|param| matches!(param.ty, Ty::Ptr(_)));
-    (walks && !owns(spec, &pred.body.stmts)).then(|| {
+    (walks && !owns(spec, &pred.body.stmts) && !revisits(pred)).then(|| {
         Diagnostic::warning(pred.span, format!("`{}` is recursive but owns nothing", pred.name))
             .help("it adds nothing to the size, and can read only what others own; is an `own` missing?")
     })
