@@ -44,7 +44,7 @@ impl Inputs<'_> {
         out.close();
         out.text.insert(out.text.len() - 1, ';');
         out.line("");
-        out.open("__attribute__((unused)) static void *hw_new(size_t size, size_t align)");
+        out.open("__attribute__((__unused__)) static void *hw_new(size_t size, size_t align)");
         out.line(
             match scope
                 .spec

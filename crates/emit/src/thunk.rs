@@ -117,13 +117,16 @@ impl Thunk {
             let params =
                 self.params.iter().map(|param| declare(&self.declared(types, param), &param.name));
             out.open(format!(
-                "__attribute__((noinline)) static {}",
+                "__attribute__((__noinline__)) static {}",
                 self.head(types, params.collect())
             ));
         } else {
             let carriers = self.carriers(types).into_iter().enumerate();
             let params = carriers.map(|(index, ty)| declare(ty, &format!("hw_in{index}")));
-            out.open(format!("__attribute__((noinline)) {}", self.head(types, params.collect())));
+            out.open(format!(
+                "__attribute__((__noinline__)) {}",
+                self.head(types, params.collect())
+            ));
             // A parameter may hide a type's name, so the types come first.
             for (index, param) in self.params.iter().enumerate() {
                 out.line(format!(
