@@ -99,8 +99,7 @@ fn name_as(schema: &Schema, ty: TypeId, object: usize) -> String {
     if let Some(symbol) = schema.symbols.get(object) {
         return symbol.name.clone();
     }
-    let ty = if ty == Types::VOID { "object" } else { &schema.types[ty].name };
-    format!("{ty}#{}", object - schema.symbols.len() + 1)
+    format!("{}#{}", schema.types[ty].noun(), object - schema.symbols.len() + 1)
 }
 
 pub(crate) fn integer(number: i128) -> String {

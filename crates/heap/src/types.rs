@@ -23,6 +23,18 @@ pub struct Type {
     pub kind: Kind,
 }
 
+impl Type {
+    /// What an object of this type is called, before its number. One that holds pointers is
+    /// `node_ptr#2`, since `*node#2` would read as what some node points to.
+    pub fn noun(&self) -> String {
+        let target = self.name.trim_start_matches('*');
+        match self.kind {
+            Kind::Void => "object".into(),
+            _ => target.to_string() + &"_ptr".repeat(self.name.len() - target.len()),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
     Void,

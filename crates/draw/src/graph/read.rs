@@ -110,7 +110,7 @@ fn node(scene: &Scene, object: usize, leaves: &mut Leaves) -> Node {
         Some(symbol) => (symbol.name.clone(), symbol.name.clone()),
         None => {
             let short = format!("#{}", object - symbols.len() + 1);
-            (format!("{}{short}", types[ty].name), short)
+            (format!("{}{short}", types[ty].noun()), short)
         }
     };
     let mut cells = cells::read(scene, object, &leaves.of(types, scene.heap, object));
