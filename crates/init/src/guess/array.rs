@@ -71,8 +71,12 @@ impl Array {
         let item = |ty| code.array(ty).map(|(element, _)| element).or(code.types.pointee(ty));
         let holds_items = |ty| item(ty).is_some() && !code.is_callback(ty);
         let named = "items data elem elts buf buffer array arr values entries vec heap slots";
-        let storage = take(&mut left, named, holds_items)
-            .or_else(|| take_any(&mut left, |m| holds_items(m.ty) && !m.says("name")))?;
+        // A `void *` beside a number could be anything.
+        let is_typed =
+            |m: &Member| holds_items(m.ty) && !code.points_to(m.ty, Types::VOID) && !m.says("name");
+        left.retain(|member| !member.says("ref refs refcount refcnt"));
+        let storage =
+            take(&mut left, named, holds_items).or_else(|| take_any(&mut left, is_typed))?;
         let int = |ty| code.is_int(ty);
         let path = |member: Member| member.path;
         let fixed = code.array(storage.ty).map(|(_, length)| length);

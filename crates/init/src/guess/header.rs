@@ -52,12 +52,15 @@ pub enum Nil {
 impl Linked {
     /// Takes the members that it explains out of `rest`.
     pub fn of(code: &Code, ty: TypeId, rest: &mut Vec<Member>, all: &[Links]) -> Option<Linked> {
-        if let Some(links) = all.iter().find(|links| links.ty == ty) {
+        let holds =
+            |other: &Links| other.ty != ty && rest.iter().any(|m| code.points_to(m.ty, other.ty));
+        let is_header = |own: &Links| own.is_incidental() && all.iter().any(holds);
+        if let Some(links) = all.iter().find(|links| links.ty == ty && !is_header(links)) {
             rest.clear();
             return Some(Linked::without_header(code, links));
         }
         let mut options = Vec::new();
-        for links in all {
+        for links in all.iter().filter(|links| links.ty != ty) {
             options.extend(rest.iter().filter_map(|member| {
                 let is_telling = member.says(&format!("{FIRST} bucket"));
                 let found = anchor(code, ty, member, links);
@@ -71,6 +74,8 @@ impl Linked {
         let (_, start, links, anchor, many) = best?;
         let mut left = rest.clone();
         left.retain(|member| *member != start);
+        let astray = (start.says(LAST) && !matches!(links.form, Form::List { .. }))
+            .then(|| format!("`{}` may not be the root", start.path));
         let int = |ty| code.is_int(ty);
         let buckets = match code.array(start.ty) {
             _ if !many => None,
@@ -81,6 +86,7 @@ impl Linked {
             }
         };
         let mut linked = Linked::new(code, links, Element::with_links(code, links, ty), anchor);
+        linked.links.doubt = linked.links.doubt.or(astray);
         if let Form::List { .. } = links.form {
             linked.tail = take(&mut left, LAST, |t| code.leads_to(t, links.ty) && !many);
             if let Some(end) = left.iter().find(|m| m.ty == links.ty && m.says(LAST)) {
@@ -104,6 +110,8 @@ impl Linked {
         let (evidence, next) = (code.everywhere(), links.leading());
         let has_head = matches!(anchor, Anchor::Head(_));
         let circular = match &links.form {
+            // A link to the pointer that leads here spares a list the need for a ring.
+            Form::List { prev: Some(prev), .. } if code.is_slot(prev.ty, links.ty) => false,
             Form::List { prev, .. } => {
                 let back = prev.as_ref().filter(|prev| code.points_to(prev.ty, links.ty));
                 let by_default = has_head && back.is_some() && !evidence.stores_null(next);
@@ -131,9 +139,12 @@ impl Linked {
     }
 
     /// Whether a node can be linked or unlinked without the header.
-    pub fn is_edited_in_place(&self) -> bool {
-        let Form::List { prev: Some(_), .. } = &self.links.form else { return false };
-        self.circular && self.anchor != Anchor::Bare && self.count.is_none() && self.tail.is_none()
+    pub fn is_edited_in_place(&self, code: &Code) -> bool {
+        let Form::List { prev: Some(prev), .. } = &self.links.form else { return false };
+        (self.circular || code.is_slot(prev.ty, self.links.ty))
+            && self.anchor != Anchor::Bare
+            && self.count.is_none()
+            && self.tail.is_none()
     }
 }
 

@@ -113,10 +113,19 @@ impl Links {
                 keys.path
             ));
         }
+        let marks = |m: &&Member| code.is_int(m.ty) && m.says("left right thread ltag rtag");
+        if let Some(mark) = rest.iter().find(marks).filter(|_| matches!(form, Form::Binary(_))) {
+            doubt.get_or_insert(format!("`{}` may tell a child from a thread", mark.path));
+        }
         if code.types.is_flexible(ty) {
             doubt.get_or_insert("the array at the end of each node is not described".into());
         }
         Links { ty, form, parent, rest, doubt }
+    }
+
+    /// Whether they are one pointer whose name does not speak of a successor, such as `owner`.
+    pub fn is_incidental(&self) -> bool {
+        matches!(self.form, Form::List { prev: None, .. }) && !says(self.leading(), NEXT)
     }
 
     /// The name of the link that is followed first.

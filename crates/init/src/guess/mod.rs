@@ -6,7 +6,7 @@ mod header;
 mod links;
 
 use heapwright_c::{Function, Origin, Record};
-use heapwright_heap::TypeId;
+use heapwright_heap::{TypeId, Types};
 
 pub use array::{Array, Items};
 pub use element::{Element, Payload};
@@ -79,7 +79,7 @@ impl Structure<'_> {
         function.params.first().is_some_and(|param| self.is_node(code, param.ty))
             && match Role::of(&function.name, &self.name) {
                 Role::Query => function.params.len() == 1,
-                Role::Insert | Role::Remove => linked.is_edited_in_place(),
+                Role::Insert | Role::Remove => linked.is_edited_in_place(code),
                 _ => false,
             }
     }
@@ -165,7 +165,7 @@ fn candidate<'a>(code: &Code<'a>, record: &Record, all_links: &[Links]) -> Struc
     let doubt = match &body {
         Body::Linked(linked) => linked.links.doubt.clone(),
         Body::Array(array) => array.doubt.clone(),
-        Body::Plain => None,
+        Body::Plain => untyped_link(code, &rest),
     };
     let (mut callbacks, mut undescribed) = (Vec::new(), Vec::new());
     for member in rest.into_iter().filter(|member| code.types.pointee(member.ty).is_some()) {
@@ -180,4 +180,16 @@ fn candidate<'a>(code: &Code<'a>, record: &Record, all_links: &[Links]) -> Struc
     let unfollowed = structure.element().map(|element| element.undescribed.clone());
     structure.undescribed.extend(unfollowed.unwrap_or_default());
     structure
+}
+
+/// A link that is a `void *` hides the structure that it leads to.
+fn untyped_link(code: &Code, members: &[Member]) -> Option<String> {
+    let inner = members.iter().flat_map(|outer| {
+        let within = |m: Member| Member { path: format!("{}.{}", outer.path, m.path), ty: m.ty };
+        code.members(outer.ty).into_iter().map(within)
+    });
+    let mut all = members.iter().cloned().chain(inner);
+    let link =
+        all.find(|m| code.points_to(m.ty, Types::VOID) && m.says("root head next left child"))?;
+    Some(format!("`{}` is a `void *`, so say with `as *T` what it leads to", link.path))
 }

@@ -189,7 +189,10 @@ impl Writer<'_> {
             self.structure.linked().is_some_and(|l| matches!(l.links.form, Form::Binary(_)));
         let steps = "fixup fix repair rebalance sift heapify";
         let tree_steps = "color colour rotate rotation transplant swap";
-        if says(&function.name, steps) || is_tree && says(&function.name, tree_steps) {
+        let is_inner = |name: &str| name.starts_with("__");
+        let inner =
+            is_inner(&function.name) && !self.structure.functions.iter().all(|f| is_inner(&f.name));
+        if inner || says(&function.name, steps) || is_tree && says(&function.name, tree_steps) {
             self.refuse(
                 "it looks like one step of a change, so it need not keep the structure valid",
             );

@@ -81,7 +81,9 @@ pub fn write(code: &Code, structure: &Structure, names: &mut Names) -> Predicate
             "a struct with no links or arrays that could be recognised".into()
         }
     };
-    let kind = if structure.doubt.is_some() { format!("more than {kind}") } else { kind };
+    let is_plain = matches!(structure.body, Body::Plain);
+    let kind =
+        if structure.doubt.is_some() && !is_plain { format!("more than {kind}") } else { kind };
     let Writer { mut above, body, returns, result, uses_lists, .. } = writer;
     let mut comment = format!("// `{}` looks like {kind}.\n", structure.name);
     if let Some(doubt) = &structure.doubt {

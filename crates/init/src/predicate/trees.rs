@@ -117,8 +117,11 @@ impl Writer<'_> {
         let is_heap = self.is_heap() && binary.balance.is_none();
         let mut kind = if is_heap { self.heap(linked, tree) } else { self.order(linked, tree) };
         if let Some(Balance::Color { member, red, black, packed }) = &binary.balance {
-            if let Some(packed) = packed {
-                let (pointer, links) = (&tree.pointer, &tree.pointer[1..]);
+            let (pointer, links) = (&tree.pointer, &tree.pointer[1..]);
+            // Several headers may hold trees of one node type.
+            let views = format!("views of {links}");
+            if let Some(packed) = packed.as_ref().filter(|_| self.names.is_free(&views)) {
+                self.names.fresh(&views);
                 self.above.push(format!(
                     "view {links}.parent: {pointer} = {packed} & ~3;\n\
                      view {links}.color: int = {packed} & 1;\n"
