@@ -1,0 +1,1 @@
+// GLib's build writes a config.h. The two files tested here need nothing from it.

@@ -1,0 +1,1 @@
+"""Fetches the gallery's libraries, runs heapwright on them, and measures its mutation score."""
