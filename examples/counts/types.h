@@ -1,4 +1,5 @@
 // The types of the structures whose instances are counted here. Counting needs no code.
+#pragma once
 
 struct binary_node {
     struct binary_node *left, *right;

@@ -90,7 +90,7 @@ fn generate(args: &Args, sizes: RangeInclusive<u32>, session: &Session) -> Resul
             run.method = Some(space.method().describe(spec));
             let mut count = BigUint::ZERO;
             let outcome = match args.count {
-                true => space.count().map(|all| count = all),
+                true => space.count_with(session.jobs).map(|all| count = all),
                 false => list(args, &mut space, session, &mut count, |instance| {
                     variety.add_heap(&instance.heap);
                     stream.push(instance, &[])

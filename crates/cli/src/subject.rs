@@ -1,9 +1,12 @@
 //! Opens a shape file with its code, and finds the predicates and ops that the user names.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use heapwright_c::{CProgram, Options};
 use heapwright_heap::Budget;
+use heapwright_machine::Program;
+use heapwright_machine::ir::Module;
 use heapwright_shape::ir::PredId;
 use heapwright_shape::{Diagnostic, Spec};
 
@@ -58,7 +61,21 @@ impl Subject {
         let checked = parsed.check(&mut program);
         // Checking a macro runs the compiler, and a halt there looks like a rejection.
         budget.check().map_err(Failure::Halted)?;
-        Ok(Subject { name, spec: checked?, program })
+        let mut subject = Subject { name, spec: checked?, program };
+        if subject.spec.has_validators() {
+            subject.spec.program = Some(Arc::new(Program::new(subject.module()?)));
+        }
+        Ok(subject)
+    }
+
+    /// The real code for the machine, with a function for each op's call. It needs clang.
+    pub fn module(&self) -> Result<Module, Failure> {
+        let ops = Vec::from_iter(0..self.spec.ops.len());
+        let thunks = |unit| heapwright_emit::harness::exports(&self.spec, unit, &ops);
+        heapwright_llvm::lower(&self.program, &thunks).map_err(|error| match error {
+            heapwright_llvm::Error::Build(error) => Failure::native(error, &self.spec.sources),
+            other => Failure::unplaced(Diagnostic::unplaced(other.to_string())),
+        })
     }
 
     /// The named predicate, or else the only one that no other calls.

@@ -14,7 +14,8 @@ typedef struct hw_block {
     char freed;
     char exempt; // not the contract's to own, and so never a leak
     hw_claim claim;
-    void *base; // what to give free
+    void *base;       // what to give free
+    unsigned reached; // when a predicate that is code last came to it
 } hw_block;
 
 struct hw_heap {
@@ -26,6 +27,7 @@ struct hw_heap {
     uint32_t *index; // the block of each 16 bytes
 #endif
     int alloc_failed;
+    const char *validating; // the check that fails if the code crashes or hangs now
 };
 
 extern struct hw_heap hw_heap;

@@ -1,6 +1,6 @@
 //! The C that generated code stands on, joined into one text without `#include`s of its own files.
 
-const FILES: [(&str, &str); 14] = [
+const FILES: [(&str, &str); 15] = [
     ("base.h", include_str!("../runtime/base.h")),
     ("integers.h", include_str!("../runtime/integers.h")),
     ("places.h", include_str!("../runtime/places.h")),
@@ -9,6 +9,7 @@ const FILES: [(&str, &str); 14] = [
     ("lists.h", include_str!("../runtime/lists.h")),
     ("calls.h", include_str!("../runtime/calls.h")),
     ("footprint.h", include_str!("../runtime/footprint.h")),
+    ("reach.h", include_str!("../runtime/reach.h")),
     ("text.h", include_str!("../runtime/text.h")),
     ("system.h", include_str!("../runtime/system.h")),
     ("blocks.h", include_str!("../runtime/blocks.h")),

@@ -14,6 +14,7 @@ mod memory;
 mod outcome;
 mod route;
 mod show;
+mod validator;
 mod value;
 mod walker;
 

@@ -160,7 +160,7 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// Keeps the outermost of the types at which an object is used.
-    fn used_as(&mut self, object: usize, ty: TypeId) {
+    pub fn used_as(&mut self, object: usize, ty: TypeId) {
         let (types, known) = (&self.spec.schema.types, &mut self.usage[object].ty);
         let encloses =
             |inner: TypeId| types[ty].size > types[inner].size || types.holds(ty, 0, inner);

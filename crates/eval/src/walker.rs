@@ -198,6 +198,9 @@ impl<'a, 'h> Walker<'a, 'h> {
             StmtKind::Let(local, expr) => self.expr(expr).map(|v| self.frame.locals[*local] = v),
             StmtKind::Run(expr) => self.expr(expr).map(drop),
             StmtKind::Size(expr) => self.add_size(expr),
+            StmtKind::Validate { name, function, call } => {
+                self.validate(name, *function, call, span)
+            }
             StmtKind::Return(None) => return Ok(Some(Value::Unit)),
             StmtKind::Return(Some(expr)) => return self.expr(expr).map(Some),
             StmtKind::If(condition, then, otherwise) => {

@@ -6,6 +6,7 @@ pub mod address;
 mod budget;
 mod canonical;
 mod leaves;
+mod links;
 mod objects;
 mod scalar;
 pub mod snapshot;

@@ -113,6 +113,23 @@ impl<'p> Machine<'p> {
         })
     }
 
+    /// Why it has just stopped, and at which line.
+    pub fn explain(&self, stop: &Stop) -> String {
+        let Some(Activation { function, line }) = self.backtrace().next() else {
+            return stop.to_string();
+        };
+        let file = |(path, line): (&Path, u32)| {
+            format!(" at {}:{line}", path.file_name().unwrap_or_default().display())
+        };
+        format!("{stop}, in `{function}`{}", line.map(file).unwrap_or_default())
+    }
+
+    /// Code that only inspects a heap of this many objects, and needs more fuel, will never end.
+    /// It allows for a search of a list of those visited at each one, up to a point.
+    pub fn ample_fuel(objects: u64) -> u64 {
+        (1 << 20) + 256 * objects + 4 * objects * objects.min(1 << 14)
+    }
+
     #[cold]
     pub(crate) fn without_body(&self, function: FunctionId) -> Stop {
         if self.program.is_intercepted(function) {

@@ -63,6 +63,20 @@ impl From<Fault> for Stop {
     }
 }
 
+/// A clause for what the program did, and a noun phrase for what is not modelled.
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Stop::Returned => f.write_str("it returns"),
+            Stop::Unchosen(_) => f.write_str("a read of an input that has no value"),
+            Stop::Intercepted(_) => f.write_str("a call of a function whose result is chosen"),
+            Stop::Fault(fault) => fault.fmt(f),
+            Stop::NotModelled(what) => f.write_str(what),
+            Stop::OutOfFuel => f.write_str("it runs without end"),
+        }
+    }
+}
+
 /// A clause that can follow "it crashes:".
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -17,6 +17,12 @@ impl Value {
         Value { bits, unknown: 0 }
     }
 
+    /// An integer of this many bits, as a register holds it.
+    #[inline]
+    pub fn narrowed(bits: u64, width: u8) -> Value {
+        Value::of(narrow(bits, width))
+    }
+
     /// Its bits, if all have a value.
     #[inline]
     pub fn known(self) -> Option<u64> {

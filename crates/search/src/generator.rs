@@ -8,6 +8,7 @@ use heapwright_shape::{Diagnostic, PureFunctions, Span, Spec};
 
 use crate::code::{self, Code};
 use crate::error::Error;
+use crate::lazy::Bare;
 use crate::space::{Method, Space, into_error};
 use crate::table::{Demands, Tabled};
 use crate::walk::{Abort, Env, Machine, Meter, PureResults, Value, enum_values};
@@ -65,6 +66,7 @@ pub struct Generator<'a> {
     pure_results: RefCell<PureResults>,
     /// What tables must show, or why there are none.
     demands: Result<Demands, Method>,
+    bare: Option<Bare>,
 }
 
 impl<'a> Generator<'a> {
@@ -109,9 +111,23 @@ impl<'a> Generator<'a> {
             .chain(itself)
             .any(|pred| spec.preds[pred].recursive);
         let tabled = recurs && strategy == Strategy::Fastest;
-        let demands = if tabled { Ok(Demands::default()) } else { Err(Method::Backtracking(None)) };
+        let demands = match spec.runs_validator(&body.stmts) {
+            true => Err(Method::Validator),
+            false if tabled => Ok(Demands::default()),
+            false => Err(Method::Backtracking(None)),
+        };
+        let bare = Bare::of(body).filter(|_| strategy == Strategy::Fastest);
         let code = code::compile(spec, subject, roots, breaches);
-        Ok(Generator { spec, roots, span, pure, code, pure_results: RefCell::default(), demands })
+        Ok(Generator {
+            spec,
+            roots,
+            span,
+            pure,
+            code,
+            pure_results: RefCell::default(),
+            demands,
+            bare,
+        })
     }
 
     pub fn roots(&self) -> &'a [Root] {
@@ -140,12 +156,19 @@ impl<'a> Generator<'a> {
             let demands = match &mut self.demands {
                 Ok(demands) => demands,
                 Err(method) => {
-                    return Ok(Space { env, args, method: method.clone(), tabled: None });
+                    let bare = self.bare.clone();
+                    return Ok(Space { env, args, method: method.clone(), tabled: None, bare });
                 }
             };
             let obstacle = match Tabled::build(&env, args, self.span, demands.clone()) {
                 Ok(tabled) => {
-                    return Ok(Space { env, args, method: Method::Tables, tabled: Some(tabled) });
+                    return Ok(Space {
+                        env,
+                        args,
+                        method: Method::Tables,
+                        tabled: Some(tabled),
+                        bare: None,
+                    });
                 }
                 Err(Abort::Error(Error::Halted(halt))) => return Err(Error::Halted(halt)),
                 Err(Abort::Demand(demand, _)) if demands.grant(demand) => None,

@@ -12,6 +12,7 @@ mod combination;
 mod cursor;
 mod error;
 mod generator;
+mod lazy;
 mod sample;
 mod space;
 mod table;

@@ -10,6 +10,7 @@ use crate::block::{Block, Contents};
 use crate::code;
 use crate::cursor::{Cursor, Dials};
 use crate::error::Error;
+use crate::lazy::Bare;
 use crate::table::Tabled;
 use crate::walk::{Abort, Env, Machine};
 
@@ -19,6 +20,8 @@ pub enum Method {
     Tables,
     /// With what prevented tables, unless there was no recursion to table.
     Backtracking(Option<(&'static str, Span)>),
+    /// A predicate that is code chose what it read.
+    Validator,
 }
 
 /// What the search of a space has met so far that might make a test vacuous.
@@ -30,6 +33,9 @@ pub struct Observed {
     pub late_equalities: Vec<Span>,
     /// Walks were cut off at this many objects.
     pub object_limit: Option<u32>,
+    /// How a validator first crashed on a candidate, and where it first ran without end.
+    pub crash: Option<String>,
+    pub endless: Option<String>,
 }
 
 pub(crate) fn into_error(abort: Abort) -> Error {
@@ -45,6 +51,7 @@ pub struct Space<'a> {
     pub(crate) args: usize,
     pub(crate) method: Method,
     pub(crate) tabled: Option<Tabled>,
+    pub(crate) bare: Option<Bare>,
 }
 
 impl Space<'_> {
@@ -58,9 +65,15 @@ impl Space<'_> {
     }
 
     pub fn count(&self) -> Result<BigUint, Error> {
-        match self.known_count() {
-            Some(count) => Ok(count.clone()),
-            None => self.backtrack_count(None).map_err(into_error),
+        self.count_with(1)
+    }
+
+    /// As [`count`](Self::count), on up to this many threads.
+    pub fn count_with(&self, jobs: usize) -> Result<BigUint, Error> {
+        match (self.known_count(), &self.bare) {
+            (Some(count), _) => Ok(count.clone()),
+            (None, Some(bare)) => bare.count(&self.env, jobs).map(BigUint::from),
+            (None, None) => self.backtrack_count(None).map_err(into_error),
         }
     }
 
@@ -94,6 +107,9 @@ impl Space<'_> {
     pub fn blocks(&mut self, each: &mut dyn FnMut(Block) -> ControlFlow<()>) -> Result<(), Error> {
         if let Some(tabled) = &mut self.tabled {
             return tabled.blocks(&self.env, self.args, each).map_err(into_error);
+        }
+        if let Some(bare) = &self.bare {
+            return bare.instances(&self.env, |instance| each(instance.clone().into()));
         }
         let mut machine = Machine::root(&self.env);
         while machine.next(None).map_err(into_error)? {
@@ -133,6 +149,8 @@ impl Space<'_> {
                     }
                 }
             })?;
+        } else if let Some(bare) = &self.bare {
+            bare.instances(&self.env, give)?;
         } else {
             self.backtrack_instances(give)?;
         }
@@ -169,7 +187,12 @@ impl Space<'_> {
         Observed {
             furthest_check: notes.furthest.and_then(|(_, site)| named(site)),
             late_equalities: notes.late_equalities.iter().map(|site| site.span).collect(),
-            object_limit: notes.capped.then(|| self.env.node_limit()),
+            object_limit: notes
+                .remarks
+                .object_limit
+                .or(notes.capped.then(|| self.env.node_limit())),
+            crash: notes.remarks.crash.clone(),
+            endless: notes.remarks.endless.clone(),
         }
     }
 }

@@ -22,7 +22,8 @@ impl Subject {
             });
             preds.extend(spec.reachable(&runs.collect::<Vec<_>>()));
         }
-        let mut grows = preds.iter().any(|&pred| spec.preds[pred].recursive);
+        let mut grows =
+            preds.iter().any(|&pred| spec.preds[pred].recursive) || spec.runs_validator(stmts);
         for stmts in preds.iter().map(|&pred| &spec.preds[pred].body.stmts).chain([stmts]) {
             walk_stmts(stmts, &mut |stmt| grows |= matches!(stmt.kind, StmtKind::Size(_)));
         }
@@ -35,6 +36,7 @@ impl Method {
     pub fn describe(&self, spec: &Spec) -> String {
         match self {
             Method::Tables => "tables".into(),
+            Method::Validator => "running the validator".into(),
             Method::Backtracking(None) => "backtracking".into(),
             Method::Backtracking(Some((reason, span))) => {
                 format!("backtracking ({}: {reason})", spec.sources.locate(*span))
@@ -53,6 +55,8 @@ pub struct Vacuity {
     empty: BTreeMap<(usize, String, Cause), Vec<u32>>,
     late_equalities: BTreeSet<Span>,
     cut_off: BTreeMap<u32, u32>,
+    crash: Option<String>,
+    endless: Option<String>,
 }
 
 impl Vacuity {
@@ -65,6 +69,8 @@ impl Vacuity {
     ) {
         self.late_equalities.extend(observed.late_equalities);
         self.cut_off.extend(observed.object_limit.map(|limit| (size, limit)));
+        self.crash = self.crash.take().or(observed.crash);
+        self.endless = self.endless.take().or(observed.endless);
         if is_empty {
             self.empty
                 .entry((position, name.into(), observed.furthest_check))
@@ -116,6 +122,17 @@ impl Vacuity {
             );
             let warning = Diagnostic::warning(Span::default(), message)
                 .help("count those objects in a `size` statement, or bound them with a check");
+            warnings.push(Diagnostic { span: None, ..warning });
+        }
+        for (what, how) in [("crashes", &self.crash), ("hangs", &self.endless)] {
+            let Some(how) = how else { continue };
+            let message =
+                format!("the validator {what} on some candidates, which rejects them: {how}");
+            let warning = Diagnostic::warning(Span::default(), message);
+            let help =
+                "if a field `f` of a `T` points to an array, declare `values T.f.length in …;`";
+            let warning =
+                if how.contains("outside an object") { warning.help(help) } else { warning };
             warnings.push(Diagnostic { span: None, ..warning });
         }
         warnings

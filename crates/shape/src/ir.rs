@@ -1,7 +1,10 @@
 //! A shape file once lowered: names resolved, types checked, members turned into offsets.
 //! The evaluator, the search and the C emitter all read this and nothing else.
 
+use std::sync::Arc;
+
 use heapwright_heap::{Root, Scalar, Schema, TypeId};
+use heapwright_machine::Program;
 
 use crate::source::{Sources, Span};
 
@@ -24,6 +27,8 @@ pub struct Spec {
     pub pure: Vec<Function>,
     pub choices: Vec<Choose>,
     pub allocator: Option<Allocator>,
+    /// The real code, for the machine. Whoever needs it reads it, after checking.
+    pub program: Option<Arc<Program>>,
 }
 
 /// The type of an expression.
@@ -140,6 +145,8 @@ pub struct Allocator {
 pub struct Values {
     /// The fields and views that it names, outermost first.
     pub path: Vec<Step>,
+    /// These are lengths of the array that the field is, or points to.
+    pub is_length: bool,
     /// Returns the collection. It has no parameters, reads no memory, and may use `Size`.
     pub body: Body,
     pub span: Span,
@@ -181,6 +188,14 @@ pub enum StmtKind {
     /// Over a sequence or a set.
     For(LocalId, Expr, Vec<Stmt>),
     Size(Expr),
+    /// The body of a predicate that is code. It owns whatever the arguments reach that is not
+    /// owned yet, and fails as a check does if the function returns zero, crashes or never ends.
+    /// `call` is a `Pure` of the predicate's parameters, in order. Only a `Size` may follow.
+    Validate {
+        name: String,
+        function: PureId,
+        call: Expr,
+    },
 }
 
 /// Somewhere in memory: a pointer, then members and elements that need no further read.

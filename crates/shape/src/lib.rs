@@ -4,6 +4,7 @@
 
 mod arith;
 mod check;
+mod code;
 pub mod ir;
 mod library;
 mod lint;

@@ -59,6 +59,7 @@ impl<'a> Finder<'a> {
             Decl::Pred(pred) => {
                 self.template = &pred.template;
                 pred.result.iter().for_each(|result| self.ty(result));
+                pred.validator.iter().for_each(|function| self.note(function));
                 self.body(&pred.params, &pred.body);
             }
             Decl::Op(op) => self.body(&op.params, &op.body),

@@ -24,9 +24,24 @@ impl Spec {
     /// The declaration that names the most of the end of this path.
     pub(crate) fn values_on(&self, path: &[Step]) -> Option<ValuesId> {
         let path = members(path);
-        let covering =
-            (0..self.values.len()).filter(|&id| path.ends_with(&members(&self.values[id].path)));
+        let covers = |values: &Values| !values.is_length && path.ends_with(&members(&values.path));
+        let covering = (0..self.values.len()).filter(|&id| covers(&self.values[id]));
         covering.max_by_key(|&id| self.values[id].path.len())
+    }
+
+    /// The declaration of lengths for the pointer, or the flexible array member, at byte `offset`
+    /// of an object of type `ty`, or of an array of them.
+    pub fn length_at(&self, ty: TypeId, offset: u64) -> Option<ValuesId> {
+        let types = &self.schema.types;
+        let offset =
+            if types.is_flexible(ty) { offset } else { offset.checked_rem(types[ty].size)? };
+        self.values.iter().position(|values| {
+            let path = members(&values.path);
+            let bits = path.iter().map(|&(record, index, _)| types.fields(record).get(index));
+            let within: u64 = bits.flatten().map(|field| field.bit / 8).sum();
+            let start = offset.checked_sub(within).filter(|_| values.is_length);
+            start.is_some_and(|start| types.holds(ty, start, path[0].0))
+        })
     }
 
     /// The declaration for the scalar that starts at `bit` of an object of type `ty`, or of an

@@ -71,7 +71,7 @@ impl Stmt {
             Own(place) => place.operands(),
             OwnRange { first, from, to, .. } => [vec![from, to], first.operands()].concat(),
             Check { condition: e, .. } | Assume(e) | Let(_, e) | Run(e) | Size(e) => vec![e],
-            If(e, ..) | For(_, e, _) => vec![e],
+            If(e, ..) | For(_, e, _) | Validate { call: e, .. } => vec![e],
             Return(result) => result.iter().collect(),
         }
     }

@@ -1,6 +1,6 @@
 //! Statements.
 
-use heapwright_shape::ir::{Expr, ExprKind, LocalId, Stmt, StmtKind};
+use heapwright_shape::ir::{Expr, ExprKind, LocalId, Stmt, StmtKind, Ty};
 use heapwright_shape::{Span, Spec};
 
 use super::{Emitter, Need, Slot, Target};
@@ -77,6 +77,9 @@ impl Emitter<'_> {
             StmtKind::Assume(_) => {}
             StmtKind::Let(local, value) => self.let_stmt(*local, value),
             StmtKind::Run(expr) | StmtKind::Size(expr) => self.discard(expr),
+            StmtKind::Validate { name, call, .. } => {
+                self.validate(call, &self.label(name, stmt.span))
+            }
             StmtKind::Return(result) => self.return_stmt(result.as_ref()),
             StmtKind::If(condition, then, otherwise) => {
                 let condition = self.expr(condition);
@@ -99,6 +102,23 @@ impl Emitter<'_> {
         let subject = self.function.subject.clone().unwrap_or("NULL".into());
         self.line(format!("if ({})", bare(&fails)));
         self.line(format!("    return hw_failed(hw, {label}, {subject});"));
+    }
+
+    /// Only a test has predicates that are code: a guard could not say what they read.
+    fn validate(&mut self, validator: &Expr, label: &str) {
+        self.runtime.insert("reach.h");
+        for pointer in validator.operands().into_iter().filter(|arg| matches!(arg.ty, Ty::Ptr(_))) {
+            let pointer = self.expr(pointer);
+            self.line(format!("hw_reach(hw, {});", bare(&pointer)));
+        }
+        self.line(format!("hw_heap.validating = {label};"));
+        if validator.ty == Ty::Unit {
+            let run = self.expr(validator);
+            self.line(format!("{run};"));
+        } else {
+            self.check(validator, label);
+        }
+        self.line("hw_heap.validating = NULL;");
     }
 
     fn let_stmt(&mut self, local: LocalId, value: &Expr) {

@@ -7,6 +7,7 @@ use heapwright_shape::{Span, Spec};
 use super::check::bound_params;
 use super::{CONSTANT, Code, Field, Function, Instr, Owner, Reg, Site, flow};
 use crate::generator::{Breach, Subject};
+use crate::lazy::SizeField;
 use crate::walk::Value;
 
 pub fn compile(spec: &Spec, subject: Subject, roots: &[Root], breaches: &[Breach]) -> Code {
@@ -96,10 +97,26 @@ impl Compiler<'_> {
     fn function(&mut self, body: &Body, span: Span) {
         self.begin(body, span);
         self.function.bounds = bound_params(body);
+        self.validator(body);
         self.block(&body.stmts);
         let nothing = self.int(0);
         self.emit(Instr::Return(nothing));
         self.code.functions.push(self.function.clone());
+    }
+
+    /// Starts the body of a predicate that is code, if this is one.
+    fn validator(&mut self, body: &Body) {
+        let [Stmt { kind: StmtKind::Validate { function, .. }, span }, rest @ ..] = &body.stmts[..]
+        else {
+            return;
+        };
+        self.site = Site { span: *span, check: None };
+        let size = rest.first().map(|size| SizeField::of(size, body.params));
+        let field =
+            |root: &Root| Some(Field::new(self.spec.schema.types.scalar(root.ty, 0, None)?, None));
+        let args = (0..).zip(body.roots.iter().flatten().filter_map(field)).collect();
+        let portion = self.value(|to| Instr::Portion { to, declared: size.is_some() });
+        self.emit(Instr::Validate { function: *function, args, portion, size });
     }
 
     fn root(&mut self, subject: Subject, roots: &[Root]) {
@@ -182,6 +199,8 @@ impl Compiler<'_> {
             StmtKind::For(local, source, body) => {
                 self.each(*local, source, |this| this.block(body))
             }
+            // It is always first, and is compiled together with the size that may follow it.
+            StmtKind::Validate { .. } => {}
             StmtKind::Size(size) => {
                 let size = self.expr(size);
                 self.emit(Instr::Size(size));

@@ -38,7 +38,7 @@ pub fn analyse(code: &mut Code) {
                 _ => from[at + 1],
             };
             let own = match *instr {
-                Instr::Own { owner: Owner::RecursivePred, .. } => {
+                Instr::Own { owner: Owner::RecursivePred, .. } | Instr::Validate { .. } => {
                     Growth { nodes: true, size: false }
                 }
                 Instr::Size(_) => Growth { nodes: false, size: true },

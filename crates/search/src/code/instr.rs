@@ -4,6 +4,7 @@ use heapwright_heap::{Repr, Scalar, TypeId};
 use heapwright_shape::ir::{Arith, Builtin, Compare, PredId, PureId};
 
 use super::Reg;
+use crate::lazy::SizeField;
 
 /// What kind of scalar a cell or a parameter holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -271,6 +272,18 @@ pub enum Instr {
     NeedField {
         loc: Loc,
         field: Field,
+    },
+    /// How much of the size goes to the `Validate` that follows.
+    Portion {
+        to: Reg,
+        declared: bool,
+    },
+    /// Takes each heap that a validator accepts. `size` is `None` unless its predicate declares one.
+    Validate {
+        function: PureId,
+        args: Box<[(Reg, Field)]>,
+        portion: Reg,
+        size: Option<Option<SizeField>>,
     },
     /// Settles the pointers that are left, and gives an instance.
     Finish,

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Abort, MAX_CHOICE, Machine, Step, Value, Var, require};
 use crate::code::{Field, Mode};
+use crate::generator::Bounds;
 use crate::table::Tables;
 
 /// What a value is chosen from when no check says.
@@ -16,6 +17,32 @@ pub enum Domain<'a> {
     /// 0 to K-1, or as many of those as fit.
     Default(i128),
     Listed(&'a [Value]),
+}
+
+/// What decides the domains at one size. Threads can share it.
+#[derive(Clone, Copy)]
+pub struct Domains<'a> {
+    pub types: &'a Types,
+    pub bounds: Bounds,
+    /// What each `values` declaration gives.
+    pub declared: &'a [Vec<Value>],
+    pub enums: &'a FxHashMap<TypeId, Vec<Value>>,
+}
+
+impl<'a> Domains<'a> {
+    pub fn of(&self, field: Field) -> Domain<'a> {
+        if let Some(values) = field.values {
+            return Domain::Listed(&self.declared[usize::from(values)]);
+        }
+        if let Kind::Enum { .. } = self.types[field.ty].kind {
+            return Domain::Listed(&self.enums[&field.ty]);
+        }
+        let limits = limits(field);
+        match field.repr == Repr::Bool || (1..=4).contains(&field.width) {
+            true => Domain::Range(*limits.start(), *limits.end()),
+            false => Domain::Default((i128::from(self.bounds.values) - 1).min(*limits.end())),
+        }
+    }
 }
 
 pub fn enum_values(types: &Types) -> FxHashMap<TypeId, Vec<Value>> {
@@ -50,18 +77,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn domain(&self, field: Field) -> Domain<'a> {
-        let env = self.env;
-        if let Some(values) = field.values {
-            return Domain::Listed(&env.declared[usize::from(values)]);
-        }
-        if let Kind::Enum { .. } = env.types()[field.ty].kind {
-            return Domain::Listed(&env.enums[&field.ty]);
-        }
-        let limits = limits(field);
-        match field.repr == Repr::Bool || (1..=4).contains(&field.width) {
-            true => Domain::Range(*limits.start(), *limits.end()),
-            false => Domain::Default((i128::from(env.bounds.values) - 1).min(*limits.end())),
-        }
+        self.env.domains().of(field)
     }
 
     /// The ends of a field's domain, if it has no gaps and the field can hold all of it.

@@ -6,6 +6,7 @@
 
 mod calls;
 mod compare;
+mod graft;
 mod image;
 mod integers;
 mod intervals;
@@ -29,17 +30,19 @@ use heapwright_shape::{Diagnostic, PureFunctions, Span, Spec};
 use rustc_hash::FxHashMap;
 
 pub use image::word_masks;
-pub use integers::{Domain, enum_values};
+pub use integers::{Domain, Domains, enum_values};
 pub use lists::Parts;
 pub use meter::Meter;
 pub use object::{Cell, Claim, Shape, Source, overlap};
 pub use store::{Frame, Store};
+pub use strings::string;
 pub use value::{List, Value, Var};
 pub use whim::{Leaning, Whim};
 
 use crate::code::{CONSTANT, Code, Reg, Site};
 use crate::error::Error;
 use crate::generator::Bounds;
+use crate::lazy::{Remarks, Validation};
 use crate::table::{Demand, Returned, Tables};
 use store::Mark;
 
@@ -69,6 +72,7 @@ pub struct Notes {
     pub late_equalities: Vec<Site>,
     /// The limit on objects cut off some walk.
     pub capped: bool,
+    pub remarks: Remarks,
 }
 
 /// Why a step did not complete.
@@ -130,6 +134,8 @@ pub struct Machine<'a> {
     /// Makes this a random walk.
     pub whim: Option<Whim>,
     choices: Vec<ChoicePoint>,
+    /// The searches of the predicates that are code, in the order in which the walk met them.
+    validations: Vec<Validation<'a>>,
     /// The alternative that the instruction being run again is to take.
     decision: Option<u64>,
     started: bool,
@@ -151,6 +157,7 @@ impl<'a> Machine<'a> {
             returned: None,
             whim: None,
             choices: Vec::new(),
+            validations: Vec::new(),
             decision: None,
             started: false,
         }
@@ -288,6 +295,15 @@ impl<'a> Machine<'a> {
 impl<'a> Env<'a> {
     pub fn types(&self) -> &'a Types {
         &self.spec.schema.types
+    }
+
+    pub fn domains(&self) -> Domains<'_> {
+        Domains {
+            types: self.types(),
+            bounds: self.bounds,
+            declared: &self.declared,
+            enums: &self.enums,
+        }
     }
 
     pub fn symbols(&self) -> usize {

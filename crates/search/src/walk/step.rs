@@ -162,6 +162,10 @@ impl Machine<'_> {
             }
             Instr::TargetSize { to } => (to, Value::Int(self.env.bounds.size.into())),
             Instr::Pure { to, function, ref args } => (to, self.pure(function, args)?),
+            Instr::Portion { to, declared } => (to, self.portion(declared)?),
+            Instr::Validate { function, ref args, portion, size } => {
+                return self.validate(function, args, portion, size);
+            }
             Instr::Fresh { to, field } => (to, self.fresh(field)),
             _ => return Ok(()),
         };

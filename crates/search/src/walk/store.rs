@@ -49,6 +49,8 @@ pub struct Position {
     pub forced: u32,
     /// A bit for each breach that has been made.
     pub breaches: u32,
+    /// How many predicates that are code have run.
+    pub validations: u32,
 }
 
 enum Undo {

@@ -6,7 +6,7 @@ use super::{Cell, Machine, Step, Stop, Value, require};
 use crate::code::{Field, Owner};
 
 /// String number `index`. The first few are prefixes of each other, or branch after one.
-fn string(index: u64) -> Vec<u8> {
+pub fn string(index: u64) -> Vec<u8> {
     const FIRST: [&str; 8] = ["a", "ab", "b", "abb", "", "ac", "ba", "abc"];
     if let Some(text) = FIRST.get(index as usize) {
         return text.as_bytes().to_vec();

@@ -149,7 +149,9 @@ impl<'a> Checker<'a> {
     fn pred_body(&mut self, id: PredId, pred: &ast::Pred) -> Check<()> {
         self.params(&pred.params)?;
         self.frame.result = pred.result.as_ref().map(|_| self.spec.preds[id].result.clone());
-        let stmts = self.block(&pred.body)?;
+        let validation = pred.validator.as_ref().map(|function| self.validation(pred, function));
+        let mut stmts = Vec::from_iter(validation.transpose()?);
+        stmts.extend(self.block(&pred.body)?);
         if self.frame.result.is_some() && !always_returns(&stmts) {
             let message = format!("`{}` can reach its end without a result", pred.name.text);
             return refuse(pred.name.span, message, "end every path with `return …;`");

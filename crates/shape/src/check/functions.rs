@@ -1,9 +1,10 @@
-//! The declarations that name functions of the real code: `pure`, `choose` and `allocator`.
+//! The declarations that name functions of the real code: `pure`, `choose`, `allocator`, and
+//! predicates that are code.
 
 use heapwright_heap::{Kind, Signature, TypeId, Types};
 
-use super::{Callee, Check, Checker, Stop, fail, refuse, twice};
-use crate::ir::{Allocator, Choose, Expr, ExprKind, Function, Ty};
+use super::{Callee, Check, Checker, Stop, count, fail, node, refuse, twice};
+use crate::ir::{Allocator, Choose, Expr, ExprKind, Function, Stmt, StmtKind, Ty};
 use crate::program::Entity;
 use crate::source::Diagnostic;
 use crate::syntax::ast::{self, Name};
@@ -21,6 +22,35 @@ impl Checker<'_> {
             checker.spec.pure.push(function);
             Ok(Callee::Pure(checker.spec.pure.len() - 1))
         })
+    }
+
+    /// The body of a predicate that is code, whose parameters are bound.
+    pub(super) fn validation(&mut self, pred: &ast::Pred, name: &Name) -> Check<Stmt> {
+        if let Some(result) = &pred.result {
+            let help = "wrap it in a predicate that runs it, and then reads what it owns";
+            return refuse(result.span, "a predicate that is code has no result", help);
+        }
+        let function = self.function(&self.substitute_name(name, "a function")?)?;
+        if function.params.len() != pred.params.len() {
+            let (takes, given) = (count(function.params.len(), "argument"), pred.params.len());
+            let message = format!("`{}` takes {takes}, and the predicate has {given}", name.text);
+            return refuse(name.span, message, "give the predicate the function's parameters");
+        }
+        let mut args = Vec::new();
+        for (index, &param) in function.params.iter().enumerate() {
+            let local = &self.frame.locals[index];
+            let arg = node(ExprKind::Local(index), local.ty.clone(), local.span);
+            args.push(self.passed_as(arg, param)?);
+        }
+        let result = self.value_type(function.result).unwrap_or(Ty::Unit);
+        let known = self.spec.pure.iter().position(|known| known.name == function.name);
+        let function = known.unwrap_or_else(|| {
+            self.spec.pure.push(function);
+            self.spec.pure.len() - 1
+        });
+        let call = node(ExprKind::Pure(function, args), result, name.span);
+        let kind = StmtKind::Validate { name: pred.name.text.clone(), function, call };
+        Ok(Stmt { kind, span: name.span })
     }
 
     pub(super) fn allocator(&mut self, allocate: &Name, release: &Name) -> Check<()> {

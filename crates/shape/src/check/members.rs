@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use heapwright_heap::{Kind, Repr, Scalar, TypeId, View};
+use heapwright_heap::{Kind, Repr, Scalar, TypeId, Types, View};
 
 use super::{Check, Checker, Part, Stop, fail, refuse, twice};
 use crate::ir::{Body, ExprKind, Place, Step, Stmt, StmtKind, Ty, Values, ValuesId};
@@ -145,22 +145,30 @@ impl Checker<'_> {
     pub(super) fn values(&mut self, record: &Name, path: &[Name], among: &ast::Expr) -> Check<()> {
         let span = record.span.to(path_span(path));
         let (mut ty, mut steps) = (self.named_type(record)?, Vec::new());
-        for name in path {
-            if name.text == "length" && self.types().pointee(ty).is_some() {
-                return refuse(
-                    name.span,
-                    "`.length` is for predicates whose body is code, which are not supported",
-                    "own the elements in a predicate: `own p.f[0..n];`",
-                );
+        let (mut is_array, mut is_length) = (false, false);
+        for (index, name) in path.iter().enumerate() {
+            if name.text == "length" && is_array && index + 1 == path.len() {
+                (ty, is_length) = (Types::INT, true);
+                break;
             }
             let member = self.find_member(ty, name)?;
+            is_array = match self.types()[member.ty].kind {
+                Kind::Pointer(element) => self.types()[element].size > 0,
+                Kind::Array { .. } => self.types().is_flexible(member.ty),
+                _ => false,
+            };
             steps.push(member.step);
             ty = member.ty;
             while let Kind::Array { element, .. } = self.types()[ty].kind {
                 ty = element;
             }
         }
-        if let Some(first) = self.spec.values.iter().find(|other| other.names(&steps)) {
+        if let Some(first) = self
+            .spec
+            .values
+            .iter()
+            .find(|other| other.names(&steps) && other.is_length == is_length)
+        {
             let what = format!("`values {}`", self.text(span));
             return twice(&what, span, first.span);
         }
@@ -169,7 +177,7 @@ impl Checker<'_> {
             return refuse(span, message, "give each of its members its own `values`");
         };
         let body = self.values_body(among, field)?;
-        self.spec.values.push(Values { path: steps, body, span });
+        self.spec.values.push(Values { path: steps, is_length, body, span });
         Ok(())
     }
 

@@ -135,6 +135,7 @@ pub(crate) fn lower(
         pure: Vec::new(),
         choices: Vec::new(),
         allocator: None,
+        program: None,
     };
     let mut checker = Checker {
         program,

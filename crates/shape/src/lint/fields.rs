@@ -33,6 +33,10 @@ fn mentioned(spec: &Spec) -> Vec<&Place> {
 }
 
 pub(super) fn unread_values(spec: &Spec) -> Vec<Diagnostic> {
+    // What code reads is not known until it runs.
+    if spec.has_validators() {
+        return Vec::new();
+    }
     let used: HashSet<_> = mentioned(spec).iter().filter_map(|place| place.values).collect();
     let unread = spec.values.iter().enumerate().filter(|(id, _)| !used.contains(id));
     let warnings = unread.map(|(_, values)| {

@@ -40,7 +40,8 @@ fn owns(spec: &Spec, stmts: &[Stmt]) -> bool {
     let directly = |stmts: &[Stmt]| {
         let mut found = false;
         walk_stmts(stmts, &mut |stmt| {
-            found |= matches!(stmt.kind, StmtKind::Own(_) | StmtKind::OwnRange { .. });
+            found |= matches!(stmt.kind, StmtKind::Own(_) | StmtKind::OwnRange { .. })
+                || stmt.validates();
         });
         walk_exprs(stmts, &mut |expr| found |= matches!(expr.kind, ExprKind::String(_)));
         found

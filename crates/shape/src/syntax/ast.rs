@@ -41,6 +41,8 @@ pub struct Pred {
     pub template: Vec<Name>,
     pub params: Vec<(Name, Type)>,
     pub result: Option<Type>,
+    /// The function after `=`. The body then holds at most a `size`.
+    pub validator: Option<Name>,
     pub body: Vec<Stmt>,
 }
 

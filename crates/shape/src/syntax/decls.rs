@@ -1,6 +1,6 @@
 //! Parses declarations, and after a mistake finds the next one.
 
-use super::ast::{Decl, Name, Op, Pred, SettingKind, Type, View};
+use super::ast::{Decl, Name, Op, Pred, SettingKind, Stmt, StmtKind, Type, View};
 use super::lexer::{self, TokenKind};
 use super::parser::{Parse, Parser};
 use crate::source::{Diagnostic, Span};
@@ -166,14 +166,25 @@ impl Parser<'_> {
         }
         let params = self.params()?;
         let result = if self.eat("->") { Some(self.declared_type()?) } else { None };
-        if self.sees("=") {
-            return Err(self.refuse(
-                "a predicate whose body is code is not supported",
-                "write its walk in braces; once the walk owns the heap, \
-                 it can check the result of a function that is declared `pure`",
-            ));
+        let (validator, body) = match self.sees("=") {
+            true => (Some(self.function()?), self.declared_size()?),
+            false => (None, self.block()?),
+        };
+        Ok(Pred { name, shared, template, params, result, validator, body })
+    }
+
+    /// What follows the function of a predicate that is code.
+    fn declared_size(&mut self) -> Parse<Vec<Stmt>> {
+        let (start, mut stmts) = (self.peek().span, Vec::new());
+        if self.eat("size") {
+            let size = self.expr()?;
+            stmts.push(Stmt { span: start.to(size.span), kind: StmtKind::Size(size) });
+        } else if self.sees("(") {
+            let help = "it is given the predicate's parameters, in order";
+            return Err(self.refuse("name only the function here", help));
         }
-        Ok(Pred { name, shared, template, params, result, body: self.block()? })
+        self.expect(";")?;
+        Ok(stmts)
     }
 
     fn op(&mut self) -> Parse<Op> {

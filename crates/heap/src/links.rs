@@ -1,0 +1,48 @@
+//! How types hold and point to each other.
+
+use std::collections::HashSet;
+
+use crate::types::{Kind, TypeId, Types};
+
+impl Types {
+    /// Whether this is a record whose pointers can lead to a pointer to it.
+    pub fn is_recursive(&self, ty: TypeId) -> bool {
+        let (mut seen, mut pending) = (HashSet::new(), self.parts(ty));
+        while let Some(part) = pending.pop().filter(|_| !self.fields(ty).is_empty()) {
+            match self.pointee(part) {
+                Some(target) if target == ty => return true,
+                _ if !seen.insert(part) => {}
+                Some(target) => pending.push(target),
+                None => pending.extend(self.parts(part)),
+            }
+        }
+        false
+    }
+
+    /// The records that have an `inner` in them, at any depth.
+    pub fn containers(&self, inner: TypeId) -> impl Iterator<Item = TypeId> {
+        self.ids().filter(move |&ty| !self.fields(ty).is_empty() && self.embeds(ty, inner))
+    }
+
+    /// The byte offset and the element type of a record's flexible array member.
+    pub fn flexible_member(&self, ty: TypeId) -> Option<(u64, TypeId)> {
+        let last = self.fields(ty).last().filter(|last| self.is_flexible(last.ty))?;
+        let (offset, element) = match self[last.ty].kind {
+            Kind::Array { element, .. } => (0, element),
+            _ => self.flexible_member(last.ty)?,
+        };
+        Some((last.bit / 8 + offset, element))
+    }
+
+    fn embeds(&self, outer: TypeId, inner: TypeId) -> bool {
+        self.parts(outer).into_iter().any(|part| part == inner || self.embeds(part, inner))
+    }
+
+    /// The types of a record's fields, or of an array's elements.
+    fn parts(&self, ty: TypeId) -> Vec<TypeId> {
+        match self[ty].kind {
+            Kind::Array { element, .. } => vec![element],
+            _ => self.fields(ty).iter().map(|field| field.ty).collect(),
+        }
+    }
+}

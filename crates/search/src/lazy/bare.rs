@@ -1,0 +1,76 @@
+//! A root predicate that is nothing but its validator, and so needs no walk around it.
+
+use std::ops::ControlFlow;
+
+use heapwright_heap::{Instance, TypeId};
+use heapwright_shape::Span;
+use heapwright_shape::ir::{Body, PureId, Stmt, StmtKind};
+
+use super::count::count;
+use super::{Extent, Progress, Quest, SizeField, Validation};
+use crate::error::Error;
+use crate::walk::Env;
+
+#[derive(Clone, Debug)]
+pub struct Bare {
+    function: PureId,
+    span: Span,
+    args: Vec<TypeId>,
+    field: Option<SizeField>,
+}
+
+impl Bare {
+    pub fn of(body: &Body) -> Option<Bare> {
+        let [Stmt { kind: StmtKind::Validate { function, .. }, span }, rest @ ..] = &body.stmts[..]
+        else {
+            return None;
+        };
+        let field = match rest.first() {
+            Some(size) => Some(SizeField::of(size, body.params)?),
+            None => None,
+        };
+        let args = body.roots.iter().flatten().map(|root| root.ty).collect();
+        Some(Bare { function: *function, span: *span, args, field })
+    }
+
+    pub fn count(&self, env: &Env, jobs: usize) -> Result<u64, Error> {
+        let (count, remarks) = count(&self.quest(env), jobs)?;
+        env.notes.borrow_mut().remarks.absorb(remarks);
+        Ok(count)
+    }
+
+    pub fn instances(
+        &self,
+        env: &Env,
+        mut each: impl FnMut(&Instance) -> ControlFlow<()>,
+    ) -> Result<(), Error> {
+        let (mut validation, mut instance) =
+            (Validation::new(self.quest(env))?, Instance::default());
+        loop {
+            match validation.advance()? {
+                Progress::Found => validation.sketch.write(&env.spec.schema, &mut instance),
+                Progress::Paused => continue,
+                Progress::Done => break,
+            }
+            if each(&instance).is_break() {
+                break;
+            }
+        }
+        env.notes.borrow_mut().remarks.absorb(validation.remarks());
+        Ok(())
+    }
+
+    fn quest<'a>(&self, env: &'a Env) -> Quest<'a> {
+        let (size, field) = (env.bounds.size, self.field);
+        Quest {
+            spec: env.spec,
+            domains: env.domains(),
+            budget: &env.budget,
+            function: self.function,
+            span: self.span,
+            args: self.args.iter().map(|&ty| (ty, None)).collect(),
+            extent: field.map_or(Extent::Nodes(size), |_| Extent::Declared { size, field }),
+            shuffle: None,
+        }
+    }
+}

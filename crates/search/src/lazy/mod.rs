@@ -1,0 +1,87 @@
+//! The instances of a predicate that is code: the heaps that a validator accepts.
+//!
+//! The validator runs on objects whose fields have no values yet. Each read of one is a choice
+//! point, and the next alternative resumes at that read, so no candidate is run from the start.
+//! A pointer is null, something that exists, or one new object, which rules out isomorphic copies.
+
+mod bare;
+mod choice;
+mod count;
+mod fuel;
+mod levels;
+mod plan;
+mod search;
+mod sketch;
+mod widen;
+
+use heapwright_heap::{Budget, Scalar, TypeId};
+use heapwright_shape::ir::{ExprKind, PureId, Stmt, StmtKind};
+use heapwright_shape::{Span, Spec};
+
+pub use bare::Bare;
+pub use levels::{Progress, Validation};
+pub use sketch::{Holder, Sketch, Target};
+
+use crate::walk::Domains;
+
+/// What to search for. Threads share it.
+#[derive(Clone)]
+pub struct Quest<'a> {
+    pub spec: &'a Spec,
+    pub domains: Domains<'a>,
+    pub budget: &'a Budget,
+    pub function: PureId,
+    pub span: Span,
+    /// The type of each argument, and its value if that is settled.
+    pub args: Vec<(TypeId, Option<i128>)>,
+    pub extent: Extent,
+    /// Takes the alternatives of each choice in a random order.
+    pub shuffle: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Extent {
+    /// Exactly this many objects of recursive types.
+    Nodes(u32),
+    /// The size is declared, so the number of objects is not known. A field may have to equal it.
+    Declared { size: u32, field: Option<SizeField> },
+}
+
+/// A field of the object that an argument points to.
+#[derive(Clone, Copy, Debug)]
+pub struct SizeField {
+    pub arg: usize,
+    pub scalar: Scalar,
+}
+
+impl SizeField {
+    /// The field that this statement declares to be the size, in a body with `params` parameters.
+    pub fn of(stmt: &Stmt, params: usize) -> Option<SizeField> {
+        let StmtKind::Size(size) = &stmt.kind else { return None };
+        let ExprKind::Read(place) = &size.kind else { return None };
+        match place.base.kind {
+            ExprKind::Local(arg) if arg < params && place.operands().len() == 1 => {
+                Some(SizeField { arg, scalar: place.scalar? })
+            }
+            _ => None,
+        }
+    }
+}
+
+/// What the validator did, besides accepting and rejecting.
+#[derive(Clone, Debug, Default)]
+pub struct Remarks {
+    /// How it first crashed, and where it first ran without end.
+    pub crash: Option<String>,
+    pub endless: Option<String>,
+    /// Candidates with more objects than this were left out.
+    pub object_limit: Option<u32>,
+}
+
+impl Remarks {
+    pub fn absorb(&mut self, later: Remarks) {
+        self.crash = self.crash.take().or(later.crash);
+        self.endless = self.endless.take().or(later.endless);
+        self.object_limit = self.object_limit.or(later.object_limit);
+    }
+}

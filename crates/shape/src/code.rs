@@ -1,0 +1,67 @@
+//! Running the functions that a shape file names, on the machine.
+
+use heapwright_heap::Types;
+use heapwright_machine::ir::FunctionId;
+use heapwright_machine::{Machine, Program, Value};
+
+use crate::ir::{PureId, Spec, Stmt, StmtKind};
+use crate::visit::walk_stmts;
+
+impl Spec {
+    /// Whether any predicate is code, so that [`Spec::program`] is needed.
+    pub fn has_validators(&self) -> bool {
+        self.preds.iter().any(|pred| pred.body.stmts.iter().any(Stmt::validates))
+    }
+
+    /// Whether these statements can come to run a predicate that is code.
+    pub fn runs_validator(&self, stmts: &[Stmt]) -> bool {
+        let called = self.reachable(stmts).into_iter().map(|pred| &self.preds[pred].body.stmts[..]);
+        let mut found = false;
+        for stmts in called.chain([stmts]) {
+            walk_stmts(stmts, &mut |stmt| found |= stmt.validates());
+        }
+        found
+    }
+
+    /// A new machine, and the function in its program. The error is a noun phrase.
+    pub fn machine(&self, function: PureId) -> Result<(Machine<'_>, FunctionId), String> {
+        let name = &self.pure[function].name;
+        let unread = || format!("a call of `{name}`, whose code has not been read");
+        self.machine_of(self.program.as_deref().ok_or_else(unread)?, function)
+    }
+
+    /// As [`machine`](Self::machine), for another placing of the same code.
+    pub fn machine_of<'p>(
+        &self,
+        program: &'p Program,
+        function: PureId,
+    ) -> Result<(Machine<'p>, FunctionId), String> {
+        let declared = &self.pure[function];
+        let missing =
+            || format!("a call of `{}`, whose body is in none of the sources", declared.name);
+        let id = program.function(&declared.name, declared.unit).ok_or_else(missing)?;
+        let machine = Machine::new(program).map_err(|stop| format!("a constructor: {stop}"))?;
+        Ok((machine, id))
+    }
+
+    /// Numbers and addresses, converted to a function's parameters as C would.
+    pub fn arguments(&self, function: PureId, numbers: impl Iterator<Item = i128>) -> Vec<Value> {
+        let convert = |(&ty, number)| match self.schema.types.scalar(ty, 0, None) {
+            Some(scalar) => Value::narrowed(scalar.encode(number), scalar.width as u8),
+            None => Value::UNDEFINED,
+        };
+        self.pure[function].params.iter().zip(numbers).map(convert).collect()
+    }
+
+    /// Whether a validator that returns this accepts. One without a result rejects by aborting.
+    #[inline]
+    pub fn accepts(&self, function: PureId, result: Value) -> bool {
+        result.bits != 0 || self.pure[function].result == Types::VOID
+    }
+}
+
+impl Stmt {
+    pub fn validates(&self) -> bool {
+        matches!(self.kind, StmtKind::Validate { .. })
+    }
+}
