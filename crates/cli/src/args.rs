@@ -36,6 +36,9 @@ pub enum Command {
         after_help = "Example:\n  heapwright mutate rbtree.shape --max-size 4 --validator rb_is_valid"
     )]
     Mutate(crate::mutate::Args),
+    /// Write C that validates a structure at run time, for a trust boundary
+    #[command(after_help = "Example:\n  heapwright wrap rbtree.shape -o src/guard")]
+    Wrap(crate::wrap::Args),
     /// Check a shape file against the code, and warn of what would make a test vacuous
     #[command(after_help = "Example:\n  heapwright lint rbtree.shape")]
     Lint(crate::lint::Args),

@@ -11,6 +11,7 @@ mod session;
 mod subject;
 mod terminal;
 mod test;
+mod wrap;
 
 use std::process::ExitCode;
 
@@ -38,6 +39,7 @@ fn run(command: &Command) -> Result<u8, Failure> {
         Command::Test(args) => test::run(args),
         Command::Generate(args) => generate::run(args),
         Command::Mutate(args) => mutate::run(args),
+        Command::Wrap(args) => wrap::run(args),
         Command::Lint(args) => lint::run(args),
     }
 }

@@ -4,6 +4,7 @@
 
 mod build;
 mod contract;
+mod guard;
 pub mod harness;
 mod inputs;
 mod prune;
@@ -15,6 +16,7 @@ mod text;
 mod thunk;
 
 pub use contract::label;
+pub use guard::{GUARD_MARK, Guards};
 pub use inputs::Inputs;
 pub use reproducer::Reproducer;
 pub use scope::{Scope, UnitView};

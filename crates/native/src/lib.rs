@@ -10,6 +10,7 @@ mod diagnosis;
 mod error;
 mod feed;
 mod forecast;
+mod guards;
 mod ledger;
 mod meter;
 mod pool;
@@ -28,6 +29,7 @@ mod witness;
 
 pub use build::{Harness, Sanitize};
 pub use error::Error;
+pub use guards::{WRAPPING, Wrap, Wrapped};
 pub use pure::NativePure;
 pub use reproducer::{include_lines, richest_unit};
 pub use server::Limits;

@@ -20,7 +20,7 @@ pub struct Case<'a> {
 }
 
 /// A path from `folder`, unless the two have nothing in common but the root.
-fn relative(path: &Path, folder: &Path) -> PathBuf {
+pub fn relative(path: &Path, folder: &Path) -> PathBuf {
     let real = path
         .parent()
         .zip(path.file_name())

@@ -5,3 +5,4 @@ mod formats;
 mod project;
 mod running;
 mod sandbox;
+mod wrap;

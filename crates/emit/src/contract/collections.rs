@@ -69,6 +69,7 @@ impl Emitter<'_> {
             (Builtin::Abs, _) => return self.magnitude(of),
             (Builtin::Len, _) => return self.evaluate(of, Need::Length),
             (Builtin::Set, Ty::Set(_)) => return self.expr(of),
+            (Builtin::Flatten, _) => return self.flattened(of, result),
             _ => {}
         }
         let (element, items) = self.elements(of);
@@ -82,21 +83,31 @@ impl Emitter<'_> {
             Builtin::Sum => self.fallible("hw_sum", [&items]),
             Builtin::Sort => call("hw_sort", ["hw", &items, &self.order(element)]),
             Builtin::Reverse => call("hw_reverse", ["hw", &items]),
-            Builtin::Set => {
+            _ => {
                 self.runtime.insert("sets.h");
                 call("hw_set_from", ["hw", &items, self.truth(*element == Ty::Int)])
             }
-            _ => self.flattened(&items, result),
         }
     }
 
-    fn flattened(&mut self, parts: &str, ty: &Ty) -> String {
+    fn flattened(&mut self, parts: &Expr, ty: &Ty) -> String {
         let (c_type, empty) = (self.c_type(ty), self.empty(ty));
         let joined = self.temporary(&c_type, "joined", &empty);
-        self.each_item(parts, |this, item| {
-            let item = this.unboxed(ty, item);
-            this.line(format!("{joined} = {};", join(ty, &joined, &item)));
-        });
+        let append = |this: &mut Self, part: String| {
+            this.line(format!("{joined} = {};", join(ty, &joined, &part)));
+        };
+        if let ExprKind::Comprehension { local, source, filter, item } = &parts.kind {
+            self.each_passing((*local, source), filter.as_deref(), |this| {
+                let part = this.expr(item);
+                append(this, part);
+            });
+        } else {
+            let (_, parts) = self.elements(parts);
+            self.each_item(&parts, |this, item| {
+                let part = this.unboxed(ty, item);
+                append(this, part);
+            });
+        }
         joined
     }
 }

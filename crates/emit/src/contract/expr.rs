@@ -33,7 +33,9 @@ impl Emitter<'_> {
             return value;
         }
         let c_type = self.value_type(expr, need);
-        self.temporary(&c_type, "part", &value)
+        let member = value.rsplit_once("->").map(|(_, member)| member);
+        let stem = member.filter(|member| member.chars().all(|c| c.is_alphanumeric() || c == '_'));
+        self.temporary(&c_type, stem.unwrap_or("part"), &value)
     }
 
     /// Evaluates from left to right.
@@ -212,7 +214,11 @@ impl Emitter<'_> {
         let args = thunk.carriers(self.scope.types()).into_iter().zip(args);
         let walk = (self.target == Target::Guard).then(|| "hw".to_owned());
         let args = walk.into_iter().chain(args.map(|(carrier, arg)| carried(carrier, &arg)));
-        let value = self.received(spec.pure[function].result, &call(&thunk.name, args));
+        let name = match self.target {
+            Target::Test => thunk.name.clone(),
+            Target::Guard => format!("hw_use_{}", spec.pure[function].name),
+        };
+        let value = self.received(spec.pure[function].result, &call(&name, args));
         if *ty == Ty::Int { value } else { format!("(({}){value})", self.c_type(ty)) }
     }
 
@@ -247,9 +253,15 @@ impl Emitter<'_> {
     }
 
     fn short_circuit(&mut self, a: &Expr, operator: &str, b: &Expr) -> String {
-        let a = self.expr(a);
+        let (left, a) = (a, self.expr(a));
         if !self.takes_statements(b, Need::Value) {
-            return format!("({a} {operator} {})", self.expr(b));
+            let plain = |side: &Expr, text: &str| match (&side.kind, operator) {
+                (ExprKind::Compare(..), _)
+                | (ExprKind::And(..), "&&")
+                | (ExprKind::Or(..), "||") => bare(text).to_owned(),
+                _ => text.to_owned(),
+            };
+            return format!("({} {operator} {})", plain(left, &a), plain(b, &self.expr(b)));
         }
         let c_type = self.c_type(&Ty::Bool);
         let result = self.temporary(&c_type, "holds", &a);

@@ -104,8 +104,10 @@ impl Emitter<'_> {
             recursion.variables.iter().filter(|v| v.is_param && v.owner == Owner::Pred(to));
         let bindings = params.cloned().zip(args).collect();
         // The comment also keeps two calls in a row apart.
-        self.out
-            .line(format!("// Call {}.", crate::text::identifier(&self.scope.spec.preds[to].name)));
+        self.out.comment(&format!(
+            "Call {} ({}).",
+            self.scope.spec.preds[to].name, self.function.place
+        ));
         let (offset, depth, from) = (self.out.text.len(), self.out.depth, self.function.owner);
         let loops = recursion.loops.clone();
         recursion.jumps.push(Jump { offset, depth, from, to, loops, bindings });
@@ -140,7 +142,7 @@ impl Emitter<'_> {
         }
         insertions.sort_by_key(|(offset, _)| *offset);
         insertions.iter().rev().for_each(|(offset, more)| text.insert_str(*offset, more));
-        self.out.text += &tidied(&text);
+        self.out.text += &with_exit(&tidied(&text));
         self.leave(resumptions.iter().flatten().count(), &stack, result);
     }
 
@@ -233,7 +235,6 @@ impl Emitter<'_> {
     /// The end of the function, to which every `return` jumps.
     fn leave(&mut self, calls: usize, stack: &Stack, result: Option<String>) {
         let Stack { frame, depth, .. } = stack;
-        self.out.text += "leave:\n";
         if calls > 0 {
             self.out.open(format!("if ({depth} > 0)"));
             self.out.line(format!("{depth}--;"));
@@ -307,6 +308,12 @@ fn only_leaves(text: &str) -> bool {
         }
     }
     false
+}
+
+/// With the label that each `return` jumps to, unless the only one falls through to it.
+fn with_exit(body: &str) -> String {
+    let body = body.strip_suffix(&format!("\n    {LEAVE}\n")).unwrap_or(body).trim_end();
+    format!("{body}\n{}", if body.contains(LEAVE) { "leave:\n" } else { "" })
 }
 
 /// Without jumps that are never reached, and with an empty statement only where a label needs one.

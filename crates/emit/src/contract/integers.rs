@@ -42,7 +42,7 @@ impl Emitter<'_> {
             matches!(&types[ty].kind, Kind::Enum { variants, .. }
                 if variants.iter().any(|(variant, _)| variant == name))
         });
-        if is_variant { name.into() } else { format!("((int)({name}))") }
+        if is_variant { name.into() } else { format!("(int)({name})") }
     }
 
     pub(super) fn magnitude(&mut self, of: &Expr) -> String {
@@ -82,14 +82,20 @@ impl Emitter<'_> {
         if slow || !self.is_defined(op, left, right) {
             let value = self.fallible(name, [a, b]);
             return if range.is_narrow() && !range.infinite {
-                format!("((int64_t){value})")
+                format!("(int64_t){value}")
             } else {
                 value
             };
         }
-        let is_int64 = |expr: &Expr| self.function.owner.source(expr).is_some();
+        let is_kept = |expr: &Expr| self.function.owner.source(expr).is_some();
         let value = match narrow {
-            true if is_int64(left) || is_int64(right) && op != Arith::Shr => {
+            true if is_kept(left) || is_kept(right) && op != Arith::Shr => {
+                format!("({a} {sign} {b})")
+            }
+            true if a.starts_with("(int64_t)") => format!("({a} {sign} {b})"),
+            false
+                if a.starts_with("(hw_int)") || is_kept(left) && !self.range(left).is_narrow() =>
+            {
                 format!("({a} {sign} {b})")
             }
             true => format!("((int64_t){a} {sign} {b})"),

@@ -104,15 +104,10 @@ pub(crate) struct Emitter<'a> {
 }
 
 impl Function {
-    fn new(scope: Scope, owners: &[Owner]) -> Function {
-        let (mut names, mut locals) = (scope.names(), HashMap::new());
-        for &owner in owners {
-            for (id, local) in owner.body(scope.spec).locals.iter().enumerate() {
-                locals.insert((owner, id), names.fresh(&local.name));
-            }
-        }
-        let owner = owners.first().copied().unwrap_or(Owner::Op(0));
-        let (result, subject, call, ending, recursion, place, fallible) = Default::default();
+    fn new(scope: Scope, owner: Owner) -> Function {
+        let (locals, result, subject, call, ending, recursion, place, fallible) =
+            Default::default();
+        let names = scope.names();
         Function { owner, names, locals, result, subject, call, ending, recursion, place, fallible }
     }
 }
@@ -142,7 +137,7 @@ impl<'a> Emitter<'a> {
             orders: Vec::new(),
             called: Vec::new(),
             out: Lines::default(),
-            function: Function::new(scope, &[]),
+            function: Function::new(scope, Owner::Op(0)),
         }
     }
 
@@ -168,7 +163,13 @@ impl<'a> Emitter<'a> {
 
     /// Starts a function that holds the code of these.
     pub fn begin(&mut self, owners: &[Owner]) {
-        self.function = Function::new(self.scope, owners);
+        self.function = Function::new(self.scope, owners.first().copied().unwrap_or(Owner::Op(0)));
+        for &owner in owners {
+            for (id, local) in owner.body(self.scope.spec).locals.iter().enumerate() {
+                let stem = self.stem(&local.name, &Slot::Local(owner, id));
+                self.function.locals.insert((owner, id), self.function.names.fresh(&stem));
+            }
+        }
     }
 
     pub fn truth(&self, value: bool) -> &'static str {
@@ -225,9 +226,9 @@ impl<'a> Emitter<'a> {
             "double" => call("hw_whole", ["hw", value]),
             "void *" => value.into(),
             "unsigned long long" if self.scope.types()[ty].size == 8 => {
-                format!("((hw_int){value})")
+                format!("(hw_int){value}")
             }
-            _ => format!("((int64_t){value})"),
+            _ => format!("(int64_t){value}"),
         }
     }
 }

@@ -4,7 +4,7 @@
 //! not needed must still own what it would own, and fail where it would fail.
 
 use heapwright_heap::Repr;
-use heapwright_shape::ir::{Builtin, Expr, ExprKind, LocalId, Ty};
+use heapwright_shape::ir::{Arith, Builtin, Expr, ExprKind, LocalId, Ty};
 
 use super::values::element;
 use super::{Emitter, Slot};
@@ -27,6 +27,11 @@ impl Emitter<'_> {
         let known = self.needs.entry(slot).or_default();
         self.stale |= need > *known;
         *known = need.max(*known);
+    }
+
+    /// What to call a slot that the shape file calls `name`.
+    pub(super) fn stem(&self, name: &str, slot: &Slot) -> String {
+        if self.need(slot) == Need::Length { format!("{name}_len") } else { name.into() }
     }
 
     fn language_type(&self, slot: &Slot) -> Ty {
@@ -95,7 +100,7 @@ impl Emitter<'_> {
             Ty::Set(_) => call("hw_set_len", ["hw", value, &self.order(element(ty))]),
             _ => call("hw_len", [value]),
         };
-        format!("((int64_t){length})")
+        format!("(int64_t){length}")
     }
 
     /// The length of a collection that an expression makes, without making it if that can be.
@@ -161,6 +166,10 @@ impl Emitter<'_> {
                     && place.scalar.is_some_and(|scalar| scalar.repr != Repr::Float)
             }
             Address(place) | Owned(place) => place.operands().len() == 1,
+            // Too large a result is a limit of ours, and no failure.
+            Arith(self::Arith::Add | self::Arith::Sub | self::Arith::Mul, a, b) => {
+                !self.range(a).infinite && !self.range(b).infinite
+            }
             Arith(op, a, b) => self.is_defined(*op, a, b),
             Builtin(builtin, _) => {
                 !matches!(builtin, self::Builtin::Min | self::Builtin::Max | self::Builtin::Sum)

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use heapwright_shape::Spec;
 use heapwright_shape::ir::{
-    Arg, Compare, Expr, ExprKind, LocalId, Place, Step, Stmt, StmtKind, Ty,
+    Arg, Builtin, Compare, Expr, ExprKind, LocalId, Place, Step, Stmt, StmtKind, Ty,
 };
 
 use super::slots::{Entries, Owner, Slot, stores};
@@ -146,6 +146,13 @@ impl Analysis<'_> {
             kind => {
                 if let ExprKind::Comprehension { local, .. } = kind {
                     self.take_element(*local);
+                }
+                // Where there is no such element, a guard goes on for a moment with zeros.
+                if let ExprKind::Index(..) | ExprKind::Builtin(Builtin::Min | Builtin::Max, _) =
+                    kind
+                    && let Ty::Record(_) = expr.ty
+                {
+                    self.forget(Slot::Element(expr.ty.clone()), &expr.ty);
                 }
                 expr.operands().into_iter().for_each(|operand| self.expr(operand));
             }

@@ -114,8 +114,8 @@ impl Emitter<'_> {
         };
         match repr {
             Repr::Signed => value,
-            Repr::Unsigned if width == 64 => format!("((hw_int){value})"),
-            Repr::Unsigned => format!("((int64_t){value})"),
+            Repr::Unsigned if width == 64 => format!("(hw_int){value}"),
+            Repr::Unsigned => format!("(int64_t){value}"),
             Repr::Bool => format!("({value} != 0)"),
             Repr::Float => call("hw_whole", ["hw", &value]),
             Repr::Pointer { .. } => format!("(({})(uintptr_t){value})", self.c_type(ty)),

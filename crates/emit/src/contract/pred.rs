@@ -128,6 +128,7 @@ impl Emitter<'_> {
         let (boxed, order) = (self.boxed(&key, &record), self.order(&key));
         let (name, shared) = (self.function.names.fresh("call"), self.truth(pred.shared));
         let entered = call("hw_enter", ["hw", &id.to_string(), shared, &boxed, &hash, &order]);
+        (self.function.place, self.function.fallible) = (self.place_of(pred.span), true);
         self.define("hw_call *", &name, &entered);
         self.give_up_if(&format!("!{name}"));
         if pred.shared {
@@ -229,7 +230,9 @@ impl Emitter<'_> {
         }
         let result = self.slot_type(&Slot::Result(pred)).map(|ty| {
             let name = name.map_or_else(|| self.function.names.fresh("part"), String::from);
-            self.out.line(format!("{};", declare(&ty, &name)));
+            // Compilers cannot always see that a call which holds has set it.
+            let start = if self.target == Target::Guard { " = {0}" } else { "" };
+            self.out.line(format!("{}{start};", declare(&ty, &name)));
             self.note_variable(&ty, &name);
             args.push(format!("&{name}"));
             name

@@ -160,7 +160,7 @@ impl Emitter<'_> {
 
     /// A loop over the sequence `items`. `body` is given the element, still boxed.
     pub(super) fn each_item(&mut self, items: &str, body: impl FnOnce(&mut Self, &str)) {
-        let items = self.temporary("hw_seq", "all", &call("hw_flat", ["hw", items]));
+        let items = self.temporary("hw_seq", "each", &call("hw_flat", ["hw", items]));
         let index = self.function.names.fresh("at");
         let (test, item) =
             (format!("{index} < hw_len({items})"), format!("{items}->items[{index}]"));

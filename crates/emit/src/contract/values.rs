@@ -71,7 +71,12 @@ impl Emitter<'_> {
         let (Ty::Record(fields), mut names) = (record, self.scope.names()) else {
             return Vec::new();
         };
-        fields.iter().map(|(name, _)| names.fresh(name)).collect()
+        let slots = (0..).map(|index| Slot::Field(record.clone(), index));
+        fields
+            .iter()
+            .zip(slots)
+            .map(|((name, _), slot)| names.fresh(&self.stem(name, &slot)))
+            .collect()
     }
 
     /// A value as an element of a collection.
@@ -126,8 +131,10 @@ impl Emitter<'_> {
                 self.orders.len()
             ));
             out.line(format!("{c_type} a = {}, b = {};", bare(&a), bare(&b)));
-            out.line("int sign = 0;");
-            signs.iter().for_each(|sign| out.line(format!("sign = sign ? sign : {sign};")));
+            out.line(format!("int sign = {};", signs.first().map_or("0", |sign| sign)));
+            for sign in signs.iter().skip(1) {
+                out.line(format!("sign = sign ? sign : {sign};"));
+            }
             out.line("return sign;");
             out.close();
             self.orders.push(ty.clone());
