@@ -31,6 +31,10 @@ void hw_check_room(size_t needed, size_t room) {
 
 char *getenv(void) { return NULL; }
 
+const char *strerror(int number) {
+    return number == ENOMEM ? "Cannot allocate memory" : "Unknown error";
+}
+
 static char streams[3];
 void *const stdin = &streams[0];
 void *const stdout = &streams[1];

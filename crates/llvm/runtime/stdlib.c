@@ -119,6 +119,26 @@ long strtol(const char *text, char **end, int base) {
 long long strtoll(const char *, char **, int) __attribute__((alias("strtol")));
 unsigned long long strtoull(const char *, char **, int) __attribute__((alias("strtoul")));
 
+/* Newer headers call these, which also read the prefix 0b. */
+static const char *without_binary_prefix(const char *text, int base) {
+    const char *at = text;
+    while (isspace(*at) || *at == '-' || *at == '+')
+        at++;
+    if ((base == 0 || base == 2) && *at == '0' && tolower(at[1]) == 'b')
+        hw_not_modelled("a numeral that starts with 0b");
+    return text;
+}
+
+#define SINCE_C23(Type, name)                                                                      \
+    Type __isoc23_##name(const char *text, char **end, int base) {                                 \
+        return name(without_binary_prefix(text, base), end, base);                                 \
+    }
+
+SINCE_C23(long, strtol)
+SINCE_C23(long long, strtoll)
+SINCE_C23(unsigned long, strtoul)
+SINCE_C23(unsigned long long, strtoull)
+
 long atol(const char *text) { return strtol(text, NULL, 10); }
 
 long long atoll(const char *text) __attribute__((alias("atol")));

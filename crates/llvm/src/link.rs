@@ -91,12 +91,29 @@ impl<'u, 'a> Linker<'u, 'a> {
         (linkage > Linkage::Declared && place.unit != self.library(), linkage, size)
     }
 
-    /// What a name means in a unit. The library keeps to its own definitions, but for weak ones.
+    /// What a name means in a unit. The library keeps to its own symbols, but for weak ones.
     pub fn resolve(&self, unit: usize, name: &str) -> Option<Place> {
         let own = self.units[unit].find(name).map(|symbol| Place { unit, symbol });
-        let binding = if unit == self.library() { Linkage::Strong } else { Linkage::Private };
-        let bound = own.filter(|&own| self.symbol(own).linkage >= binding);
+        let bound = own.filter(|&own| match self.symbol(own).linkage {
+            Linkage::Private => true,
+            Linkage::Weak => false,
+            _ => unit == self.library(),
+        });
         bound.or_else(|| self.public.get(name).copied())
+    }
+
+    pub fn is_defined(&self, unit: usize, name: &str) -> bool {
+        self.resolve(unit, name).is_some_and(|place| self.symbol(place).linkage > Linkage::Declared)
+    }
+
+    fn name(&self, place: Place) -> Name {
+        let (symbol, unit) = (self.symbol(place).name, Some(place.unit));
+        // Each unit may have a `main`, so they were compiled under other names.
+        if symbol.starts_with("heapwright_main_") {
+            return Name { text: "main".into(), unit };
+        }
+        let is_public = self.public.get(symbol) == Some(&place);
+        Name { text: plain(symbol), unit: unit.filter(|_| !is_public) }
     }
 
     /// The address of a function or a variable, which joins the module if it is new.
@@ -105,8 +122,7 @@ impl<'u, 'a> Linker<'u, 'a> {
             return known;
         }
         let symbol = self.symbol(place);
-        let is_public = self.public.get(symbol.name) == Some(&place);
-        let name = Name { text: plain(symbol.name), unit: (!is_public).then_some(place.unit) };
+        let name = self.name(place);
         let address = match symbol.definition {
             _ if symbol.linkage == Linkage::Optional => Operand::Const(0),
             Definition::Function(body) => {

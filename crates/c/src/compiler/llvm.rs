@@ -8,13 +8,16 @@ use crate::{flags, process};
 const VERSIONS: std::ops::RangeInclusive<u32> = 14..=22;
 
 /// These follow the user's flags. `-Wno-everything` also lets through what only newer clangs reject.
-const TO_IR: [&str; 10] = [
+const TO_IR: [&str; 12] = [
     "-S",
     "-emit-llvm",
     "-O0",
     "-gline-tables-only",
     "-fdebug-compilation-dir=.",
     "-fdiscard-value-names",
+    // It marks where each variable is declared, and so where one in a loop loses its value.
+    "-Xclang",
+    "-ftrivial-auto-var-init=zero",
     "-fno-exceptions",
     "-fno-openmp",
     "-Wno-everything",
@@ -68,6 +71,10 @@ impl Clang {
     fn compile(&self, name: &str, text: &str, flags: &[String]) -> Result<String, Error> {
         let mut kept = flags::parse(self.flags.iter().chain(flags).cloned());
         kept.retain(flags::Flag::is_meaningful);
+        // Older clangs know C23 only by its working name, which newer ones still accept.
+        for flag in kept.iter_mut().filter(|flag| flag.name.contains("-std=")) {
+            flag.name = flag.name.replace("23", "2x");
+        }
         loop {
             let words = [flags::words(&kept), TO_IR.map(String::from).into()].concat();
             let error = match self.compiler.compile(name, text, &words) {
@@ -79,21 +86,22 @@ impl Clang {
                 }
                 Err(error) => error,
             };
+            let Error::Compile { summary, output } = error else { return Err(error) };
             let before = kept.len();
-            if let Error::Compile { output, .. } = &error {
-                kept.retain(|flag| !is_refused(&flag.name, output));
-            }
+            kept.retain(|flag| !is_refused(&flag.name, &output));
             if kept.len() == before {
-                return Err(error);
+                let summary = format!("{summary} with clang, which this command needs");
+                return Err(Error::Compile { summary, output });
             }
         }
     }
 }
 
-/// Whether clang's driver complains of a flag, or of the value after its `=`.
+/// Whether clang complains of a flag, or of the value after its `=`.
 fn is_refused(flag: &str, output: &str) -> bool {
-    let start = flag.split_inclusive('=').next().unwrap_or(flag);
-    let spellings = [flag, start].map(|spelling| format!("'{spelling}'"));
-    let mut complaints = output.lines().filter(|line| line.starts_with("clang"));
+    let spellings = flag.split_inclusive('=').chain([flag]).map(|part| format!("'{part}'"));
+    let spellings: Vec<String> = spellings.collect();
+    let has_no_place = |line: &&str| line.starts_with("clang") || line.starts_with("error: ");
+    let mut complaints = output.lines().filter(has_no_place);
     complaints.any(|line| spellings.iter().any(|spelling| line.contains(spelling)))
 }

@@ -5,7 +5,7 @@ use heapwright_machine::ir::{Instr, Operand};
 use super::function::Lowering;
 use super::operands::{Parts, parts_of};
 use super::{Lowered, Unmodelled};
-use crate::read::{Call, Callee, Linkage, Type, Typed, Value};
+use crate::read::{Call, Callee, Type, Typed, Value};
 
 /// What a call of a function with no body amounts to, where that says more than its name.
 fn construct(function: &str) -> Option<&'static str> {
@@ -48,14 +48,12 @@ impl<'a> Lowering<'_, '_, 'a> {
         if let Some(intrinsic) = name.strip_prefix("llvm.") {
             return self.intrinsic(intrinsic, &args, &call.result).map(Some);
         }
-        let place = self.linker.resolve(self.unit, name);
-        if place.is_some_and(|place| self.linker.symbol(place).linkage > Linkage::Declared) {
-            return Ok(None);
+        match construct(name) {
+            _ if self.linker.is_defined(self.unit, name) => Ok(None),
+            _ if self.unit == self.linker.library() => self.primitive(name, &args).map(Some),
+            Some(what) => Err(Unmodelled::new(what)),
+            None => Ok(None),
         }
-        if self.unit == self.linker.library() {
-            return self.primitive(name, &args).map(Some);
-        }
-        construct(name).map_or(Ok(None), |what| Err(Unmodelled::new(what)))
     }
 
     fn invoke(&mut self, callee: Operand, args: Vec<Operand>, count: usize) -> Parts {

@@ -175,7 +175,7 @@ impl<'l, 'a> Lowering<'l, '_, 'a> {
             Op::Store { value, address } => self.store(value, address).map(|()| Parts::NONE),
             Op::Modify { how, address, value } => self.modify(how, address, value),
             Op::Exchange { address, expected, new } => self.exchange(address, expected, new),
-            Op::Fence => Ok(Parts::NONE),
+            Op::Nothing => Ok(Parts::NONE),
             Op::Call(call) => self.call(call),
             Op::Phi(ty, _) => {
                 let first = result.and_then(|result| self.received.get(&result).copied());

@@ -2,7 +2,7 @@
 
 use super::cursor::Cursor;
 use super::parser::Parser;
-use super::syntax::{Block, Body, Instruction, Local, Node, Op, Typed};
+use super::syntax::{Block, Body, Instruction, Local, Node, Op, Typed, Value};
 use super::unit::Unit;
 
 impl<'a> Unit<'a> {
@@ -18,7 +18,13 @@ impl<'a> Unit<'a> {
         for statement in statements {
             parser.text = Cursor::new(statement);
             if statement.starts_with(' ') {
-                blocks.last_mut()?.instructions.push(parser.statement());
+                let mut instruction = parser.statement();
+                if self.declaration_mark.is_some()
+                    && self.declaration_mark == attachment(statement, "!annotation !")
+                {
+                    forget(&mut instruction.op, blocks.len() == 1);
+                }
+                blocks.last_mut()?.instructions.push(instruction);
             } else {
                 blocks.push(Block { label: parser.text.number()?, instructions: Vec::new() });
             }
@@ -71,8 +77,28 @@ fn statements(code: &str) -> Vec<&str> {
     statements
 }
 
+/// Turns the zeroing of a newly declared variable into the loss of its value.
+fn forget(op: &mut Op, in_first_block: bool) {
+    match op {
+        Op::Store { value, .. } => value.value = Value::Undefined,
+        // That block runs only once, so the variable has had no value yet.
+        Op::Call(_) if in_first_block => *op = Op::Nothing,
+        Op::Call(memset) => {
+            if let Some(byte) = memset.args.get_mut(1) {
+                byte.typed.value = Value::Undefined;
+            }
+        }
+        _ => {}
+    }
+}
+
 fn location(statement: &str) -> Option<Node> {
-    let mut marks = statement.rmatch_indices('!');
-    let number = marks.find_map(|(at, _)| statement[at..].strip_prefix("!dbg !"))?;
+    attachment(statement, "!dbg !")
+}
+
+#[inline]
+fn attachment(statement: &str, prefix: &str) -> Option<Node> {
+    let mut marks = (0..statement.len()).rev().filter(|&at| statement.as_bytes()[at] == b'!');
+    let number = marks.find_map(|at| statement[at..].strip_prefix(prefix))?;
     Cursor::new(number).number()
 }

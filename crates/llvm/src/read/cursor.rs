@@ -11,6 +11,7 @@ fn is_in_word(byte: u8) -> bool {
 }
 
 impl<'a> Cursor<'a> {
+    #[inline]
     pub fn new(text: &'a str) -> Cursor<'a> {
         Cursor { rest: text.trim_ascii_start() }
     }
@@ -23,10 +24,12 @@ impl<'a> Cursor<'a> {
         self.rest.bytes().next()
     }
 
+    #[inline(always)]
     pub fn eat(&mut self, mark: &str) -> bool {
         self.rest.strip_prefix(mark).map(|rest| *self = Cursor::new(rest)).is_some()
     }
 
+    #[inline(always)]
     pub fn expect(&mut self, mark: &str) -> Option<()> {
         self.eat(mark).then_some(())
     }

@@ -3,7 +3,7 @@
 use heapwright_machine::ir::{Arith, Float};
 
 use super::parser::Parser;
-use super::syntax::{Call, Callee, Cast, Local, Op, Typed, Value};
+use super::syntax::{Argument, Call, Callee, Cast, Local, Op, Typed, Value};
 use super::types::{Shape, Type};
 
 /// An opcode's operation, and the one that it stands for with the flag `nsw`.
@@ -65,8 +65,7 @@ impl<'a> Parser<'_, 'a> {
             "load" => Op::Load { ty: self.ty()?, address: self.next_typed()? },
             "store" => Op::Store { value: self.typed()?, address: self.next_typed()? },
             "alloca" => self.alloca()?,
-            "call" => Op::Call(self.call()?),
-            "tail" | "musttail" | "notail" => Op::Call(self.call()?),
+            "call" | "tail" | "musttail" | "notail" => Op::Call(self.call()?),
             "br" => self.branch()?,
             "switch" => self.switch()?,
             "indirectbr" => self.computed_jump()?,
@@ -75,7 +74,7 @@ impl<'a> Parser<'_, 'a> {
             "ret" => Op::Return(Some(self.typed()?)),
             "unreachable" => Op::Unreachable,
             "phi" => self.phi()?,
-            "fence" => Op::Fence,
+            "fence" => Op::Nothing,
             "freeze" => self.typed().map(|from| Op::Extract { from, path: Vec::new() })?,
             "extractvalue" => Op::Extract { from: self.typed()?, path: self.path() },
             "insertvalue" => {
@@ -186,7 +185,7 @@ impl<'a> Parser<'_, 'a> {
         Some(Call { result, callee, args: self.arguments()?, fixed })
     }
 
-    fn arguments(&mut self) -> Option<Vec<super::syntax::Argument<'a>>> {
+    fn arguments(&mut self) -> Option<Vec<Argument<'a>>> {
         self.text.expect("(")?;
         self.list(")", Self::argument)
     }

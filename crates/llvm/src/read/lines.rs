@@ -11,8 +11,11 @@ use super::syntax::Node;
 
 #[derive(Default)]
 pub struct Lines<'a> {
-    /// The line and the scope of each location. A function is its own scope.
-    locations: FxHashMap<Node, (u32, Node)>,
+    /// The line and the scope of each location. A function is its own scope. Most nodes are
+    /// locations, and the rest have line 0.
+    locations: Vec<(u32, Node)>,
+    /// More than there can be.
+    most_nodes: usize,
     /// The file of each scope.
     scopes: FxHashMap<Node, Node>,
     /// The folder and the name of each file.
@@ -35,9 +38,20 @@ fn field<'a>(fields: &'a str, name: &str) -> Option<Cursor<'a>> {
 }
 
 impl<'a> Lines<'a> {
+    pub fn for_text_of(bytes: usize) -> Lines<'a> {
+        Lines { most_nodes: bytes, ..Lines::default() }
+    }
+
+    fn locate(&mut self, node: Node, line: u32, scope: Node) {
+        let index = node as usize;
+        if index < self.most_nodes {
+            self.locations.resize(self.locations.len().max(index + 1), (0, 0));
+            self.locations[index] = (line, scope);
+        }
+    }
+
     /// Notes a node of metadata, if it is of a kind that matters.
-    pub fn add(&mut self, mut text: Cursor<'a>) -> Option<()> {
-        let node = text.number()?;
+    pub fn add(&mut self, node: Node, mut text: Cursor<'a>) -> Option<()> {
         text.expect("=")?;
         text.eat("distinct");
         text.expect("!")?;
@@ -46,9 +60,7 @@ impl<'a> Lines<'a> {
         let number = |name| field(text.rest(), name)?.number::<u32>();
         let string = |name| field(text.rest(), name)?.string();
         match kind {
-            "DILocation" => {
-                self.locations.insert(node, (number("line")?, number("scope")?));
-            }
+            "DILocation" => self.locate(node, number("line")?, number("scope")?),
             "DIFile" => {
                 self.files.insert(node, (string("directory")?, string("filename")?));
             }
@@ -57,7 +69,7 @@ impl<'a> Lines<'a> {
             }
             "DISubprogram" => {
                 self.scopes.insert(node, number("file")?);
-                self.locations.insert(node, (number("line")?, node));
+                self.locate(node, number("line")?, node);
             }
             _ => {}
         }
@@ -66,7 +78,7 @@ impl<'a> Lines<'a> {
 
     /// The file and the line of a location or a function.
     pub fn place(&self, location: Node) -> Option<(Node, u32)> {
-        let &(line, scope) = self.locations.get(&location).filter(|(line, _)| *line > 0)?;
+        let &(line, scope) = self.locations.get(location as usize).filter(|(line, _)| *line > 0)?;
         Some((*self.scopes.get(&scope)?, line))
     }
 

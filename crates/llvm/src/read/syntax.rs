@@ -84,7 +84,8 @@ pub enum Op<'a> {
         expected: Typed<'a>,
         new: Typed<'a>,
     },
-    Fence,
+    /// A fence, for one.
+    Nothing,
     Call(Call<'a>),
     /// Each value comes with the block that it comes from.
     Phi(Type<'a>, Vec<(Typed<'a>, Local)>),

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::cursor::Cursor;
 use super::lines::Lines;
+use super::syntax::Node;
 use super::target::Target;
 use super::types::Type;
 use crate::Error;
@@ -17,6 +18,8 @@ pub struct Unit<'a> {
     pub lines: Lines<'a>,
     /// The definition of each named type, and the type once it has been read.
     pub(super) types: FxHashMap<&'a str, (&'a str, OnceCell<Type<'a>>)>,
+    /// The node that annotates what `-ftrivial-auto-var-init` adds.
+    pub(super) declaration_mark: Option<Node>,
     /// Indices into `symbols`.
     names: FxHashMap<&'a str, usize>,
 }
@@ -67,8 +70,9 @@ impl<'a> Unit<'a> {
         let mut unit = Unit {
             target: Target::of(text)?,
             symbols: Vec::new(),
-            lines: Lines::default(),
+            lines: Lines::for_text_of(text.len()),
             types: FxHashMap::default(),
+            declaration_mark: None,
             names: FxHashMap::default(),
         };
         let mut rest = text;
@@ -90,7 +94,11 @@ impl<'a> Unit<'a> {
 
     fn add(&mut self, mut item: Cursor<'a>) -> Option<()> {
         if item.eat("!") {
-            return self.lines.add(item);
+            let node = item.number()?;
+            if item.eat(r#"= !{!"auto-init"}"#) {
+                self.declaration_mark = Some(node);
+            }
+            return self.lines.add(node, item);
         }
         if item.eat("%") {
             let name = item.name()?;

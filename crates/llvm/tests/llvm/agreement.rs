@@ -9,7 +9,7 @@ use crate::subject::{Subject, cases, in_tests};
 #[test]
 fn on_the_language_and_its_library() {
     for case in cases("agree") {
-        Subject::noting(&case).agrees_with("gcc");
+        Subject::noting(&case).expect_agreement();
     }
 }
 
@@ -18,7 +18,7 @@ fn on_the_examples_and_on_libraries() {
     for case in cases("drivers") {
         let mut subject = Subject::noting(&case);
         subject.flags.push(format!("-I{}", in_tests("../../../examples").display()));
-        subject.agrees_with("gcc");
+        subject.expect_agreement();
     }
 }
 
@@ -42,7 +42,7 @@ fn compare_random_programs(seeds: Range<u32>, options: &[&str], seconds: &str) -
         let path = folder.join(format!("seed-{seed}.c"));
         std::fs::write(&path, [&output.stdout, CHECKSUM.as_bytes()].concat()).unwrap();
         let subject = Subject::noting(&path).with("-I/usr/include/csmith -w");
-        subject.native_notes("gcc", seconds).map(|notes| subject.expect_notes(&notes)).is_some()
+        subject.native_notes(seconds).map(|notes| subject.expect_notes(&notes)).is_some()
     });
     compared.count()
 }

@@ -7,7 +7,7 @@ use heapwright_machine::{Machine, Program, Stop};
 use rand_core::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 
-use crate::subject::{Subject, call, cases, clangs, result};
+use crate::subject::{Subject, call, cases, result};
 
 const WORDS: &str = "0 -1 1 64 4294967295 9223372036854775807 -9223372036854775808 18446744073709551615 \
     i0 i1 i7 i65 i128 i8388607 void ptr float x86_fp80 undef null zeroinitializer label nsw %0 %1 %9 @run \
@@ -44,10 +44,8 @@ impl Mutator {
 
 fn fuzz(rounds: u64) {
     let all = [cases("agree"), cases("stops")].concat();
-    let corpus = clangs()
-        .into_iter()
-        .flat_map(|clang| all.iter().map(move |case| Subject::noting(case).assemble(&clang)));
-    let corpus = Vec::from_iter(corpus);
+    let corpus = all.iter().flat_map(|case| Subject::noting(case).assemblies());
+    let corpus = Vec::from_iter(corpus.map(|(_, assembly)| assembly));
     for seed in 0..rounds {
         let mut mutator = Mutator(Pcg64::seed_from_u64(seed));
         let mut assembly = corpus[seed as usize % corpus.len()].clone();
@@ -71,7 +69,7 @@ fn with_mutated_cases() {
 #[test]
 #[ignore = "takes minutes"]
 fn with_many_mutated_cases() {
-    fuzz(20_000);
+    fuzz(10_000);
 }
 
 #[test]

@@ -3,14 +3,13 @@
 use heapwright_llvm::{ALLOCATION_FAILS, APPENDED_FILE, Assembly, Error};
 use heapwright_machine::{Fault, Machine, Program, Stop, Value};
 
-use crate::subject::{Subject, call, clangs, result};
+use crate::subject::{Subject, call, result};
 
 /// What `run` returns, with each clang.
 fn expect(texts: &[&str], flags: &str, expected: i64) {
     let folder = tempfile::tempdir().unwrap();
     let subject = Subject::written(folder.path(), texts).with(flags);
-    for clang in clangs() {
-        let program = subject.lower(&clang);
+    for (clang, program) in subject.programs() {
         assert_eq!(result(&mut Machine::new(&program).unwrap(), "run", &[]), expected, "{clang}");
     }
 }
@@ -45,8 +44,10 @@ fn the_users_definitions_replace_the_librarys() {
         static char arena[16];
         void *malloc(unsigned long size) { return arena; }
         unsigned long strnlen(const char *text, unsigned long limit) { return 7; }
+        void *hw_size_of(void) { return *(void **)0; }
+        void *realloc(void *, unsigned long);
         char *strdup(const char *);
-        int run(void) { return strdup("abc") == arena && !arena[3] ? strnlen(arena, 9) : 0; }"#;
+        int run(void) { return realloc(0, 1) && strdup("abc") == arena && !arena[3] ? strnlen(arena, 9) : 0; }"#;
     expect(&[text], "-fno-builtin", 7);
 }
 
@@ -55,21 +56,31 @@ fn flags_keep_their_meaning_and_those_for_gcc_alone_are_dropped() {
     let folder = tempfile::tempdir().unwrap();
     let text = "int run(int x) { return x + STEP + ((char)-1 > 0); }";
     let flags = "-DSTEP=2 -O2 -fwrapv -funsigned-char -fsanitize=address -Wlogical-op \
-                 -fconserve-stack -fplan9-extensions -fno-tree-vrp";
-    let program = Subject::written(folder.path(), &[text]).with(flags).lower("gcc");
+                 -fconserve-stack -fplan9-extensions -fno-tree-vrp -std=gnu2x";
+    let program = Subject::written(folder.path(), &[text]).with(flags).lower();
     let sum = result(&mut Machine::new(&program).unwrap(), "run", &[i32::MAX.into()]);
     assert_eq!(sum, i64::from(i32::MIN) + 2);
+}
+
+#[test]
+fn what_only_gcc_compiles_is_refused_at_its_line() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = "int outer(void) {\n int inner(void) { return 1; }\n return inner();\n}";
+    let subject = Subject::written(folder.path(), &[text]).open();
+    let error = heapwright_llvm::lower(&subject, &|_| String::new()).unwrap_err().to_string();
+    assert!(error.contains("does not compile with clang") && error.contains("é.c:2:"), "{error}");
 }
 
 #[test]
 fn appended_text_reaches_macros_and_static_functions() {
     let folder = tempfile::tempdir().unwrap();
     let texts = ["static int f(void) { return 1; }", "#define f() 2\nint main(void) { return 0; }"];
-    let subject = Subject::written(folder.path(), &texts).open("gcc");
+    let subject = Subject::written(folder.path(), &texts).open();
     let appended = |unit| format!("int call_{unit}(int by) {{ return 10 * f() / by; }}\n");
     let program = Program::new(heapwright_llvm::lower(&subject, &appended).unwrap());
     let machine = &mut Machine::new(&program).unwrap();
     assert_eq!([result(machine, "call_0", &[1]), result(machine, "call_1", &[1])], [10, 20]);
+    assert_eq!([0, 1].map(|unit| program.function("main", unit).is_some()), [false, true]);
     assert_eq!(call(machine, "call_0", &[0]), Stop::Fault(Fault::DivisionByZero));
     let line = machine.backtrace().next().unwrap().line.unwrap();
     assert_eq!(line.0.to_str(), Some(APPENDED_FILE));
@@ -85,7 +96,7 @@ fn a_driver_can_make_each_allocation_fail() {
             char *a = malloc(1), *b = calloc(1, 1), *c = realloc(a, 9), *d = strdup("");
             return !a + 2 * !b + 4 * !c + 8 * !d;
         }"#;
-    let mut program = Subject::written(folder.path(), &[text]).lower("gcc");
+    let mut program = Subject::written(folder.path(), &[text]).lower();
     let hook = program.function(ALLOCATION_FAILS, 0).unwrap();
     program.intercept(hook);
     for failing in 0..4 {

@@ -4,7 +4,7 @@
 
 use heapwright_machine::{Machine, Stop};
 
-use crate::subject::{Subject, call, cases, clangs};
+use crate::subject::{Subject, call, cases};
 
 struct Expected<'a> {
     function: &'a str,
@@ -31,21 +31,22 @@ fn expectations(text: &str) -> Vec<Expected<'_>> {
 #[test]
 fn each_is_named_at_its_line() {
     let mut wrong = Vec::new();
-    for (case, clang) in
-        cases("stops").iter().flat_map(|c| clangs().into_iter().map(move |n| (c, n)))
-    {
-        let program = Subject { sources: vec![case.clone()], flags: Vec::new() }.lower(&clang);
+    for case in &cases("stops") {
         let text = std::fs::read_to_string(case).unwrap();
-        for Expected { function, line, start } in expectations(&text) {
-            let machine = &mut Machine::new(&program).unwrap();
-            let said = match call(machine, function, &[]) {
-                Stop::Fault(fault) => fault.to_string(),
-                Stop::NotModelled(what) => format!("not modelled: {what}"),
-                other => format!("{other:?}"),
-            };
-            let place = machine.backtrace().next().and_then(|call| call.line);
-            if !said.starts_with(start) || place != Some((case, line)) {
-                wrong.push(format!("{function} with {clang}: {said} at {place:?}"));
+        for (clang, program) in
+            (Subject { sources: vec![case.clone()], flags: Vec::new() }).programs()
+        {
+            for Expected { function, line, start } in expectations(&text) {
+                let machine = &mut Machine::new(&program).unwrap();
+                let said = match call(machine, function, &[]) {
+                    Stop::Fault(fault) => fault.to_string(),
+                    Stop::NotModelled(what) => format!("not modelled: {what}"),
+                    other => format!("{other:?}"),
+                };
+                let place = machine.backtrace().next().and_then(|call| call.line);
+                if !said.starts_with(start) || place != Some((case, line)) {
+                    wrong.push(format!("{function} with {clang}: {said} at {place:?}"));
+                }
             }
         }
     }

@@ -38,7 +38,7 @@ pub fn cases(folder: &str) -> Vec<PathBuf> {
 }
 
 /// The oldest and the newest of those installed, or those that `CLANGS` lists.
-pub fn clangs() -> Vec<String> {
+fn clangs() -> Vec<String> {
     if let Ok(listed) = std::env::var("CLANGS") {
         return listed.split_whitespace().map(String::from).collect();
     }
@@ -49,6 +49,12 @@ pub fn clangs() -> Vec<String> {
         [oldest, .., newest] => vec![oldest.clone(), newest.clone()],
         _ => vec!["clang".into()],
     }
+}
+
+fn compiler(cc: &str) -> Compiler {
+    let options = Options { cc: Some(cc.into()), ..Options::default() };
+    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("llvm-cache");
+    Compiler::with_cache(&options, &cache).unwrap()
 }
 
 #[derive(Clone, Debug)]
@@ -79,10 +85,11 @@ impl Subject {
         self
     }
 
-    pub fn open(&self, cc: &str) -> CProgram {
-        let options =
-            Options { cc: Some(cc.into()), cflags: self.flags.clone(), ..Options::default() };
-        let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("llvm-cache");
+    /// As a user of gcc has it, unless it is for another target.
+    pub fn open(&self) -> CProgram {
+        let is_foreign = self.flags.iter().any(|flag| flag.starts_with("--target"));
+        let compiler = compiler(if is_foreign { "clang" } else { "gcc" });
+        let options = Options { cflags: self.flags.clone(), ..Options::default() };
         let setting = |path: &PathBuf| Setting {
             text: path.file_name().unwrap().to_str().unwrap().into(),
             folder: path.parent().unwrap().into(),
@@ -90,22 +97,33 @@ impl Subject {
         };
         let build =
             Build { sources: self.sources.iter().map(setting).collect(), ..Build::default() };
-        let compiler = Compiler::with_cache(&options, &cache).unwrap();
         CProgram::open_with(compiler, &build, &options).unwrap_or_else(|error| panic!("{error}"))
     }
 
-    pub fn assemble(&self, cc: &str) -> Assembly {
-        let assembly = Assembly::compile(&self.open(cc), &|_| String::new());
-        assembly.unwrap_or_else(|error| panic!("{error}"))
+    /// With the name of each clang that the tests use.
+    pub fn assemblies(&self) -> Vec<(String, Assembly)> {
+        let mut program = self.open();
+        let assemble = |clang: String| {
+            program.compiler = compiler(&clang);
+            let assembly = Assembly::compile(&program, &|_| String::new());
+            (clang, assembly.unwrap_or_else(|error| panic!("{error}")))
+        };
+        clangs().into_iter().map(assemble).collect()
     }
 
-    pub fn lower(&self, cc: &str) -> Program {
-        Program::new(self.assemble(cc).lower().unwrap())
+    pub fn programs(&self) -> impl Iterator<Item = (String, Program)> {
+        let assemblies = self.assemblies().into_iter();
+        assemblies.map(|(clang, assembly)| (clang, Program::new(assembly.lower().unwrap())))
+    }
+
+    /// With the clang that is found for a user of gcc.
+    pub fn lower(&self) -> Program {
+        Program::new(heapwright_llvm::lower(&self.open(), &|_| String::new()).unwrap())
     }
 
     /// What a native run notes, or `None` if it takes longer than this.
-    pub fn native_notes(&self, cc: &str, seconds: &str) -> Option<Vec<i64>> {
-        let program = self.open(cc);
+    pub fn native_notes(&self, seconds: &str) -> Option<Vec<i64>> {
+        let program = self.open();
         let units = program.units.iter().enumerate();
         let objects = units.map(|(index, unit)| {
             let is_last = index + 1 == program.units.len();
@@ -127,8 +145,8 @@ impl Subject {
     /// Checks that the machine notes the same, whichever clang compiles the case.
     pub fn expect_notes(&self, expected: &[i64]) {
         assert!(!expected.is_empty(), "{self:?} notes nothing");
-        for clang in clangs() {
-            let (program, case) = (self.lower(&clang), self.sources[0].display());
+        let case = self.sources[0].display();
+        for (clang, program) in self.programs() {
             let machine = &mut Machine::new(&program).unwrap();
             let stop = call(machine, "run", &[]);
             let trace = Vec::from_iter(machine.backtrace());
@@ -142,8 +160,8 @@ impl Subject {
         }
     }
 
-    pub fn agrees_with(&self, cc: &str) {
-        self.expect_notes(&self.native_notes(cc, "60").unwrap());
+    pub fn expect_agreement(&self) {
+        self.expect_notes(&self.native_notes("60").unwrap());
     }
 }
 

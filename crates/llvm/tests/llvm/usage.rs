@@ -2,7 +2,7 @@
 
 use heapwright_machine::ir::Instr;
 
-use crate::subject::{Subject, clangs};
+use crate::subject::Subject;
 
 const SOURCE: &str = "
     struct link { struct link *next, *previous; };
@@ -19,8 +19,7 @@ const SOURCE: &str = "
 #[test]
 fn the_outermost_record_with_a_known_offset_is_named() {
     let folder = tempfile::tempdir().unwrap();
-    for clang in clangs() {
-        let program = Subject::written(folder.path(), &[SOURCE]).lower(&clang);
+    for (_, program) in Subject::written(folder.path(), &[SOURCE]).programs() {
         let module = program.module();
         let only_load = |name| {
             let blocks = &module.functions[program.function(name, 0).unwrap() as usize].blocks;

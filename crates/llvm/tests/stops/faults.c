@@ -72,6 +72,23 @@ void uninitialised_local(void) {
         sink = 1;
 }
 
+void uninitialised_in_a_later_round(void) {
+    for (int round = 0; round < 2; round++) {
+        int found;
+        if (round == 0)
+            found = 1;
+        table[found] = 1; // it depends on a value that was never initialised
+    }
+}
+
+void uninitialised_array_in_a_later_round(void) {
+    for (int round = 0; round < 2; round++) {
+        int found[2];
+        found[round] = 1;
+        table[found[0]] = 1; // it depends on a value that was never initialised
+    }
+}
+
 void uninitialised_member(void) {
     struct node *n = malloc(sizeof *n), copy;
     n->key = 1;
