@@ -90,6 +90,19 @@ impl CProgram {
         globals::writable(executable, objects)
     }
 
+    /// What the compiler said of each unit's types.
+    pub fn catalogs(&self) -> &[std::sync::Arc<Catalog>] {
+        &self.converter.catalogs()[..self.units.len()]
+    }
+
+    /// The unit that declares a global or a function, and its type in that unit's catalog.
+    pub fn declaration(&self, name: &str) -> Option<(usize, NodeId)> {
+        self.known.iter().enumerate().find_map(|(unit, known)| match known.answers.get(name)? {
+            Answer::Object(symbol) => Some((unit, symbol.ty)),
+            _ => None,
+        })
+    }
+
     pub(crate) fn scan(&self, unit: usize) -> &Scan {
         &self.known[unit].scan
     }

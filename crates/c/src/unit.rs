@@ -29,7 +29,7 @@ impl Include {
     }
 
     /// What messages call it.
-    pub(crate) fn name(&self) -> String {
+    pub fn name(&self) -> String {
         match self {
             Include::File(path) => path.file_name().unwrap_or_default().to_string_lossy().into(),
             Include::System(name) => name.clone(),
@@ -83,7 +83,7 @@ impl Unit {
     }
 
     /// What messages call it: its `.c` file, or else its last header.
-    pub(crate) fn name(&self) -> String {
+    pub fn name(&self) -> String {
         let source = self.includes.iter().find(|include| !include.is_header());
         source.or(self.includes.last()).map_or("the empty program".into(), Include::name)
     }

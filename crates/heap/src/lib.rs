@@ -8,6 +8,7 @@ mod canonical;
 mod leaves;
 mod links;
 mod objects;
+mod records;
 mod scalar;
 pub mod snapshot;
 mod types;

@@ -89,6 +89,14 @@ impl Parsed {
         &self.sources
     }
 
+    /// Without the declarations that only matter when the code is run or inputs are made.
+    pub fn predicates_only(mut self) -> Parsed {
+        self.decls.retain(|decl| {
+            matches!(decl, Decl::Setting(..) | Decl::Pred(_) | Decl::Pure(_) | Decl::View(_))
+        });
+        self
+    }
+
     /// What a front end needs in order to read the program.
     pub fn build(&self) -> Build {
         let names = names::free_names(&self.decls, &self.sources);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-/// The offset of a type's entry in its unit. No entry is at [`VOID`].
+/// An entry's number among the [`Units`](super::Units) of its file. No entry is at [`VOID`].
 pub type NodeId = usize;
 pub const VOID: NodeId = 0;
 
@@ -84,6 +84,8 @@ pub struct Catalog {
     pub typedefs: BTreeMap<String, NodeId>,
     pub functions: HashMap<String, Function>,
     pub(super) globals: BTreeMap<String, NodeId>,
+    /// The enum to which each constant belongs.
+    pub enumerators: HashMap<String, NodeId>,
     /// The last of each name.
     pub(super) locals: HashMap<String, NodeId>,
     /// The compound types that can be spelled at file scope, by their spelling.
@@ -121,6 +123,15 @@ impl Catalog {
 
     pub fn tag(&self, keyword: &str, tag: &str) -> Option<NodeId> {
         self.spelled.get(&format!("{keyword} {tag}")).copied()
+    }
+
+    pub fn has_types(&self) -> bool {
+        self.nodes.values().any(|node| !matches!(node, Node::Function { .. }))
+    }
+
+    /// Each struct, union and enum that has a name, with that name.
+    pub fn compounds(&self) -> impl Iterator<Item = (&str, NodeId)> {
+        self.spelled.values().filter_map(|id| Some((&*self.labels.get(id)?.name, *id)))
     }
 
     /// The type that a pointer variable points to.

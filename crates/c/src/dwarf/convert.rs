@@ -27,13 +27,17 @@ pub struct Converter {
 
 impl Converter {
     /// Gives the catalog's index.
-    pub fn add(&mut self, catalog: Catalog) -> usize {
-        self.catalogs.push(Arc::new(catalog));
+    pub fn add(&mut self, catalog: impl Into<Arc<Catalog>>) -> usize {
+        self.catalogs.push(catalog.into());
         self.catalogs.len() - 1
     }
 
     pub fn catalog(&self, index: usize) -> &Catalog {
         &self.catalogs[index]
+    }
+
+    pub fn catalogs(&self) -> &[Arc<Catalog>] {
+        &self.catalogs
     }
 
     /// Converts a type and all that it reaches.
@@ -46,9 +50,8 @@ impl Converter {
                 Field { name: name.into(), ty, bit, width: member.width }
             };
             let converted = catalog.fields(node).into_iter().map(field).collect();
-            if let Kind::Record { fields, .. } = &mut types.get_mut(record).kind {
-                *fields = converted;
-            }
+            // Only damaged debug information is refused, and the record then has no fields.
+            types.set_fields(record, converted);
         }
         ty
     }

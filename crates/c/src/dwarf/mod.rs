@@ -9,6 +9,7 @@ mod layout;
 mod naming;
 mod read;
 mod same;
+mod units;
 
 use std::sync::Arc;
 
@@ -17,14 +18,31 @@ use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, RelocationKind, Re
 pub use catalog::{Catalog, NodeId};
 pub use convert::Converter;
 pub use naming::POINTER_TO;
+pub use units::Units;
 
 pub type Bytes = gimli::EndianArcSlice<gimli::LittleEndian>;
 
 /// The debug sections of a file, uncompressed and relocated.
 pub fn load(file: &object::File) -> Result<gimli::Dwarf<Bytes>, object::Error> {
+    load_named(file, |id| Some(id.name()))
+}
+
+/// As [`load`], for a `.dwo` file.
+fn load_split(file: &object::File) -> Result<gimli::Dwarf<Bytes>, object::Error> {
+    load_named(file, gimli::SectionId::dwo_name)
+}
+
+pub fn damaged(cause: impl std::fmt::Display) -> String {
+    format!("its debug information is damaged: {cause}")
+}
+
+fn load_named(
+    file: &object::File,
+    name: impl Fn(gimli::SectionId) -> Option<&'static str>,
+) -> Result<gimli::Dwarf<Bytes>, object::Error> {
     gimli::Dwarf::load(|id| {
         let mut bytes = Vec::new();
-        if let Some(section) = file.section_by_name(id.name()) {
+        if let Some(section) = name(id).and_then(|name| file.section_by_name(name)) {
             bytes = section.uncompressed_data()?.into_owned();
             if file.kind() == ObjectKind::Relocatable {
                 relocate(file, &section, &mut bytes)?;

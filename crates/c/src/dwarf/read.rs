@@ -1,9 +1,11 @@
 //! Reading DWARF 4 and 5 entries, as gcc and clang write them, into a [`Catalog`].
 
-use gimli::{AttributeValue, DwTag, Reader, UnitRef};
+use std::collections::{HashMap, HashSet};
 
-use super::Bytes;
+use gimli::{AttributeValue, DwTag, Reader, UnitOffset, UnitRef};
+
 use super::catalog::{Catalog, Compound, Function, Member, Node, NodeId, VOID};
+use super::{Bytes, Units};
 
 /// The attributes of one entry that matter here.
 #[derive(Default)]
@@ -25,51 +27,94 @@ struct Entry {
     declaration: bool,
     prototyped: bool,
     vector: bool,
+    /// It only stands for `ty`, which is in a type section.
+    stand_in: bool,
 }
 
 impl Catalog {
-    /// One for each compilation unit of an object or a linked executable.
-    pub fn of_file(file: &object::File) -> Result<Vec<Catalog>, String> {
-        let dwarf = super::load(file).map_err(|cause| cause.to_string())?;
-        let read_all = || {
-            let (mut catalogs, mut headers) = (Vec::new(), dwarf.units());
-            while let Some(header) = headers.next()? {
-                catalogs.push(read(dwarf.unit(header)?.unit_ref(&dwarf))?);
-            }
-            Ok(catalogs)
-        };
-        read_all()
-            .map_err(|cause: gimli::Error| format!("its debug information is damaged: {cause}"))
-    }
-
     /// An object that defines nothing may have no compilation unit.
     pub fn of_object(file: &object::File) -> Result<Catalog, String> {
-        Ok(Catalog::of_file(file)?.pop().unwrap_or_default())
+        let units = Units::read(file, None)?;
+        let last = units.count().checked_sub(1);
+        last.map_or_else(|| Ok(Catalog::default()), |unit| Catalog::of_unit(&units, unit))
+    }
+
+    /// One unit's entries, with the types that it takes from other units.
+    pub fn of_unit(units: &Units, unit: usize) -> Result<Catalog, String> {
+        let mut reading = Reading {
+            units,
+            catalog: Catalog::default(),
+            wanted: Vec::new(),
+            files: HashMap::new(),
+        };
+        reading.tree(unit, None).map_err(super::damaged)?;
+        let mut tried = HashSet::new();
+        while let Some(id) = reading.wanted.pop() {
+            if !reading.catalog.nodes.contains_key(&id)
+                && tried.insert(id)
+                && let Some((holder, offset)) = units.holder(id).filter(|found| found.0 != unit)
+            {
+                reading.tree(holder, Some(offset)).map_err(super::damaged)?;
+            }
+        }
+        reading.catalog.name_compounds();
+        Ok(reading.catalog)
     }
 }
 
-fn read(unit: UnitRef<Bytes>) -> gimli::Result<Catalog> {
-    let mut catalog = Catalog::default();
-    // The entries that enclose the current one, and whether each lies in a function.
-    let mut parents: Vec<(NodeId, bool)> = Vec::new();
-    let mut entries = unit.entries_raw(None)?;
-    while !entries.is_empty() {
-        let id = entries.next_offset().0;
-        let Some(abbreviation) = entries.read_abbreviation()? else {
-            parents.pop();
-            continue;
-        };
-        let mut entry = Entry::default();
-        for &specification in abbreviation.attributes() {
-            entry.take(unit, entries.read_attribute(specification)?)?;
+struct Reading<'a> {
+    units: &'a Units,
+    catalog: Catalog,
+    /// The types that the entries so far refer to.
+    wanted: Vec<NodeId>,
+    /// Real paths, by unit and index in its line table.
+    files: HashMap<(usize, u64), String>,
+}
+
+impl Reading<'_> {
+    /// Reads the entry at `start` with all that is in it, or else the whole unit.
+    fn tree(&mut self, index: usize, start: Option<UnitOffset>) -> gimli::Result<()> {
+        let unit = self.units.get(index);
+        // The entries that enclose the current one, and whether each lies in a function.
+        let mut parents: Vec<(NodeId, bool)> = Vec::new();
+        let mut entries = unit.entries_raw(start)?;
+        while !entries.is_empty() {
+            let id = self.units.id(index, entries.next_offset());
+            if let Some(abbreviation) = entries.read_abbreviation()? {
+                let mut entry = Entry::default();
+                for &specification in abbreviation.attributes() {
+                    entry.take(self.units, index, entries.read_attribute(specification)?)?;
+                }
+                let (tag, (parent, local)) =
+                    (abbreviation.tag(), parents.last().copied().unwrap_or_default());
+                if abbreviation.has_children() {
+                    parents.push((id, local || tag == gimli::DW_TAG_subprogram));
+                }
+                self.wanted.extend((entry.ty != VOID).then_some(entry.ty));
+                let node = entry.node(tag);
+                self.index((index, id), tag, &entry, node.as_ref(), local);
+                self.keep(id, tag, entry, node, parent);
+            } else {
+                parents.pop();
+            }
+            if parents.is_empty() {
+                break;
+            }
         }
-        let (tag, (parent, local)) =
-            (abbreviation.tag(), parents.last().copied().unwrap_or_default());
-        if abbreviation.has_children() {
-            parents.push((id, local || tag == gimli::DW_TAG_subprogram));
-        }
-        let node = entry.node(tag);
-        match (tag, &node, entry.name.clone()) {
+        Ok(())
+    }
+
+    /// Lets an entry be found by its name.
+    fn index(
+        &mut self,
+        (unit, id): (usize, NodeId),
+        tag: DwTag,
+        entry: &Entry,
+        node: Option<&Node>,
+        local: bool,
+    ) {
+        let catalog = &mut self.catalog;
+        match (tag, node, entry.name.clone()) {
             (gimli::DW_TAG_variable, _, Some(name)) if local => {
                 catalog.locals.insert(name, entry.ty);
             }
@@ -82,8 +127,9 @@ fn read(unit: UnitRef<Bytes>) -> gimli::Result<Catalog> {
                 catalog.typedefs.insert(name, id);
             }
             (gimli::DW_TAG_subprogram, _, Some(name)) if !entry.declaration => {
-                let origin = (file_name(unit, entry.file).unwrap_or_default(), entry.line);
-                catalog.functions.insert(name, Function { ty: id, origin });
+                let find = || file_name(self.units.get(unit), entry.file).unwrap_or_default();
+                let file = self.files.entry((unit, entry.file)).or_insert_with(find).clone();
+                catalog.functions.insert(name, Function { ty: id, origin: (file, entry.line) });
             }
             (_, Some(Node::Compound(compound)), Some(name)) => {
                 let known =
@@ -94,16 +140,21 @@ fn read(unit: UnitRef<Bytes>) -> gimli::Result<Catalog> {
             }
             _ => {}
         }
-        match (node, catalog.nodes.get_mut(&parent)) {
+    }
+
+    /// Keeps an entry as a type, or as a part of its parent.
+    fn keep(&mut self, id: NodeId, tag: DwTag, entry: Entry, node: Option<Node>, parent: NodeId) {
+        if let (gimli::DW_TAG_enumerator, Some(name)) = (tag, &entry.name) {
+            self.catalog.enumerators.entry(name.clone()).or_insert(parent);
+        }
+        match (node, self.catalog.nodes.get_mut(&parent)) {
             (Some(node), _) => {
-                catalog.nodes.insert(id, node);
+                self.catalog.nodes.insert(id, node);
             }
             (None, Some(parent)) => entry.add_to(parent, tag),
             (None, None) => {}
         }
     }
-    catalog.name_compounds();
-    Ok(catalog)
 }
 
 /// The real path of a file in the unit's line table, so that two routes to a header compare equal.
@@ -120,9 +171,11 @@ fn file_name(unit: UnitRef<Bytes>, index: u64) -> Option<String> {
 impl Entry {
     fn take(
         &mut self,
-        unit: UnitRef<Bytes>,
+        units: &Units,
+        index: usize,
         attribute: gimli::Attribute<Bytes>,
     ) -> gimli::Result<()> {
+        let unit = units.get(index);
         let (raw, number) = (attribute.raw_value(), attribute.udata_value());
         let signed = match raw {
             AttributeValue::Sdata(value) => Some(i128::from(value)),
@@ -131,11 +184,11 @@ impl Entry {
         let set = !matches!(raw, AttributeValue::Flag(false));
         match attribute.name() {
             gimli::DW_AT_name => self.name = Some(unit.attr_string(raw)?.to_string_lossy()?.into()),
-            gimli::DW_AT_type => match raw {
-                AttributeValue::UnitRef(offset) => self.ty = offset.0,
-                // Types in other units come from link-time optimisation and type sections.
-                _ => return Err(gimli::Error::UnsupportedAttributeForm),
-            },
+            name @ (gimli::DW_AT_type | gimli::DW_AT_signature) => {
+                let target = units.reference(index, &raw);
+                self.ty = target.ok_or(gimli::Error::UnsupportedAttributeForm)?;
+                self.stand_in |= name == gimli::DW_AT_signature;
+            }
             gimli::DW_AT_byte_size => self.size = number,
             gimli::DW_AT_alignment => self.align = number,
             gimli::DW_AT_encoding => self.encoding = number.map(|code| gimli::DwAte(code as u8)),
@@ -170,6 +223,7 @@ impl Entry {
             })
         };
         Some(match tag {
+            _ if self.stand_in => Node::Alias { target: self.ty, tag, align: None },
             gimli::DW_TAG_base_type => Node::Base {
                 name: self.name.clone().unwrap_or_default(),
                 encoding: self.encoding?,

@@ -1,10 +1,14 @@
 //! The JSON snapshot format: one instance on one line. `docs/snapshots.md` defines it.
 
+mod definitions;
+mod document;
 mod layout;
 mod reader;
 mod values;
 mod writer;
 
+pub use definitions::definitions;
+pub use document::Document;
 pub use reader::read;
 pub use writer::Writer;
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
-use super::VERSION;
+use super::document::Document;
 use super::layout::{self, Layout};
 use super::values::{Targets, only};
 use crate::address::{MAX_OBJECT_BYTES, MAX_OBJECTS};
@@ -23,15 +23,15 @@ type Keys = Map<String, Value>;
 
 /// The instance that a line stands for. Keys beside `version`, `roots` and `objects` are ignored.
 pub fn read(schema: &Schema, roots: &[Root], line: &str) -> Result<Instance, String> {
-    let json: Value =
-        serde_json::from_str(line).map_err(|error| format!("the snapshot is not JSON: {error}"))?;
-    match json.get("version") {
-        Some(version) if *version == VERSION => {}
-        Some(other) => return Err(format!("the snapshot has version {other}, not {VERSION}")),
-        None => return Err("this is not a snapshot: it has no `version`".into()),
-    }
-    let listed = json["objects"].as_array().ok_or("the snapshot has no `objects` array")?;
-    let given = json["roots"].as_object().ok_or("the snapshot has no `roots` object")?;
+    instance(schema, roots, &Document::parse(line.as_bytes())?)
+}
+
+pub(super) fn instance(
+    schema: &Schema,
+    roots: &[Root],
+    document: &Document,
+) -> Result<Instance, String> {
+    let Document { objects: listed, roots: given, .. } = document;
     let allocated = listed.iter().filter(|object| object.get("id").is_some()).count();
     if schema.symbols.len() + allocated > MAX_OBJECTS {
         return Err(format!("the snapshot has more than {MAX_OBJECTS} objects"));

@@ -1,0 +1,7 @@
+//! Cores of a real program, built in many ways, read back.
+
+mod builds;
+mod cuts;
+mod damage;
+mod roots;
+mod stopped;
