@@ -3,6 +3,8 @@
 mod args;
 mod failure;
 mod generate;
+#[allow(dead_code, reason = "no command reads heaps yet")]
+mod heaps;
 mod init;
 mod instances;
 mod lint;
