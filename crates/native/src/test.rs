@@ -154,7 +154,10 @@ impl Test<'_> {
         vacuity.keep(|lane, size| report.runs[lane].completed().is_some_and(|last| size <= last));
         let mut warnings = [lint_contracts(spec), vacuity.warnings("input", words::sizes)].concat();
         // A run that stopped early has not seen enough inputs to tell.
-        if report.findings.is_empty() && report.doubts.is_empty() {
+        let finished = report.findings.is_empty() && report.doubts.is_empty();
+        // What no predicate describes is junk on purpose.
+        let described = |&op: &usize| !spec.reachable(&spec.ops[op].body.stmts).is_empty();
+        if finished && ops.iter().any(described) {
             warnings.extend(variety.warnings(spec));
         }
         report.warnings =
