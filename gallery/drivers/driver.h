@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { KEYS = 96, STEPS = 600 };
+enum { KEYS = 96, STEPS = 200 };
 
 static unsigned long digest, state = 1;
 

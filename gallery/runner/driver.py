@@ -9,7 +9,7 @@ from .mutant import HEADERS, Copy
 from .upstream import SetupError
 
 # CPU seconds. The originals take less than one.
-LIMIT = 4
+LIMIT = 2
 
 
 class Change(Enum):

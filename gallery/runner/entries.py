@@ -108,7 +108,7 @@ ENTRIES = [
     ),
     Entry(
         "nginx-rbtree",
-        10,
+        11,
         NGINX,
         {
             "src/core/ngx_rbtree.c": "ngx_rbtree_insert ngx_rbtree_insert_value ngx_rbtree_delete "

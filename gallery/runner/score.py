@@ -3,6 +3,7 @@
 import hashlib
 import json
 import random
+import sys
 import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from .driver import Change, Driver
 from .entries import Entry
 from .mutant import copy_of, mutants_of
 from .upstream import GALLERY, UPSTREAM
-from .verdict import test
+from .verdict import hunt
 
 CACHE = UPSTREAM / "results"
 SECONDS = 10
@@ -23,19 +24,20 @@ TARGET = 0.95
 class Trial:
     name: str
     change: Change
-    found: bool
+    # Empty if heapwright found nothing.
+    finding: str
     seconds: float
     # Why it is equivalent, if equivalent.toml says that it is.
     reason: str | None
 
     @property
     def caught(self) -> bool:
-        return self.found and self.seconds <= SECONDS
+        return bool(self.finding) and self.seconds <= SECONDS
 
     @property
     def equivalent(self) -> bool:
         """A label counts only while neither the driver nor heapwright contradicts it."""
-        return self.reason is not None and self.change is Change.UNSEEN and not self.found
+        return self.reason is not None and self.change is Change.UNSEEN and not self.finding
 
 
 def cached(inputs: list[str], compute: Callable[[], str]) -> str:
@@ -70,8 +72,8 @@ def trials(binary: Path, entry: Entry, count: int, seed: int) -> Iterator[Trial]
         driver = Driver(copy)
 
         def judge() -> str:
-            outcome = test(binary, entry, copy.folder)
-            return json.dumps([outcome.verdict == "violated", outcome.seconds])
+            outcome = hunt(binary, entry, copy.folder)
+            return json.dumps([outcome.finding, outcome.seconds])
 
         for mutant in mutants:
             if count == 0:
@@ -80,9 +82,10 @@ def trials(binary: Path, entry: Entry, count: int, seed: int) -> Iterator[Trial]
                 change = Change(cached([mutant.text, *drivers], lambda: driver.compare().value))
                 if change in (Change.BROKEN, Change.IDENTICAL):
                     continue
-                found, seconds = json.loads(cached([mutant.text, *shapes], judge))
+                finding, seconds = json.loads(cached([mutant.text, *shapes], judge))
             count -= 1
-            yield Trial(mutant.name, change, found, seconds, reasons.get(mutant.name))
+            print(f"{mutant.name}: {change.value}; {finding or 'no finding'}", file=sys.stderr)
+            yield Trial(mutant.name, change, finding, seconds, reasons.get(mutant.name))
 
 
 def row(name: str, sample: list[Trial]) -> str:
@@ -116,7 +119,7 @@ def measure(binary: Path, entries: list[Entry], count: int, seed: int) -> bool:
     changed = [trial for trial in everything if not trial.equivalent]
     for trial in changed:
         if not trial.caught:
-            late = f", found after {trial.seconds:.1f} s" if trial.found else ""
+            late = f", found after {trial.seconds:.1f} s" if trial.finding else ""
             print(f"missed {trial.name}: {trial.change.value}{late}")
     caught = sum(trial.caught for trial in changed)
     score = caught / max(len(changed), 1)

@@ -4,7 +4,7 @@ import json
 import resource
 import subprocess
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .entries import Entry
@@ -28,9 +28,9 @@ def cpu_of_children() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def test(binary: Path, entry: Entry, gallery: Path) -> Outcome:
+def test(binary: Path, entry: Entry, gallery: Path, size: int) -> Outcome:
     with tempfile.TemporaryDirectory(prefix="gallery-") as out:
-        command = [str(binary), "test", f"{entry.name}.shape", "--max-size", str(entry.size)]
+        command = [str(binary), "test", f"{entry.name}.shape", "--max-size", str(size)]
         command += ["--jobs", "1", "--timeout", "300", "--format", "json", "--out", out]
         command += ["--cflags", f"-I{HEADERS}"]
         before = cpu_of_children()
@@ -45,3 +45,12 @@ def test(binary: Path, entry: Entry, gallery: Path) -> Outcome:
         finding = f"{first['op']}: {first.get('check') or first['kind']} at size {first['size']}"
     warnings = [warning["message"] for warning in report.get("warnings", [])]
     return Outcome(report["verdict"], int(report["count"]), seconds, finding, warnings)
+
+
+def hunt(binary: Path, entry: Entry, gallery: Path) -> Outcome:
+    """Tries half the entry's size first, which spares the ops that hold most of their cases."""
+    early = test(binary, entry, gallery, (entry.size + 1) // 2)
+    if early.verdict == "violated":
+        return early
+    full = test(binary, entry, gallery, entry.size)
+    return replace(full, seconds=early.seconds + full.seconds)

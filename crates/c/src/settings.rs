@@ -89,7 +89,8 @@ fn source(setting: &Setting) -> Result<Source, Error> {
     let path = flags::join(folder, name);
     match Path::new(name).extension().and_then(|end| end.to_str()).unwrap_or_default() {
         "cc" | "cpp" | "cxx" | "c++" | "C" | "hh" | "hpp" | "hxx" | "h++" => {
-            return Err(refuse(format!("{name} is C++, which is not supported")));
+            return Err(refuse(format!("{name} is C++, which is not supported"))
+                .help("name a C header of its structs and `extern \"C\"` functions, and link it with `ldflags`"));
         }
         "java" => return Err(refuse(format!("{name} is Java, and cannot be built as C"))),
         "a" | "o" | "so" | "s" | "S" => {

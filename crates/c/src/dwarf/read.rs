@@ -15,6 +15,7 @@ struct Entry {
     size: Option<u64>,
     align: Option<u64>,
     encoding: Option<gimli::DwAte>,
+    big_endian: bool,
     byte: u64,
     width: Option<u64>,
     data_bit: Option<u64>,
@@ -192,6 +193,7 @@ impl Entry {
             gimli::DW_AT_byte_size => self.size = number,
             gimli::DW_AT_alignment => self.align = number,
             gimli::DW_AT_encoding => self.encoding = number.map(|code| gimli::DwAte(code as u8)),
+            gimli::DW_AT_endianity => self.big_endian = number == Some(gimli::DW_END_big.0.into()),
             gimli::DW_AT_data_member_location => self.byte = member_offset(raw, number)?,
             gimli::DW_AT_bit_size => self.width = number,
             gimli::DW_AT_data_bit_offset => self.data_bit = number,
@@ -224,6 +226,12 @@ impl Entry {
         };
         Some(match tag {
             _ if self.stand_in => Node::Alias { target: self.ty, tag, align: None },
+            // With an encoding that nothing knows, it is opaque and cannot be misread.
+            gimli::DW_TAG_base_type if self.big_endian => Node::Base {
+                name: format!("big-endian {}", self.name.as_deref().unwrap_or_default()),
+                encoding: gimli::DW_ATE_hi_user,
+                size: self.size.unwrap_or(0),
+            },
             gimli::DW_TAG_base_type => Node::Base {
                 name: self.name.clone().unwrap_or_default(),
                 encoding: self.encoding?,

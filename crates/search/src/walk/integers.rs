@@ -10,6 +10,10 @@ use crate::code::{Field, Mode};
 use crate::generator::Bounds;
 use crate::table::Tables;
 
+/// What to do about a link that is worked out from addresses.
+pub(super) const COMPUTED_LINKS: &str = "to name the tag bits of a pointer, declare a `view`; \
+    a structure with XOR links or self-relative offsets must be built by a C wrapper";
+
 /// What a value is chosen from when no check says.
 pub enum Domain<'a> {
     /// From the first to the second, both included.
@@ -112,8 +116,9 @@ impl<'a> Machine<'a> {
             Value::Var(var, _) if !self.is_open_pointer(var) => self.enumerate(var, None)?,
             Value::Key(run, _) => self.fix_keys(run)?,
             _ => {
-                let help = "to name the tag bits of a pointer, declare a `view`";
-                return Err(self.invalid("this depends on the address of an object", help));
+                return Err(
+                    self.invalid("this depends on the address of an object", COMPUTED_LINKS)
+                );
             }
         }
         self.int(value)

@@ -5,6 +5,7 @@ use std::ops::Range;
 use heapwright_heap::Repr;
 use heapwright_heap::address::MAX_OBJECT_BYTES;
 
+use super::integers::COMPUTED_LINKS;
 use super::{Cell, Claim, Machine, Shape, Source, Step, Stop, Value, overlap, require};
 use crate::code::{Field, Loc, Owner};
 use crate::table::{Demand, Tables};
@@ -167,6 +168,11 @@ impl Machine<'_> {
             }
             self.aim(var, &wanted, owner)?;
             base = self.store.resolve(base);
+        }
+        if matches!(base, Value::Int(number) if number != 0) {
+            // To fail would pass over every instance in which that integer is an address.
+            let message = "this owns an address that is computed from integers";
+            return Err(self.invalid(message, COMPUTED_LINKS));
         }
         let Value::Ptr(object, offset) = base else { return Err(Stop::Fail) };
         require(self.use_as(base, loc.ty))?;
