@@ -11,7 +11,7 @@ use crate::error::Error;
 use crate::lazy::Bare;
 use crate::space::{Method, Space, into_error};
 use crate::table::{Demands, Tabled};
-use crate::walk::{Abort, Env, Machine, Meter, PureResults, Value, enum_values};
+use crate::walk::{Abort, Env, Machine, PureResults, Value, enum_values};
 
 /// The largest size that can be asked for.
 pub const MAX_SIZE: u32 = 100_000;
@@ -62,7 +62,7 @@ pub struct Generator<'a> {
     roots: &'a [Root],
     span: Span,
     pure: &'a dyn PureFunctions,
-    code: Code,
+    pub(crate) code: Code,
     pure_results: RefCell<PureResults>,
     /// What tables must show, or why there are none.
     demands: Result<Demands, Method>,
@@ -134,23 +134,16 @@ impl<'a> Generator<'a> {
         self.roots
     }
 
+    pub(crate) fn env(&self, bounds: Bounds, budget: &Budget) -> Env<'_> {
+        Env::new(self.spec, &self.code, self.pure, &self.pure_results, bounds, budget)
+    }
+
     /// Builds the tables for one size, if there are to be any.
     pub fn space(&mut self, bounds: Bounds, budget: &Budget) -> Result<Space<'_>, Error> {
-        let mut env = Env {
-            spec: self.spec,
-            code: &self.code,
-            bounds,
-            budget: budget.clone(),
-            meter: Meter::default(),
-            pure: self.pure,
-            pure_results: &self.pure_results,
-            declared: Vec::new(),
-            enums: enum_values(&self.spec.schema.types),
-            notes: RefCell::default(),
-        };
-        env.declared = (0..self.spec.values.len())
-            .map(|index| declared(&env, index))
-            .collect::<Result<_, _>>()?;
+        let (spec, pure) = (self.spec, self.pure);
+        let mut env = Env::new(spec, &self.code, pure, &self.pure_results, bounds, budget);
+        env.enums = enum_values(&spec.schema.types);
+        env.declared = declared(&env)?;
         let args = self.roots.len();
         loop {
             let demands = match &mut self.demands {
@@ -195,8 +188,13 @@ fn uses_bounds(code: &Code) -> bool {
     code.functions.iter().any(|function| function.bounds != [None, None])
 }
 
+/// What each `values` declaration gives.
+pub(crate) fn declared(env: &Env) -> Result<Vec<Vec<Value>>, Error> {
+    (0..env.spec.values.len()).map(|index| listed(env, index)).collect()
+}
+
 /// The values of a `values` declaration, in order and without repeats.
-fn declared(env: &Env, index: usize) -> Result<Vec<Value>, Error> {
+fn listed(env: &Env, index: usize) -> Result<Vec<Value>, Error> {
     let mut machine = Machine::start(env, env.spec.preds.len() + index);
     let undefined = || {
         Error::Invalid(Diagnostic::error(env.spec.values[index].span, "these values are undefined"))

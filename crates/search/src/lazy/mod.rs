@@ -8,6 +8,7 @@ mod bare;
 mod choice;
 mod count;
 mod fuel;
+mod inspect;
 mod levels;
 mod plan;
 mod search;
@@ -19,6 +20,7 @@ use heapwright_shape::ir::{ExprKind, PureId, Stmt, StmtKind};
 use heapwright_shape::{Span, Spec};
 
 pub use bare::Bare;
+pub use inspect::{Inspect, Inspector};
 pub use levels::{Progress, Validation};
 pub use sketch::{Holder, Sketch, Target};
 

@@ -66,7 +66,7 @@ impl Machine<'_> {
     }
 
     /// The number for a chosen value, when each object keeps its index.
-    fn number(&self, value: Value) -> Option<i128> {
+    pub fn number(&self, value: Value) -> Option<i128> {
         match self.store.resolve(value) {
             Value::Int(value) => Some(value),
             Value::Ptr(object, offset) => {
@@ -77,24 +77,29 @@ impl Machine<'_> {
         }
     }
 
+    /// Adds one object to the end of a heap.
+    #[inline]
+    pub fn append_object(&self, object: u32, heap: &mut Heap) {
+        let state = self.store.object(object);
+        let index = heap.allocate(state.shape.ty, self.stored_size(object));
+        let start = state.shape.bits().start;
+        for claim in state.claims.iter().filter(|claim| claim.source == Source::Junk) {
+            fill_junk(heap, index, claim.bits.start - start..claim.bits.end - start);
+        }
+        for cell in &state.cells {
+            if let Some(number) = self.number(cell.value) {
+                heap.set(index, &cell.field.scalar((cell.bit - start) as u64), number);
+            }
+        }
+    }
+
     /// Overwrites `instance` with that of a path which made no tabled call.
     pub fn write_instance(&self, args: usize, instance: &mut Instance) {
         let heap = &mut instance.heap;
         heap.objects.clear();
         heap.words.clear();
         heap.patches = self.patches();
-        for (state, object) in self.store.objects().iter().zip(0..) {
-            let index = heap.allocate(state.shape.ty, self.stored_size(object));
-            let start = state.shape.bits().start;
-            for claim in state.claims.iter().filter(|claim| claim.source == Source::Junk) {
-                fill_junk(heap, index, claim.bits.start - start..claim.bits.end - start);
-            }
-            for cell in &state.cells {
-                if let Some(number) = self.number(cell.value) {
-                    heap.set(index, &cell.field.scalar((cell.bit - start) as u64), number);
-                }
-            }
-        }
+        (0..self.store.at.objects).for_each(|object| self.append_object(object, heap));
         instance.args.clear();
         instance.args.extend(self.arguments(args).map(|arg| self.number(arg).unwrap_or(0)));
     }

@@ -75,8 +75,9 @@ impl<'a> Machine<'a> {
     pub fn fresh(&mut self, field: Field) -> Value {
         let target = self.types().pointee(field.ty).map(|ty| (ty, 0));
         let (needed, non_null, constrained, defaulted) = (false, false, false, false);
-        let (value, interval) = (None, None);
-        let var = Var { value, field, target, interval, needed, non_null, constrained, defaulted };
+        let (value, interval, given) = (None, None, None);
+        let var =
+            Var { value, field, target, interval, needed, non_null, constrained, defaulted, given };
         Value::Var(self.store.add_var(var), 0)
     }
 
@@ -126,6 +127,10 @@ impl<'a> Machine<'a> {
 
     /// Gives a variable each value of its domain, or those of them that lie `within` two others.
     pub fn enumerate(&mut self, var: u32, within: Option<(i128, i128)>) -> Step {
+        if let Some(held) = self.given_value(var)? {
+            self.accept(var, held, within.is_some());
+            return Ok(());
+        }
         let (least, most) = within.unwrap_or((-INF, INF));
         if let Some((first, last)) = self.store.var(var).interval {
             let index = self.choose((last - first + 1) as u64)?;
@@ -192,6 +197,10 @@ impl<'a> Machine<'a> {
         mode: Mode,
     ) -> Step<bool> {
         if let (Value::Var(var, _), Mode::Offer | Mode::Must) = (self.firm(value)?, mode) {
+            if let Some(held) = self.given_value(var)? {
+                let fits = (Value::Int(first)..=Value::Int(last)).contains(&held);
+                return if fits { self.bind(var, held).map(|()| true) } else { Ok(false) };
+            }
             let limits = limits(self.store.var(var).field);
             let (first, last) = (first.max(*limits.start()), last.min(*limits.end()));
             let count = self.count_between(first, last)?;

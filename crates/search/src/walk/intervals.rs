@@ -8,10 +8,10 @@ use super::{Domain, Machine, Step, Value, require};
 pub type Interval = (i64, i64);
 
 impl Machine<'_> {
-    /// Tables hold values, and a random walk wants a single instance.
+    /// Tables hold values, and a random or guided walk wants single instances.
     #[inline]
     pub(super) fn defers(&self) -> bool {
-        self.callee.is_none() && self.whim.is_none()
+        self.callee.is_none() && self.whim.is_none() && self.given.is_none()
     }
 
     /// The values that an unchosen integer takes when it is needed, if an interval can hold them.

@@ -70,6 +70,9 @@ impl Machine<'_> {
         if state.cells.iter().any(|cell| overlap(&cell.bits(), &bits)) {
             return Err(self.overlapping());
         }
+        if self.is_given(object) {
+            return Ok(self.add_given_cell(object, bit, field));
+        }
         if let Some(Claim { source: Source::Foreign(origin), .. }) = state.claim_at(bit) {
             return Err(self.demand(Demand::Cell { origin: *origin, bit, field }));
         }
@@ -193,7 +196,10 @@ impl Machine<'_> {
             let (object, bits) = (self.store.object(object), shift(wanted, offset));
             object.is_free(&bits) && bits.end <= object.shape.bits().end
         });
-        let room = owner != Owner::RecursivePred || self.has_room();
+        let room = match &self.given {
+            Some(given) => self.may_make(given, var, owner),
+            None => owner != Owner::RecursivePred || self.has_room(),
+        };
         if let Some(&target) =
             targets.get(self.choose(targets.len() as u64 + u64::from(room))? as usize)
         {
@@ -249,6 +255,7 @@ impl Machine<'_> {
         if bits.start < extent.start || bits.end > extent.end {
             let flexible = bits.start >= extent.start && self.types().is_flexible(shape.ty);
             require((grows || flexible) && object as usize >= self.env.symbols())?;
+            require(!self.is_given(object))?;
             let unit = if flexible { 8 } else { self.types()[shape.ty].size.max(1) as i64 * 8 };
             let start = extent.start + (bits.start - extent.start).min(0).div_euclid(unit) * unit;
             let size = (bits.end.max(extent.end) - start + unit - 1) / unit * unit;

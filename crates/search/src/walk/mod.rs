@@ -6,6 +6,7 @@
 
 mod calls;
 mod compare;
+mod given;
 mod graft;
 mod image;
 mod integers;
@@ -15,6 +16,7 @@ mod memory;
 mod meter;
 mod object;
 mod pointers;
+mod projection;
 mod pure;
 mod step;
 mod store;
@@ -34,6 +36,7 @@ pub use integers::{Domain, Domains, enum_values};
 pub use lists::Parts;
 pub use meter::Meter;
 pub use object::{Cell, Claim, Shape, Source, overlap};
+pub use projection::Projection;
 pub use store::{Frame, Store};
 pub use strings::string;
 pub use value::{List, Value, Var};
@@ -133,6 +136,8 @@ pub struct Machine<'a> {
     pub returned: Option<Returned>,
     /// Makes this a random walk.
     pub whim: Option<Whim>,
+    /// Makes this a guided walk.
+    pub given: Option<given::Given<'a>>,
     choices: Vec<ChoicePoint>,
     /// The searches of the predicates that are code, in the order in which the walk met them.
     validations: Vec<Validation<'a>>,
@@ -156,6 +161,7 @@ impl<'a> Machine<'a> {
             inputs: (0, 0),
             returned: None,
             whim: None,
+            given: None,
             choices: Vec::new(),
             validations: Vec::new(),
             decision: None,
@@ -293,6 +299,19 @@ impl<'a> Machine<'a> {
 }
 
 impl<'a> Env<'a> {
+    /// Without `declared` and `enums`, which are worth keeping from one to the next.
+    pub fn new(
+        spec: &'a Spec,
+        code: &'a Code,
+        pure: &'a dyn PureFunctions,
+        pure_results: &'a RefCell<PureResults>,
+        bounds: Bounds,
+        budget: &Budget,
+    ) -> Self {
+        let (budget, (meter, declared, enums, notes)) = (budget.clone(), Default::default());
+        Env { spec, code, bounds, budget, meter, pure, pure_results, declared, enums, notes }
+    }
+
     pub fn types(&self) -> &'a Types {
         &self.spec.schema.types
     }

@@ -10,6 +10,11 @@ impl Machine<'_> {
     /// Whether a variable that is not chosen yet stands for a pointer that may lead anywhere.
     #[inline]
     pub fn is_open_pointer(&self, var: u32) -> bool {
+        self.store.var(var).given.is_none() && self.may_lead_anywhere(var)
+    }
+
+    #[inline]
+    pub(super) fn may_lead_anywhere(&self, var: u32) -> bool {
         let var = self.store.var(var);
         let Some((target, _)) = var.target else { return false };
         // On a pointer to numbers, a `values` declaration is about the numbers.
@@ -23,6 +28,9 @@ impl Machine<'_> {
     #[inline]
     pub fn bind(&mut self, var: u32, value: Value) -> Step {
         let state = self.store.var(var);
+        if state.given.is_some() {
+            return self.agree(var, value);
+        }
         require(!(state.non_null && value == Value::NULL))?;
         let constrained = state.constrained;
         if let Value::Var(other, offset) = value {
@@ -123,6 +131,10 @@ impl Machine<'_> {
     }
 
     fn widen(&mut self, object: u32, ty: TypeId, offset: i32) -> bool {
+        if self.is_given(object) {
+            self.retype(object, ty, offset);
+            return true;
+        }
         let (types, shape) = (self.types(), self.store.object(object).shape);
         if object as usize >= self.env.symbols()
             && self.encloses((ty, offset), (shape.ty, shape.start))
@@ -147,7 +159,7 @@ impl Machine<'_> {
         let types = self.types();
         let (wanted, start) = self.store.var(var).target.unwrap_or((Types::VOID, 0));
         let mut targets = Vec::new();
-        for object in objects {
+        for object in objects.filter(|&object| !self.is_foreign(object)) {
             let shape = self.store.object(object).shape;
             let mut found =
                 |offset: u64| targets.push(Value::Ptr(object, shape.start + offset as i32 - start));

@@ -110,6 +110,10 @@ impl Machine<'_> {
                 let finite = until.saturating_sub(from) <= MAX_ITEMS.into();
                 return if finite { Ok(()) } else { Err(self.too_long()) };
             }
+            Instr::Size(size) if self.given.is_some() => {
+                return self.add_given_size(self.get(size));
+            }
+            Instr::Measure { .. } if self.given.is_some() => return Ok(()),
             Instr::Size(size) => return self.add_size(self.get(size)),
             Instr::Measure { breaches } => {
                 require(self.store.at.breaches == breaches)?;
@@ -162,6 +166,10 @@ impl Machine<'_> {
             }
             Instr::TargetSize { to } => (to, Value::Int(self.env.bounds.size.into())),
             Instr::Pure { to, function, ref args } => (to, self.pure(function, args)?),
+            Instr::Portion { .. } if self.given.is_some() => return Ok(()),
+            Instr::Validate { function, ref args, size, .. } if self.given.is_some() => {
+                return self.validate_given(function, args, size.flatten());
+            }
             Instr::Portion { to, declared } => (to, self.portion(declared)?),
             Instr::Validate { function, ref args, portion, size } => {
                 return self.validate(function, args, portion, size);

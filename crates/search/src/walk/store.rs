@@ -51,6 +51,8 @@ pub struct Position {
     pub breaches: u32,
     /// How many predicates that are code have run.
     pub validations: u32,
+    /// A given heap held a string that is not among those generated.
+    pub odd_string: bool,
 }
 
 enum Undo {

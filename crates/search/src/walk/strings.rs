@@ -26,7 +26,14 @@ impl Machine<'_> {
     /// `string(pointer)`, where `ty` is what the pointer is declared to point to.
     pub(super) fn string(&mut self, pointer: Value, ty: TypeId) -> Step<Value> {
         let pointer = self.pointer(pointer)?;
-        let text = string(self.choose(self.env.bounds.values.into())?);
+        let values = u64::from(self.env.bounds.values);
+        let text = match self.given_string(pointer)? {
+            Some(text) => {
+                self.store.at.odd_string |= (0..values).all(|index| string(index) != text);
+                text
+            }
+            None => string(self.choose(values)?),
+        };
         let types = self.types();
         let byte = |ty: &TypeId| {
             types.scalar(*ty, 0, None).is_some_and(|s| s.width == 8 && s.repr != Repr::Bool)

@@ -54,6 +54,8 @@ pub struct Var {
     pub constrained: bool,
     /// It took one of 0 to K-1.
     pub defaulted: bool,
+    /// The object and the bit at which a given heap holds its value.
+    pub given: Option<(u32, u32)>,
 }
 
 /// The elements of a sequence or a set. Joining takes constant time.
