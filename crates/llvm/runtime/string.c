@@ -164,6 +164,8 @@ char *strsep(char **rest, const char *separators) {
 
 char *strtok_r(char *text, const char *separators, char **rest) {
     char *token = text ? text : *rest;
+    if (!token)
+        hw_abort("strtok has no text to go on with");
     token += strspn(token, separators);
     *rest = token + strcspn(token, separators);
     if (**rest)
@@ -183,7 +185,7 @@ char *strtok(char *text, const char *separators) {
         return name(to, from, size);                                                               \
     }
 #define CHECKED_TEXT(name, needed)                                                                 \
-    char *__##name##_chk(char *to, const char *from, size_t room) {                                \
+    void *__##name##_chk(char *to, const char *from, size_t room) {                                \
         hw_check_room(needed, room);                                                               \
         return name(to, from);                                                                     \
     }
