@@ -53,6 +53,9 @@ pub fn list_objects(schema: &Schema, heap: &Heap, most: usize) -> Vec<String> {
         object >= schema.symbols.len() || patches.any(|patch| patch.bits.contains(&(bit as u32)))
     };
     let line = |(index, object): (usize, &heapwright_heap::Object)| {
+        if let Some(text) = text(schema, heap, index) {
+            return Some(format!("{} {text:?}", object_name(schema, heap, index)));
+        }
         let leaves = schema.types.leaves(object.ty, object.size.into());
         let set = leaves.iter().filter(|leaf| is_set(index, leaf.scalar.bit));
         let mut fields: Vec<String> = set
@@ -73,6 +76,18 @@ pub fn list_objects(schema: &Schema, heap: &Heap, most: usize) -> Vec<String> {
     let more = heap.objects.len().saturating_sub(schema.symbols.len() + most);
     lines.extend((more > 0).then(|| format!("… {more} more objects")));
     lines
+}
+
+/// What an allocated object holds, if it is exactly one short, printable C string.
+fn text(schema: &Schema, heap: &Heap, index: usize) -> Option<String> {
+    let object = &heap.objects[index];
+    let is_short = object.size as usize <= SHOWN_ELEMENTS;
+    if index < schema.symbols.len() || schema.types[object.ty].name != "char" || !is_short {
+        return None;
+    }
+    let bytes = (0..u64::from(object.size)).map(|at| heap.bits(index, at * 8, 8) as u8 as char);
+    let text = bytes.collect::<String>().strip_suffix('\0')?.to_owned();
+    text.chars().all(|c| c == ' ' || c.is_ascii_graphic()).then_some(text)
 }
 
 fn stored(schema: &Schema, heap: &Heap, object: usize, scalar: &Scalar) -> String {
