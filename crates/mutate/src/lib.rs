@@ -14,6 +14,7 @@ mod mutation;
 mod numbers;
 mod pointers;
 mod predicate;
+mod quick;
 mod scores;
 mod sieve;
 mod validity;

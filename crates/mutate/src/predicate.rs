@@ -11,6 +11,7 @@ use heapwright_shape::visit::walk_stmts;
 use crate::change::{Holder, Spot};
 use crate::numbers::{self, Listing};
 use crate::pointers::Targets;
+use crate::quick::Quick;
 use crate::validity::{Undecided, Validity};
 
 pub struct Predicate<'a> {
@@ -19,6 +20,7 @@ pub struct Predicate<'a> {
     /// Each conjunct of each check that it can come to, with the name of the check.
     pub(crate) clauses: Vec<(&'a str, &'a Expr)>,
     listings: Vec<Listing>,
+    quick: Quick<'a>,
 }
 
 /// An argument, or a scalar that the walk read.
@@ -45,7 +47,7 @@ impl<'a> Predicate<'a> {
         }
         let listing = |&(_, clause): &(_, &Expr)| Listing::of(&spec.schema.types, clause);
         let listings = clauses.iter().filter_map(listing).collect();
-        Predicate { evaluator, pred, clauses, listings }
+        Predicate { evaluator, pred, clauses, listings, quick: Quick::new(spec) }
     }
 
     /// The names of its checks, each once.
@@ -162,6 +164,9 @@ impl Validity for Predicate<'_> {
     }
 
     fn violations(&self, input: &Instance) -> Result<Vec<Violation<'_>>, Undecided> {
+        if let Some(violations) = self.quick.violations(self.pred, input) {
+            return Ok(violations);
+        }
         let judgement = self.evaluator.judge(self.pred, input, Inquiry::Verdict);
         match judgement.undecided {
             Some((what, span)) => Err(Undecided { what, span }),

@@ -1,9 +1,13 @@
 //! Single changes to valid instances.
 
 use std::collections::HashSet;
+use std::ops::ControlFlow;
 
-use heapwright_mutate::{Describer, Kinds, Validity, single_mutants};
-use heapwright_search::Bounds;
+use heapwright_eval::{Evaluator, Inquiry};
+use heapwright_heap::{Budget, Instance};
+use heapwright_mutate::{Describer, Kinds, Predicate, Validity, single_mutants};
+use heapwright_search::{Bounds, Generator, Strategy, Subject};
+use heapwright_shape::NoPureFunctions;
 
 use crate::case::*;
 
@@ -27,7 +31,7 @@ fn a_colour_that_is_a_plain_integer_takes_the_values_that_its_check_lists() {
 }
 
 #[test]
-fn each_mutant_of_each_example_is_new_and_fails_first_as_the_explaining_walk_says() {
+fn each_mutant_of_each_example_is_new_and_fails_as_the_plain_evaluator_says() {
     let folders = in_repository("examples").read_dir().unwrap().map(|entry| entry.unwrap().path());
     let files = folders.flat_map(|folder| folder.read_dir().into_iter().flatten());
     let shapes = files.map(|entry| entry.unwrap().path());
@@ -45,6 +49,8 @@ fn each_mutant_of_each_example_is_new_and_fails_first_as_the_explaining_walk_say
             let instance = &input.instance;
             assert!(seen.insert(instance.canonical(symbols)), "{path:?}: a copy");
             assert_eq!(instance.reachable(symbols).len(), instance.heap.objects.len());
+            let plain = predicate.evaluator.judge(predicate.pred, instance, Inquiry::Verdict);
+            assert_eq!(input.violations, plain.violations, "{path:?}");
             let walk = predicate.evaluator.foreign(predicate.pred, instance);
             let failure = walk.failure().unwrap_or_else(|| panic!("{path:?}: a valid mutant"));
             let name = failure.check.as_deref().unwrap_or(failure.kind.name());
@@ -53,6 +59,53 @@ fn each_mutant_of_each_example_is_new_and_fails_first_as_the_explaining_walk_say
         examined += 1;
     }
     assert!(examined >= 25, "{examined}");
+}
+
+/// These have unions, views, globals, sentinels and payloads.
+#[test]
+fn the_quick_walk_agrees_with_the_plain_one_on_the_cases_of_the_search() {
+    let mut compared = 0;
+    for file in in_repository("crates/search/tests/cases").read_dir().unwrap() {
+        let path = file.unwrap().path();
+        if path.extension().is_none_or(|end| end != "shape") || path.ends_with("errors.shape") {
+            continue;
+        }
+        let spec = open(&path);
+        for pred in (0..spec.preds.len()).filter(|&pred| !spec.preds[pred].inner) {
+            let evaluator = Evaluator { spec: &spec, pure: &NoPureFunctions };
+            let predicate = Predicate::new(evaluator, pred);
+            for (valid, size) in some_valid(&predicate) {
+                for mutant in single_mutants(&predicate, &valid, Bounds::new(size, None)) {
+                    let plain = evaluator.judge(pred, &mutant.instance, Inquiry::Verdict);
+                    assert_eq!(mutant.violations, plain.violations, "{}", spec.preds[pred].name);
+                    compared += 1;
+                }
+            }
+        }
+    }
+    assert!(compared > 2000, "{compared}");
+}
+
+/// The first few instances of sizes 0 to 3, each with its size.
+fn some_valid(predicate: &Predicate) -> Vec<(Instance, u32)> {
+    let (Evaluator { spec, pure }, mut all) = (predicate.evaluator, Vec::new());
+    let Ok(mut generator) =
+        Generator::new(spec, Subject::Pred(predicate.pred), pure, Strategy::Fastest)
+    else {
+        return all;
+    };
+    for size in 0..=3 {
+        let enough = all.len() + 3;
+        let space = generator.space(Bounds::new(size, None), &Budget::default());
+        // A predicate that calls real code has none here.
+        let _ = space.and_then(|mut space| {
+            space.instances(|instance| {
+                all.push((instance.clone(), size));
+                if all.len() < enough { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            })
+        });
+    }
+    all
 }
 
 #[test]
