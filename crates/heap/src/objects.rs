@@ -82,6 +82,7 @@ impl Heap {
     }
 
     /// The object whose window holds `address`, and the offset from its start.
+    #[inline]
     pub fn locate(&self, address: u64) -> Option<(usize, i64)> {
         address::split(address).filter(|&(object, _)| object < self.objects.len())
     }

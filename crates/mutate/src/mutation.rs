@@ -13,7 +13,7 @@ use crate::sieve::{Input, Sieve};
 use crate::validity::{Undecided, Validity};
 
 /// At each size, mutation by specification changes this many valid instances at most.
-const MOST_CHANGED: u64 = 128;
+const MOST_CHANGED: u64 = 32;
 
 /// Which inputs to give.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

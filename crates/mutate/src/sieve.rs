@@ -60,7 +60,7 @@ pub struct Sieve<'a> {
     jobs: usize,
     /// A 128-bit hash of each instance so far.
     seen: FxHashSet<u128>,
-    bytes: Bytes,
+    words: Words,
     waiting: Vec<Input<'a>>,
     /// How many were left out because they could not be judged, and why the first was.
     pub undecided: Option<(u64, Undecided)>,
@@ -68,15 +68,15 @@ pub struct Sieve<'a> {
 
 impl<'a> Sieve<'a> {
     pub fn new(validity: &'a dyn Validity, jobs: usize) -> Self {
-        let (seen, bytes, waiting, undecided) = Default::default();
-        Sieve { validity, jobs, seen, bytes, waiting, undecided }
+        let (seen, words, waiting, undecided) = Default::default();
+        Sieve { validity, jobs, seen, words, waiting, undecided }
     }
 
     /// Whether an instance in canonical form comes for the first time.
     pub fn is_new(&mut self, instance: &Instance) -> bool {
-        self.bytes.0.clear();
-        instance.hash(&mut self.bytes);
-        self.seen.insert(xxhash_rust::xxh3::xxh3_128(&self.bytes.0))
+        self.words.0.clear();
+        instance.hash(&mut self.words);
+        self.seen.insert(self.words.digest())
     }
 
     pub fn add_changes(&mut self, valid: &Instance, spots: &[Spot], size: u32) {
@@ -133,15 +133,32 @@ impl<'a> Sieve<'a> {
 
 /// Gathers what `Hash` writes, since hashing it in one piece is several times faster.
 #[derive(Default)]
-struct Bytes(Vec<u8>);
+struct Words(Vec<u64>);
 
-impl Hasher for Bytes {
-    #[inline]
+impl Words {
+    fn digest(&self) -> u128 {
+        xxhash_rust::xxh3::xxh3_128(bytemuck::cast_slice(&self.0))
+    }
+}
+
+impl Hasher for Words {
     fn write(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
+        let (words, rest) = bytes.as_chunks();
+        self.0.extend(words.iter().map(|&word| u64::from_ne_bytes(word)));
+        self.0.extend(rest.iter().map(|&byte| u64::from(byte)));
+    }
+
+    #[inline]
+    fn write_u8(&mut self, number: u8) {
+        self.0.push(number.into());
+    }
+
+    #[inline]
+    fn write_u32(&mut self, number: u32) {
+        self.0.push(number.into());
     }
 
     fn finish(&self) -> u64 {
-        xxhash_rust::xxh3::xxh3_64(&self.0)
+        self.digest() as u64
     }
 }

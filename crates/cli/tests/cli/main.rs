@@ -2,6 +2,7 @@
 
 mod examples;
 mod formats;
+mod mutate;
 mod project;
 mod running;
 mod sandbox;

@@ -3,7 +3,7 @@
 use heapwright_shape::ir::{Builtin, Expr, ExprKind, LocalId, Ty};
 
 use super::Code;
-use super::expr::{Operand, binary, is_scalar, push_all, unary};
+use super::expr::{Operand, binary, constant, is_scalar, push_all, unary};
 use super::state::State;
 
 fn is_flat(ty: &Ty) -> bool {
@@ -17,6 +17,7 @@ pub fn compile(expr: &Expr) -> Option<Code> {
         return None;
     }
     Some(match &expr.kind {
+        ExprKind::Collection(items) if items.is_empty() => constant(0),
         ExprKind::Collection(items) => {
             let items: Vec<Operand> = items.iter().map(Operand::of).collect();
             Box::new(move |state, walk| {
@@ -76,12 +77,12 @@ fn contains(item: &Expr, list: &Expr) -> Code {
 fn comprehension(local: LocalId, source: &Expr, filter: Option<&Expr>, item: &Expr) -> Code {
     let (source, filter, item) = (Operand::of(source), filter.map(Operand::of), Operand::of(item));
     Box::new(move |state, walk| {
-        let (source, start) = (source.get(state, walk), state.stack.len());
+        let (source, start) = (source.get(state, walk), state.top);
         for place in state.places(source) {
             state.set(local, state.items[place]);
             if state.spend(1) && filter.as_ref().is_none_or(|filter| filter.get(state, walk) != 0) {
                 let value = item.get(state, walk);
-                state.stack.push(value);
+                state.push(value);
             }
         }
         state.gather(start)
@@ -121,7 +122,8 @@ impl State {
     #[inline]
     fn copy(&mut self, list: i64) -> usize {
         let first = self.items.len();
-        self.items.extend_from_within(self.places(list));
+        // They are too few to be worth a call of `memmove`.
+        self.places(list).for_each(|place| self.items.push(self.items[place]));
         first
     }
 

@@ -1,6 +1,6 @@
 //! Compiles expressions on scalars and records, and the statements that own.
 
-use heapwright_heap::{Repr, Types, address};
+use heapwright_heap::{Types, address};
 use heapwright_shape::ir::{Arith, Compare, Expr, ExprKind, Place, Step, Ty};
 
 use super::state::{State, narrow, widen};
@@ -79,10 +79,10 @@ pub fn binary(
 /// Evaluates these onto the stack, and says where they start.
 #[inline(always)]
 pub fn push_all(operands: &[Operand], state: &mut State, walk: &Walk) -> usize {
-    let start = state.stack.len();
+    let start = state.top;
     for operand in operands {
         let value = operand.get(state, walk);
-        state.stack.push(value);
+        state.push(value);
     }
     start
 }
@@ -152,7 +152,7 @@ fn record(fields: &[(usize, Expr)]) -> Code {
     let fields: Vec<_> = fields.iter().map(|(index, field)| (*index, Operand::of(field))).collect();
     Box::new(move |state, walk| {
         let start = state.items.len();
-        state.items.resize(start + fields.len(), 0);
+        fields.iter().for_each(|_| state.items.push(0));
         let record = state.packed_from(start);
         for (index, field) in &fields {
             state.items[start + index] = field.get(state, walk);
@@ -207,7 +207,7 @@ fn at(
 }
 
 fn read(place: &Place) -> Code {
-    match place.scalar.filter(|scalar| scalar.repr != Repr::Float) {
+    match place.scalar {
         Some(scalar) => {
             at(place, move |state, walk, base, bit| state.read(walk, base, bit, &scalar))
         }

@@ -70,7 +70,7 @@ impl<'a> Quick<'a> {
         STATE.with_borrow_mut(|state| {
             state.reset(input.heap.words.len());
             for &arg in &input.args {
-                state.stack.push(narrow(arg)?);
+                state.push(narrow(arg)?);
             }
             call(state, &walk, pred, 0);
             let last = match state.end {

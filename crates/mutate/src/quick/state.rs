@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use heapwright_eval::Violation;
-use heapwright_heap::{INF, Scalar};
+use heapwright_heap::{INF, Repr, Scalar, address};
 use heapwright_shape::FailureKind;
 
 use super::Walk;
@@ -24,9 +24,10 @@ pub struct State {
     pub end: Option<End>,
     /// The clauses that were false.
     pub failed: Vec<usize>,
-    /// The variables of the running calls. The innermost start at `base`.
-    pub stack: Vec<i64>,
+    /// The variables of the running calls end at `top`. The innermost start at `base`.
+    stack: Vec<i64>,
     base: usize,
+    pub top: usize,
     /// A collection or a record is a range of these, packed into one value.
     pub items: Vec<i64>,
     /// Beside each word of the heap, the bits that are owned.
@@ -39,6 +40,7 @@ pub struct State {
 }
 
 /// The ends of `i64` stand for the infinities.
+#[inline]
 pub fn narrow(number: i128) -> Option<i64> {
     match i64::try_from(number) {
         Ok(small) => (small.unsigned_abs() < i64::MAX as u64).then_some(small),
@@ -60,9 +62,8 @@ fn masks(bits: Range<u64>) -> impl Iterator<Item = (usize, u64)> {
 
 impl State {
     pub fn reset(&mut self, words: usize) {
-        (self.end, self.base, self.steps) = (None, 0, 0);
+        (self.end, self.base, self.top, self.steps) = (None, 0, 0, 0);
         self.failed.clear();
-        self.stack.clear();
         self.items.clear();
         self.claims.clear();
         self.owned.clear();
@@ -101,22 +102,36 @@ impl State {
         self.stack[self.base + local] = value;
     }
 
+    #[inline(always)]
+    pub fn push(&mut self, value: i64) {
+        self.raise(self.top + 1);
+        self.stack[self.top - 1] = value;
+    }
+
+    #[inline(always)]
+    fn raise(&mut self, top: usize) {
+        if top > self.stack.len() {
+            self.stack.resize(2 * top, 0);
+        }
+        self.top = top;
+    }
+
     /// Gives the caller's base, unless the walk ends here.
     #[inline]
     pub fn enter(&mut self, base: usize, locals: usize) -> Option<usize> {
         if self.running.len() > MAX_DEPTH || !self.spend(1) {
             self.give_up();
-            self.stack.truncate(base);
+            self.top = base;
             return None;
         }
-        self.stack.resize(base + locals, 0);
+        self.raise(base + locals);
         self.running.push(self.steps);
         Some(std::mem::replace(&mut self.base, base))
     }
 
     #[inline]
     pub fn leave(&mut self, caller: usize) {
-        self.stack.truncate(std::mem::replace(&mut self.base, caller));
+        self.top = std::mem::replace(&mut self.base, caller);
         self.running.pop();
     }
 
@@ -136,29 +151,40 @@ impl State {
     #[inline]
     pub fn gather(&mut self, start: usize) -> i64 {
         let first = self.items.len();
-        self.items.extend(self.stack.drain(start..));
+        for place in start..std::mem::replace(&mut self.top, start) {
+            self.items.push(self.stack[place]);
+        }
         self.packed_from(first)
     }
 
     /// Where `width` bits lie in the heap, `bit` bits on from a pointer into an allocated object.
-    #[inline]
+    #[inline(always)]
     fn locate(walk: &Walk, pointer: i64, bit: i64, width: u64) -> Option<u64> {
-        let (index, offset) = walk.input.heap.locate(pointer as u64)?;
-        let object = &walk.input.heap.objects[index];
+        let (index, offset) = address::split(pointer as u64)?;
+        let object = walk.input.heap.objects.get(index)?;
         let start = u64::try_from((offset * 8).checked_add(bit)?).ok()?;
         let is_inside = start.checked_add(width)? <= u64::from(object.size) * 8;
         (is_inside && index >= walk.symbols && !object.freed)
             .then(|| u64::from(object.word) * 64 + start)
     }
 
-    #[inline]
+    /// A scalar that spans two words is never found to be owned.
+    #[inline(always)]
     pub fn read(&mut self, walk: &Walk, pointer: i64, bit: i64, scalar: &Scalar) -> i64 {
-        let value = State::locate(walk, pointer, bit, scalar.width.into()).and_then(|start| {
-            let (word, shift, ones) = ((start / 64) as usize, start % 64, scalar.ones());
-            let is_owned = self.owned[word] >> shift & ones == ones;
-            narrow(scalar.decode(walk.input.heap.words[word] >> shift & ones)?).filter(|_| is_owned)
-        });
-        self.or_give_up(value)
+        let Some(start) = State::locate(walk, pointer, bit, scalar.width.into()) else {
+            return self.give_up();
+        };
+        let (word, shift, ones) = ((start / 64) as usize, start % 64, scalar.ones());
+        let (bits, spare) = (walk.input.heap.words[word] >> shift & ones, 64 - scalar.width);
+        let (value, least) = match scalar.repr {
+            Repr::Pointer { low } => ((bits << low) as i64, 0),
+            Repr::Signed => ((bits << spare) as i64 >> spare, 1 - i64::MAX),
+            Repr::Unsigned => (bits as i64, 0),
+            Repr::Bool => ((bits != 0).into(), 0),
+            Repr::Float => return self.give_up(),
+        };
+        let is_owned = self.owned[word] >> shift & ones == ones;
+        if is_owned && (least..i64::MAX).contains(&value) { value } else { self.give_up() }
     }
 
     pub fn own(&mut self, walk: &Walk, pointer: i64, bit: i64, width: u64) -> i64 {
