@@ -101,6 +101,7 @@ impl<'a> Quick<'a> {
                 Action::Check(clauses.collect())
             }
             StmtKind::Assume(_) => return None,
+            StmtKind::Validate { .. } => Action::Run(expr::unknown()),
             StmtKind::Let(local, value) => Action::Let(*local, expr::compile(value)),
             StmtKind::Run(value) | StmtKind::Size(value) => Action::Run(expr::compile(value)),
             StmtKind::Return(value) => {
