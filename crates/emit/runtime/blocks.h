@@ -12,6 +12,7 @@ static struct {
     int phase;
     int nested;    // inside the program's own allocator
     int failing;   // allocations may be made to fail
+    int surveying; // only the call's result matters, so nothing is a leak
     size_t inputs; // blocks that were there before the call
     size_t live_bytes;
     // Blocks that outlive a call: made at start-up, or kept by a library.

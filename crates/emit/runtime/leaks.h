@@ -63,7 +63,7 @@ HW_INLINE int hw_any_lost(const hw_walk *hw) {
 
 // What a shared library allocated, and its globals still reach, is no leak.
 HW_PLAIN void hw_check_leaks(const hw_walk *hw) {
-    if (HW_LIKELY(!hw_any_lost(hw)))
+    if (HW_LIKELY(!hw_any_lost(hw)) || hw_tracker.surveying)
         return;
     hw_each_module(hw_excuse_module, (void *)hw);
     hw_excuse(hw, hw_thread(), 1536); // the values of pthread keys

@@ -113,9 +113,9 @@ static void hw_fork(const hw_request *request, const uint64_t *words) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         close(hw_socket);
         close(output[0]);
-        if (request->mode == HW_CONFIRM)
+        if (request->mode == HW_CONFIRM || request->mode == HW_SURVEY_ALONE)
             dup2(output[1], STDERR_FILENO);
-        if (request->mode == HW_SURVEY)
+        if (request->mode == HW_SURVEY || request->mode == HW_SURVEY_ALONE)
             hw_survey(request, words);
         hw_run_batch(request, words);
     }

@@ -5,6 +5,9 @@
 
 #include "cases.h"
 
+// A survey of one case, as `HW_CONFIRM` runs it.
+enum { HW_SURVEY_ALONE = HW_SURVEY + 1 };
+
 // Mirrored in `src/validator/survey.rs`.
 enum { HW_GAVE_ZERO, HW_GAVE_POSITIVE, HW_GAVE_NEGATIVE, HW_STOPPED };
 
@@ -35,6 +38,12 @@ static uint64_t hw_survey_case(int op, char *scratch) {
 }
 
 __attribute__((noreturn)) static void hw_survey(const hw_request *request, const uint64_t *in) {
+    hw_tracker.surveying = 1;
+    if (request->mode == HW_SURVEY_ALONE) {
+        hw_request alone = *request;
+        alone.mode = HW_CONFIRM;
+        hw_run_batch(&alone, in);
+    }
     hw_catch_failures();
     const int stops[] = {SIGABRT, SIGILL, SIGTRAP};
     for (size_t i = 0; i < sizeof stops / sizeof *stops; i++)

@@ -18,6 +18,8 @@ pub enum Mode {
     Pure,
     /// Many cases in an arena, with a word in the dump for how the call of each ended.
     Survey,
+    /// As `Confirm`, but as in a survey nothing is a leak.
+    SurveyAlone,
 }
 
 const HEADER: usize = 5;

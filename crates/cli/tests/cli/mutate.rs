@@ -98,7 +98,9 @@ fn single_mutants_cover_a_validator_as_all_invalid_graphs_do() {
     let project = validators();
     // The lines that ran and the branches that were taken, without their counts.
     let coverage = |example: &str, program: &str, flags: &str| {
-        let build = format!("cc -w --coverage {flags} {program}.c copy.o -o {program}");
+        let build = format!(
+            "cc --coverage {flags} -c {program}.c && cc --coverage {program}.o copy.o -o {program}"
+        );
         let listing =
             format!("gcov -b -c -t {program}.gcda | sed -n '/Source:.*{example}.c/,/Source:/p'");
         let plain =
@@ -113,7 +115,9 @@ fn single_mutants_cover_a_validator_as_all_invalid_graphs_do() {
                 format!("#define BOUND {bound}\n#define MORE {more}\n#define IS_VALID {is_valid}");
             project.write(
                 "all.c",
-                &format!("#include \"{example}.c\"\nint copy();\n{defines}{ALL_GRAPHS}"),
+                &format!(
+                    "#include \"{example}.c\"\n__typeof__(VALIDATOR) copy;\n{defines}{ALL_GRAPHS}"
+                ),
             );
             let bounds = format!("--max-size {bound} --by instance");
             project

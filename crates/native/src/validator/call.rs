@@ -3,9 +3,7 @@
 use heapwright_c::CProgram;
 use heapwright_heap::{Kind, Root, Signature, TypeId, Types};
 use heapwright_mutate::ValidWhen;
-use heapwright_shape::ir::{
-    Arg, Body, Call, Expr, ExprKind, Local, Op, PredId, Stmt, StmtKind, Ty,
-};
+use heapwright_shape::ir::{Arg, Body, Call, Expr, ExprKind, Local, Op, PredId, Ty};
 use heapwright_shape::{Diagnostic, Entity, Program, Spec};
 
 const WRAP_IT: &str = "write a small C function that takes the predicate's arguments and calls it";
@@ -112,7 +110,7 @@ fn conventions(types: &Types, result: TypeId) -> Option<&'static [ValidWhen]> {
     })
 }
 
-/// It owns and checks nothing, and returns before leaks would be looked for.
+/// It owns and checks nothing.
 fn calling_op(spec: &Spec, pred: PredId, name: &str, signature: &Signature, unit: usize) -> Op {
     let (types, span) = (&spec.schema.types, spec.preds[pred].span);
     let Body { params, locals, roots, .. } = spec.preds[pred].body.clone();
@@ -130,7 +128,7 @@ fn calling_op(spec: &Spec, pred: PredId, name: &str, signature: &Signature, unit
         span,
         body: Body { params, locals, stmts: Vec::new(), roots },
         call: Call { callee: name.into(), unit, args, result, span },
-        after: vec![Stmt { kind: StmtKind::Return(None), span }],
+        after: Vec::new(),
         needed: Vec::new(),
     }
 }

@@ -108,7 +108,7 @@ impl<'a> Survey<'a> {
 
     fn alone(&mut self, instance: &Instance) -> Result<Reply, Error> {
         // Any script keeps `choose` from trying more than its first values.
-        self.request.begin(Mode::Confirm, self.audit.validator.op, &[0]);
+        self.request.begin(Mode::SurveyAlone, self.audit.validator.op, &[0]);
         self.request.add(instance);
         self.ask()
     }
