@@ -179,16 +179,19 @@ char *strtok(char *text, const char *separators) {
 }
 
 /* What _FORTIFY_SOURCE calls: the same, with the room that the destination has. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it takes a definition for a product. */
 #define CHECKED(name, Source, needed)                                                              \
     void *__##name##_chk(char *to, Source from, size_t size, size_t room) {                        \
         hw_check_room(needed, room);                                                               \
         return name(to, from, size);                                                               \
     }
 #define CHECKED_TEXT(name, needed)                                                                 \
-    void *__##name##_chk(char *to, const char *from, size_t room) {                                \
+    char *__##name##_chk(char *to, const char *from, size_t room) {                                \
         hw_check_room(needed, room);                                                               \
         return name(to, from);                                                                     \
     }
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 CHECKED(memcpy, const void *, size)
 CHECKED(memmove, const void *, size)
