@@ -112,21 +112,37 @@ impl Thunk {
 
     /// Its definition, in C89. If only `caller`'s unit will call it, it is as one would write it.
     pub fn define(&self, caller: Scope, out: &mut Lines) {
+        let is_local = caller.is_in(self.unit);
+        self.define_as(
+            caller,
+            is_local,
+            ["__attribute__((__noinline__)) static", "__attribute__((__noinline__))"],
+            out,
+        );
+    }
+
+    /// Its definition for code that is shipped, where nothing need tell its frame from others.
+    pub fn define_static(&self, caller: Scope, out: &mut Lines) {
+        self.define_as(caller, true, ["static"; 2], out);
+    }
+
+    /// The prefixes are for a head with the program's own types, and for one with carriers.
+    fn define_as(
+        &self,
+        caller: Scope,
+        is_local: bool,
+        [typed, carried]: [&str; 2],
+        out: &mut Lines,
+    ) {
         let (types, names) = (caller.types(), caller.names());
-        if caller.is_in(self.unit) && self.params.iter().all(|param| !names.is_taken(&param.name)) {
+        if is_local && self.params.iter().all(|param| !names.is_taken(&param.name)) {
             let params =
                 self.params.iter().map(|param| declare(&self.declared(types, param), &param.name));
-            out.open(format!(
-                "__attribute__((__noinline__)) static {}",
-                self.head(types, params.collect())
-            ));
+            out.open(format!("{typed} {}", self.head(types, params.collect())));
         } else {
             let carriers = self.carriers(types).into_iter().enumerate();
             let params = carriers.map(|(index, ty)| declare(ty, &format!("hw_in{index}")));
-            out.open(format!(
-                "__attribute__((__noinline__)) {}",
-                self.head(types, params.collect())
-            ));
+            out.open(format!("{carried} {}", self.head(types, params.collect())));
             // A parameter may hide a type's name, so the types come first.
             for (index, param) in self.params.iter().enumerate() {
                 out.line(format!(

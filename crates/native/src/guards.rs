@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use heapwright_c::{CProgram, Include, Unit};
 use heapwright_emit::{Guards, Scope, UnitView};
-use heapwright_shape::ir::{ExprKind, PredId};
+use heapwright_shape::ir::{ExprKind, PredId, Stmt, StmtKind};
 use heapwright_shape::visit::walk_exprs;
-use heapwright_shape::{Entity, Program, Spec};
+use heapwright_shape::{Diagnostic, Entity, Program, Spec};
 
 use crate::error::Error;
 use crate::reproducer::relative;
@@ -44,6 +44,7 @@ enum Placement {
 
 impl Wrap<'_> {
     pub fn run(&self) -> Result<Wrapped, Error> {
+        self.refuse_code()?;
         let (constants, none) = (self.constants(), BTreeMap::new());
         let mut rejection = String::new();
         for (index, placement) in self.placements() {
@@ -71,6 +72,26 @@ impl Wrap<'_> {
             output: rejection.split_inclusive('\n').take(MAX_ERROR_LINES).collect::<String>()
                 + "help: declare what the shape file names in a header, or leave some out with --pred, --op or --no-ops\n",
         })
+    }
+
+    /// Nothing says what a validator reads, so no guard could make it safe to run.
+    fn refuse_code(&self) -> Result<(), Error> {
+        let Spec { preds, ops, .. } = self.spec;
+        let mut bodies: Vec<&[Stmt]> =
+            self.preds.iter().map(|&id| &*preds[id].body.stmts).collect();
+        for op in self.ops.iter().map(|&op| &ops[op]) {
+            bodies.extend([&*op.body.stmts].into_iter().chain(self.after.then_some(&*op.after)));
+        }
+        let called = bodies.iter().flat_map(|stmts| self.spec.reachable(stmts));
+        let is_code = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Validate { .. });
+        let mut used = called.chain(self.preds.iter().copied()).map(|id| &preds[id]);
+        let Some(code) = used.find(|pred| pred.body.stmts.iter().any(is_code)) else {
+            return Ok(());
+        };
+        let message =
+            format!("`{}` is code, which a guard cannot run safely on a corrupt heap", code.name);
+        let help = "write it as a predicate, or leave it out with --pred, --op or --no-ops";
+        Err(Error::Invalid(Diagnostic::error(code.span, message).help(help)))
     }
 
     /// The best first. System headers are included only if the program's own are not enough.

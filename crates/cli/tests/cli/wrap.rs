@@ -77,6 +77,13 @@ fn private_types_are_guarded_from_the_end_of_their_source() {
 }
 
 #[test]
+fn a_predicate_that_is_code_is_refused() {
+    let project = Project::copy_of("crates/cli/tests/guards");
+    project.write("code.shape", "source \"store.c\";\npred valid(s: *store) = store_first;\n");
+    project.run("heapwright wrap code.shape -o out").exits(2).says("`valid` is code");
+}
+
+#[test]
 fn files_that_a_person_wrote_are_kept() {
     let project = Project::copy_of("crates/cli/tests/guards");
     project.write("guard.c", "int mine;\n");

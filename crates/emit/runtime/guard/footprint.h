@@ -7,7 +7,7 @@ enum { HW_PAGE = 4096, HW_PAGE_WORDS = HW_PAGE * 8 / HW_GRAIN / 64 };
 
 // The slot that holds a page, or the empty one where it belongs.
 HW_INLINE hw_page *hw_slot(const hw_walk *hw, uintptr_t number) {
-    size_t at = (size_t)(number * UINT64_C(0x9e3779b97f4a7c15) >> 32) & hw->page_mask;
+    size_t at = (size_t)(number * UINT64_C(0x9e3779b97f4a7c15) >> hw->page_shift);
     while (hw->pages[at].number != number && hw->pages[at].owned)
         at = (at + 1) & hw->page_mask;
     return &hw->pages[at];
@@ -23,27 +23,38 @@ HW_PLAIN static bool hw_more_slots(hw_walk *hw) {
         pages[i] = (hw_page){0, NULL};
     hw->pages = pages;
     hw->page_mask = more - 1;
+    hw->page_shift = (unsigned)__builtin_clzll(hw->page_mask);
     for (size_t i = 0; i < count; i++)
         if (old[i].owned)
             *hw_slot(hw, old[i].number) = old[i];
     return true;
 }
 
-// The bits of a page, which are made when it is first met. Null if it cannot be read.
+// Gives the bits of a page, and makes them if it has none. Null if there is no room.
+HW_PLAIN static uint64_t *hw_add_page(hw_walk *hw, uintptr_t number) {
+    if (2 * hw->page_count + 1 >= hw->page_mask && !hw_more_slots(hw))
+        return NULL;
+    hw_page *slot = hw_slot(hw, number);
+    if (!slot->owned && (slot->owned = hw_scratch(hw, HW_PAGE_WORDS * sizeof(uint64_t)))) {
+        for (size_t i = 0; i < HW_PAGE_WORDS; i++)
+            slot->owned[i] = 0;
+        slot->number = number;
+        hw->page_count++;
+    }
+    return slot->owned;
+}
+
+// The bits of a page, or null if it cannot be read. One question to the kernel covers the eight
+// bytes where two pages meet, and so mostly does for both.
 HW_PLAIN static uint64_t *hw_visit(hw_walk *hw, uintptr_t number) {
     uint64_t *owned = hw_slot(hw, number)->owned;
-    if (owned || number == 0 || (!hw->options.readable && !hw_is_mapped(number * HW_PAGE)))
+    if (owned || number == 0)
         return owned;
-    if (2 * hw->page_count >= hw->page_mask && !hw_more_slots(hw))
-        return NULL;
-    owned = hw_scratch(hw, HW_PAGE_WORDS * sizeof *owned);
-    if (!owned)
-        return NULL;
-    for (size_t i = 0; i < HW_PAGE_WORDS; i++)
-        owned[i] = 0;
-    *hw_slot(hw, number) = (hw_page){number, owned};
-    hw->page_count++;
-    return owned;
+    if (hw->options.readable)
+        return hw_add_page(hw, number);
+    if (number > 1 && hw_is_mapped((number | 1) * HW_PAGE - 4))
+        return hw_add_page(hw, number ^ 1) ? hw_add_page(hw, number) : NULL;
+    return hw_is_mapped(number * HW_PAGE) ? hw_add_page(hw, number) : NULL;
 }
 
 // Sets bits `from` up to `to`. False if one was set already.
@@ -81,7 +92,7 @@ HW_PLAIN static HW_COLD bool hw_own_slowly(hw_walk *hw, const void *base, size_t
         hw->span = start;
         hw->span_size = size;
     }
-    hw->claims += width > 0;
+    hw->claims += HW_COUNTS_CLAIMS && width > 0;
     return true;
 }
 
@@ -97,7 +108,7 @@ HW_INLINE HW_HOT bool hw_own(hw_walk *hw, const void *base, size_t align, const 
         uint64_t mask = UINT64_MAX >> (64 - count) << first % 64, size = (bit + width + 7) / 8;
         if (HW_LIKELY(!(owned[first / 64] & mask) && hw_readable(hw, start, size) == size)) {
             owned[first / 64] |= mask;
-            hw->claims++;
+            hw->claims += HW_COUNTS_CLAIMS;
             return true;
         }
     }

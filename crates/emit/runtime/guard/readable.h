@@ -7,16 +7,17 @@
 #include <sys/syscall.h>
 long hw_syscall(long number, ...) __asm__("syscall");
 
+// Whether the eight bytes at `address` can be read.
 // Linux copies a new signal mask in before it looks at what to do with it. With a request that
 // means nothing, the call changes nothing, and its error tells whether the copy worked.
-static bool hw_is_mapped(uintptr_t page) {
+static bool hw_is_mapped(uintptr_t address) {
     int saved = errno;
-    bool mapped = hw_syscall(SYS_rt_sigprocmask, -1L, page, 0L, 8L) < 0 && errno == EINVAL;
+    bool mapped = hw_syscall(SYS_rt_sigprocmask, -1L, address, 0L, 8L) < 0 && errno == EINVAL;
     errno = saved;
     return mapped;
 }
 #else
-static bool hw_is_mapped(uintptr_t page) { return page != 0; }
+static bool hw_is_mapped(uintptr_t address) { return address != 0; }
 #endif
 
 #if defined __SANITIZE_ADDRESS__

@@ -32,7 +32,8 @@ typedef struct hw_walk {
 
     hw_page *pages; // a hash table, never more than half full
     size_t page_mask, page_count;
-    hw_page no_page;           // the table, until there is a page
+    unsigned page_shift;
+    hw_page no_pages[2];       // the table, until there is a page
     uintptr_t span, span_size; // the latest long claim, for quick reads of an array
     size_t claims;
 
@@ -127,8 +128,10 @@ static void hw_free(void *context, void *block, size_t size) {
 
 // Owns nothing, and knows nothing of what may be read.
 HW_INLINE void hw_forget(hw_walk *hw) {
-    hw->pages = &hw->no_page;
-    hw->page_mask = hw->page_count = hw->span_size = 0;
+    hw->pages = hw->no_pages;
+    hw->page_mask = 1;
+    hw->page_shift = 63;
+    hw->page_count = hw->span_size = 0;
     hw->shared = NULL;
 }
 

@@ -1,52 +1,14 @@
 //! Recursion without the C stack. Predicates that call each other share one function: a call saves
 //! what is still to be read in a frame and jumps, and a return pops the frame and jumps back.
-//!
-//! What must be saved shows only in the code after the call, so calls are filled in at the end.
 
-use std::collections::{BTreeMap, HashSet};
+use heapwright_shape::ir::{Expr, ExprKind, PredId, Stmt, StmtKind, Ty};
+use heapwright_shape::visit::walk_exprs;
 
-use heapwright_shape::ir::PredId;
-
-use super::{Emitter, Owner, Slot, Target};
+use super::jumps::{Jump, Recursion, Resumption, Variable};
+use super::{Emitter, Need, Owner, Slot, Target};
 use crate::text::{Lines, bare, declare, variables_in};
 
 pub const LEAVE: &str = "goto leave;";
-
-#[derive(Clone)]
-struct Variable {
-    c_type: String,
-    name: String,
-    owner: Owner,
-    /// Where in the text it is declared.
-    offset: usize,
-    is_param: bool,
-}
-
-struct Jump {
-    offset: usize,
-    depth: usize,
-    from: Owner,
-    to: PredId,
-    /// Where each enclosing loop starts.
-    loops: Vec<usize>,
-    /// Each parameter, with its argument.
-    bindings: Vec<(Variable, String)>,
-}
-
-#[derive(Default)]
-pub struct Recursion {
-    /// The variable for each member's result, if anything reads that.
-    results: BTreeMap<PredId, Option<String>>,
-    variables: Vec<Variable>,
-    loops: Vec<usize>,
-    jumps: Vec<Jump>,
-}
-
-/// A call that has to be returned from.
-struct Resumption {
-    number: usize,
-    saved: Vec<Variable>,
-}
 
 /// How one function keeps its calls.
 struct Stack {
@@ -57,7 +19,7 @@ struct Stack {
     members: Vec<String>,
 }
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
     /// The predicates that share `pred`'s function, itself first; none if it is a plain one.
     pub(super) fn group(&self, pred: PredId) -> Vec<PredId> {
         let spec = self.scope.spec;
@@ -97,7 +59,55 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn jump(&mut self, to: PredId, args: Vec<String>) {
+    /// A call within the function. Half of the calls on a tree are on leaves, so those get no frame.
+    pub(super) fn recur(&mut self, to: PredId, exprs: &[Expr], args: Vec<String>) {
+        let base = self.base_case(to).filter(|_| exprs.iter().all(|arg| self.is_cheap(arg)));
+        let Some((condition, result)) = base else { return self.jump(to, args) };
+        let (caller, locals) = (self.function.owner, self.function.locals.clone());
+        for ((param, ..), arg) in self.params(Owner::Pred(to)).into_iter().zip(&args) {
+            self.function.locals.insert((Owner::Pred(to), param), arg.clone());
+        }
+        self.function.owner = Owner::Pred(to);
+        let condition = self.expr(condition);
+        self.open(format!("if ({})", bare(&condition)));
+        let value = result.and_then(|result| self.wanted(result, &Slot::Result(to)));
+        (self.function.owner, self.function.locals) = (caller, locals);
+        match self.result_variable(to).zip(value) {
+            Some((variable, value)) => self.line(format!("{variable} = {};", bare(&value))),
+            None => self.out.comment("Nothing to do."),
+        }
+        self.out.otherwise();
+        self.jump(to, args);
+        self.out.close();
+    }
+
+    /// The condition and result of a simple `if c { return r; }` that opens a branching predicate.
+    fn base_case(&self, id: PredId) -> Option<(&'a Expr, Option<&'a Expr>)> {
+        let (pred, mut calls) = (&self.scope.spec.preds[id], 0);
+        walk_exprs(&pred.body.stmts, &mut |expr| {
+            calls +=
+                usize::from(matches!(expr.kind, ExprKind::Pred(to, _) if self.is_unrolled(to)));
+        });
+        let StmtKind::If(condition, then, _) = &pred.body.stmts.first()?.kind else { return None };
+        let [Stmt { kind: StmtKind::Return(result), .. }] = &then[..] else { return None };
+        let simple = result.iter().chain([condition]).all(|expr| {
+            let mut computes = false;
+            expr.walk(&mut |part| {
+                computes |= matches!(part.kind, ExprKind::Arith(..) | ExprKind::Read(_))
+            });
+            !computes && !self.takes_statements(expr, Need::Value)
+        });
+        (calls > 1 && simple && !pred.shared).then_some((condition, result.as_ref()))
+    }
+
+    /// Whether it may as well be evaluated twice, or not at all.
+    fn is_cheap(&self, arg: &Expr) -> bool {
+        self.is_inert(arg)
+            && (self.function.owner.source(arg).is_some()
+                || !matches!(arg.ty, Ty::Seq(_) | Ty::Set(_) | Ty::Record(_)))
+    }
+
+    fn jump(&mut self, to: PredId, args: Vec<String>) {
         self.locate();
         let Some(recursion) = &mut self.function.recursion else { return };
         let params =
@@ -176,7 +186,7 @@ impl Emitter<'_> {
         members.extend(resume.iter().map(|resume| format!("int {resume}")));
         if !members.is_empty() {
             self.runtime.insert("stack.h");
-            self.out.open("struct hw_frame");
+            self.out.open("struct");
             members.iter().for_each(|member| self.out.line(format!("{member};")));
             self.out.close_with(&format!(" *{frame};"));
         }
@@ -190,12 +200,14 @@ impl Emitter<'_> {
         let (Stack { frame, depth, .. }, mut out) = (stack, Lines::at_depth(jump.depth));
         if let Some(Resumption { number, saved }) = back {
             if !stack.members.is_empty() {
-                let kept = saved.iter().map(|Variable { name, .. }| format!(".{name} = {name}"));
-                let resume = stack.resume.iter().map(|resume| format!(".{resume} = {number}"));
-                let members = kept.chain(resume).collect::<Vec<_>>().join(", ");
                 out.line(format!("if (!({frame} = hw_push(hw, sizeof *{frame})))"));
                 out.line("    return false;");
-                out.line(format!("*{frame} = (struct hw_frame){{{members}}};"));
+                for Variable { name, .. } in saved {
+                    out.line(format!("{frame}->{name} = {name};"));
+                }
+                if let Some(resume) = &stack.resume {
+                    out.line(format!("{frame}->{resume} = {number};"));
+                }
             }
             out.line(format!("{depth}++;"));
         }
@@ -254,60 +266,6 @@ impl Emitter<'_> {
         }
         self.out.line("return true;");
     }
-}
-
-impl Recursion {
-    /// None for each call after which there is nothing left to do.
-    fn resumptions(&self, text: &str) -> Vec<Option<Resumption>> {
-        let mut number = 0;
-        let resumption = |jump: &Jump| {
-            (!jump.loops.is_empty() || !only_leaves(&text[jump.offset..])).then(|| {
-                number += 1;
-                Resumption { number, saved: self.live_after(jump, text) }
-            })
-        };
-        self.jumps.iter().map(resumption).collect()
-    }
-
-    /// Names are unique, so a variable is still to be read if the text after the call mentions it,
-    /// or if a loop that it stands outside does.
-    fn live_after(&self, jump: &Jump, text: &str) -> Vec<Variable> {
-        let mentioned_from = |offset: usize| {
-            let later = self.jumps.iter().filter(|other| other.offset > offset);
-            let args =
-                later.flat_map(|other| &other.bindings).flat_map(|(_, arg)| variables_in(arg));
-            args.chain(variables_in(&text[offset..])).collect::<HashSet<&str>>()
-        };
-        let starts = jump.loops.iter().chain([&jump.offset]);
-        let stretches: Vec<_> = starts.map(|&start| (start, mentioned_from(start))).collect();
-        let is_live = |variable: &&Variable| {
-            variable.owner == jump.from
-                && !self.is_constant(variable)
-                && stretches.iter().any(|(start, mentioned)| {
-                    variable.offset <= *start && mentioned.contains(&*variable.name)
-                })
-        };
-        self.variables.iter().filter(is_live).cloned().collect()
-    }
-
-    fn is_constant(&self, variable: &Variable) -> bool {
-        let mut bindings = self.jumps.iter().flat_map(|jump| &jump.bindings);
-        variable.is_param
-            && bindings.all(|(param, arg)| param.name != variable.name || *arg == param.name)
-    }
-}
-
-/// Whether these lines do nothing but return.
-fn only_leaves(text: &str) -> bool {
-    let mut lines = text.lines();
-    while let Some(line) = lines.next() {
-        match line.trim() {
-            "}" => {}
-            "} else {" => drop(lines.find(|end| Some(*end) == line.strip_suffix(" else {"))),
-            other => return other == LEAVE,
-        }
-    }
-    false
 }
 
 /// With the label that each `return` jumps to, unless the only one falls through to it.

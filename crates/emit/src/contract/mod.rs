@@ -8,6 +8,7 @@ mod disjoint;
 mod expr;
 mod frames;
 mod integers;
+mod jumps;
 mod needs;
 mod op;
 mod ownership;
@@ -67,7 +68,7 @@ pub(crate) struct Function {
     call: Option<String>,
     /// A statement to run before returning.
     pub ending: Option<&'static str>,
-    recursion: Option<frames::Recursion>,
+    recursion: Option<jumps::Recursion>,
     /// Where the current statement stands.
     place: String,
     /// The next line holds an expression that can fail.

@@ -179,7 +179,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn is_inert(&self, expr: &Expr) -> bool {
+    pub(super) fn is_inert(&self, expr: &Expr) -> bool {
         self.is_total(expr) && expr.operands().into_iter().all(|operand| self.is_inert(operand))
     }
 

@@ -208,12 +208,12 @@ impl Emitter<'_> {
     pub(super) fn run_pred(&mut self, pred: PredId, args: &[Expr], name: Option<&str>) -> String {
         let slots = (0..).map(|param| Slot::Local(Owner::Pred(pred), param));
         let wanted: Vec<(&Expr, Slot)> = args.iter().zip(slots).collect();
-        let args: Vec<String> = self.for_slots(&wanted).into_iter().flatten().collect();
+        let values: Vec<String> = self.for_slots(&wanted).into_iter().flatten().collect();
         if self.is_unrolled(pred) {
-            self.jump(pred, args);
+            self.recur(pred, args, values);
             return self.result_variable(pred).unwrap_or_default();
         }
-        let (run, result) = self.call_text(pred, args, name);
+        let (run, result) = self.call_text(pred, values, name);
         self.give_up_if(&format!("!{run}"));
         result
     }

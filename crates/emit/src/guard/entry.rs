@@ -67,12 +67,10 @@ fn call_name(scope: Scope, op: usize) -> String {
 
 /// A function of its own gives a macro the variables that it was tried with.
 fn real_call(scope: Scope, op: usize, out: &mut Lines) {
-    let (mut thunk, mut defined) = (Thunk::of_op(scope.spec, op), Lines::default());
+    let mut thunk = Thunk::of_op(scope.spec, op);
     thunk.name = call_name(scope, op);
-    thunk.unit = scope.unit.map_or(thunk.unit, |unit| unit.index);
-    thunk.define(scope, &mut defined);
-    let plain = defined.text.trim_start_matches("__attribute__((noinline)) ");
-    out.text += &format!("\nstatic {}", plain.trim_start_matches("static "));
+    out.line("");
+    thunk.define_static(scope, out);
 }
 
 fn contract(emitter: &mut Emitter, interface: &Interface, index: usize, name: &str) {

@@ -115,6 +115,9 @@ impl Guards<'_> {
         out.line("\n// Every claim starts and ends on a multiple of this many bits.");
         let grain = 1 << (emitter.mentions.claim_bits | 64).trailing_zeros();
         out.line(format!("enum {{ HW_GRAIN = {grain} }};"));
+        out.line("// Claims are counted only to tell recursion that makes no progress.");
+        let counts = u8::from(emitter.runtime.contains("calls.h"));
+        out.line(format!("enum {{ HW_COUNTS_CLAIMS = {counts} }};"));
         out.text += &prune(&runtime.text, &own);
         out.text += &finish::section(&format!("The contents of {}", self.origin));
         out.text += &own;
