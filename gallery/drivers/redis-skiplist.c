@@ -9,26 +9,26 @@ void _serverAssert(const char *condition, const char *file, int line) {
     abort();
 }
 
-static zskiplist *list;
+static zskiplist *ranking;
 
 static void put(int key) {
-    if (!list)
-        list = zslCreate();
-    see((long)zslInsert(list, key / 4, sdsfromlonglong(key))->score);
+    if (!ranking)
+        ranking = zslCreate();
+    see((long)zslInsert(ranking, key / 4, sdsfromlonglong(key))->score);
 }
 
 static void take(int key) {
     sds name = sdsfromlonglong(key);
     for (int again = 0; again < 2; again++)
-        see(zslDelete(list, key / 4, name, NULL));
+        see(zslDelete(ranking, key / 4, name, NULL));
     sdsfree(name);
 }
 
 static void look(int key) {
     sds name = sdsfromlonglong(key);
-    see(zslGetRank(list, key / 4, name));
+    see(zslGetRank(ranking, key / 4, name));
     sdsfree(name);
-    see(list->length);
-    for (zskiplistNode *n = list->tail; n; n = n->backward)
+    see(ranking->length);
+    for (zskiplistNode *n = ranking->tail; n; n = n->backward)
         see(atol(n->ele));
 }

@@ -106,9 +106,7 @@ def row(name: str, sample: list[Trial]) -> str:
 
 def measure(binary: Path, entries: list[Entry], count: int, seed: int) -> bool:
     """Whether the score meets the target."""
-    print(
-        "| entry | mutants | differ: caught | also caught | equivalent | missed | slowest, s |"
-    )
+    print("| entry | mutants | differ: caught | also caught | equivalent | missed | slowest, s |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     everything: list[Trial] = []
     for entry in entries:
