@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from measure import ROOT, Bench, Figure
 
 STRUCTURES = {"dlist": "doubly linked list", "rbtree": "red-black tree"}
-SIZES = (1_000, 100_000, 10_000_000)
+SIZES = (1_000, 10_000, 100_000, 1_000_000, 10_000_000)
 
 
 @dataclass(frozen=True)
@@ -48,15 +48,15 @@ def figures(bench: Bench) -> Iterator[Figure]:
                 at_least=1,
             )
         # Shuffled nodes would measure the caches.
-        small, large = races[SIZES[1], "ordered"], races[SIZES[2], "ordered"]
-        growth = f"{SIZES[2] // SIZES[1]} times the nodes"
+        small, large = races[SIZES[-2], "ordered"], races[SIZES[-1], "ordered"]
+        growth = f"{SIZES[-1] // SIZES[-2]} times the nodes"
         slowdown = large.guard_time / small.guard_time
         yield Figure(f"{title}: time a node, for {growth}", slowdown, "times", at_most=2)
-        each = large.guard_bytes / SIZES[2]
+        each = large.guard_bytes / SIZES[-1]
         yield Figure(
             f"{title}: scratch memory a node, for {growth}",
-            each / (small.guard_bytes / SIZES[1]),
+            each / (small.guard_bytes / SIZES[-2]),
             "times",
-            f"{each:.1f} bytes a node; the validator has {large.validator_bytes / SIZES[2]:.1f}",
+            f"{each:.1f} bytes a node; the validator has {large.validator_bytes / SIZES[-1]:.1f}",
             at_most=1.5,
         )
