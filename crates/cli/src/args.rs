@@ -36,6 +36,19 @@ pub enum Command {
         after_help = "Example:\n  heapwright mutate rbtree.shape --max-size 4 --validator rb_is_valid"
     )]
     Mutate(crate::mutate::Args),
+    /// Take a core of a program at a function's entry or at its crash, or of a running process
+    #[command(
+        after_help = "Example:\n  heapwright capture -o tree.core --at tree_find -- ./app input"
+    )]
+    Capture(crate::capture::Args),
+    /// Check a predicate on a core or a snapshot, and say which link is wrong
+    #[command(
+        after_help = "Example:\n  heapwright check rbtree.shape --heap core --root '&g_tree'"
+    )]
+    Check(crate::check::Args),
+    /// Print a script that adds `heapwright check` to gdb
+    #[command(after_help = "Example:\n  heapwright gdb-script > hw.py && gdb -x hw.py ./app")]
+    GdbScript,
     /// Write C that validates a structure at run time, for a trust boundary
     #[command(after_help = "Example:\n  heapwright wrap rbtree.shape -o src/guard")]
     Wrap(crate::wrap::Args),

@@ -1,9 +1,11 @@
 //! The command line. This is the only crate that prints or exits.
 
 mod args;
+mod capture;
+mod check;
 mod failure;
 mod generate;
-#[allow(dead_code, reason = "no command reads heaps yet")]
+#[allow(dead_code, reason = "`check` reads its heaps in its own crate")]
 mod heaps;
 mod init;
 mod instances;
@@ -41,6 +43,9 @@ fn run(command: &Command) -> Result<u8, Failure> {
         Command::Test(args) => test::run(args),
         Command::Generate(args) => generate::run(args),
         Command::Mutate(args) => mutate::run(args),
+        Command::Capture(args) => capture::run(args),
+        Command::Check(args) => check::run(args),
+        Command::GdbScript => capture::print_script(),
         Command::Wrap(args) => wrap::run(args),
         Command::Lint(args) => lint::run(args),
     }

@@ -78,34 +78,8 @@ impl Subject {
         })
     }
 
-    /// The named predicate, or else the only one that no other calls.
     pub fn pred(&self, name: Option<&str>) -> Result<PredId, Failure> {
-        let preds = &self.spec.preds;
-        let outer: Vec<PredId> = (0..preds.len()).filter(|&pred| !preds[pred].inner).collect();
-        let names: Vec<&str> = outer.iter().map(|&pred| &*preds[pred].name).collect();
-        match (name, &outer[..]) {
-            (Some(name), _) => preds.iter().position(|pred| pred.name == name).ok_or_else(|| {
-                unknown(
-                    &self.name,
-                    "predicate",
-                    name,
-                    preds.iter().map(|pred| &*pred.name).collect(),
-                )
-            }),
-            (None, &[only]) => Ok(only),
-            (None, []) if preds.is_empty() => Err(Failure::usage(
-                format!("{} declares no predicate", self.name),
-                "declare one with `pred`",
-            )),
-            (None, _) => {
-                let all = || preds.iter().map(|pred| &*pred.name).collect();
-                let choices = if names.is_empty() { all() } else { names }.join(", ");
-                Err(Failure::usage(
-                    format!("{} has several predicates to choose from", self.name),
-                    format!("name one with --pred: {choices}"),
-                ))
-            }
-        }
+        pred(&self.name, &self.spec, name)
     }
 
     pub fn op(&self, name: &str) -> Result<usize, Failure> {
@@ -113,6 +87,31 @@ impl Subject {
         ops.iter().position(|op| op.name == name).ok_or_else(|| {
             unknown(&self.name, "op", name, ops.iter().map(|op| &*op.name).collect())
         })
+    }
+}
+
+/// The named predicate, or else the only one that no other calls.
+pub fn pred(subject: &str, spec: &Spec, name: Option<&str>) -> Result<PredId, Failure> {
+    let preds = &spec.preds;
+    let outer: Vec<PredId> = (0..preds.len()).filter(|&pred| !preds[pred].inner).collect();
+    let names: Vec<&str> = outer.iter().map(|&pred| &*preds[pred].name).collect();
+    match (name, &outer[..]) {
+        (Some(name), _) => preds.iter().position(|pred| pred.name == name).ok_or_else(|| {
+            unknown(subject, "predicate", name, preds.iter().map(|pred| &*pred.name).collect())
+        }),
+        (None, &[only]) => Ok(only),
+        (None, []) if preds.is_empty() => Err(Failure::usage(
+            format!("{subject} declares no predicate"),
+            "declare one with `pred`",
+        )),
+        (None, _) => {
+            let all = || preds.iter().map(|pred| &*pred.name).collect();
+            let choices = if names.is_empty() { all() } else { names }.join(", ");
+            Err(Failure::usage(
+                format!("{subject} has several predicates to choose from"),
+                format!("name one with --pred: {choices}"),
+            ))
+        }
     }
 }
 

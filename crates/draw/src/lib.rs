@@ -42,6 +42,11 @@ pub fn svg(scene: &Scene, title: &str) -> String {
     finding(title, "", scene, None, &Culprit::default())
 }
 
+/// A picture of a graph that the caller has cut down or renamed.
+pub fn of_graph(title: &str, subtitle: &str, graph: &Graph) -> String {
+    svg::write(title, subtitle, &[("", graph)])
+}
+
 /// The same boxes and links, for Graphviz to lay out.
 pub fn dot(scene: &Scene, title: &str) -> String {
     dot::write(&Graph::read(scene, None, &Culprit::default()).nearest(MAX_OBJECTS), title)

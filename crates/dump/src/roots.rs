@@ -47,8 +47,22 @@ impl Reader {
 
     /// A variable's value, or its address if it is a struct.
     pub fn value_of(&mut self, dump: &Dump, variable: &Variable) -> Result<Argument, Refusal> {
+        self.member_of(dump, variable, &[])
+    }
+
+    /// As [`value_of`](Self::value_of), for what these members lead to.
+    pub fn member_of(
+        &mut self,
+        dump: &Dump,
+        variable: &Variable,
+        members: &[String],
+    ) -> Result<Argument, Refusal> {
         let mut scope = Stopped { reader: self, dump };
-        scope.operand(variable).and_then(|value| scope.argument(&variable.expression(), value))
+        let (mut value, mut text) = (scope.operand(variable)?, variable.expression());
+        for member in members {
+            (value, text) = (value.member(member, &mut scope)?, format!("{text}.{member}"));
+        }
+        scope.argument(&text, value)
     }
 
     /// The values of these expressions. Without any, a snapshot's own roots, or every variable of

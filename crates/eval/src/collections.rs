@@ -9,9 +9,9 @@ use heapwright_shape::ir::{Arith, Builtin, Expr, ExprKind, LocalId, Ty};
 use crate::expr::ill_typed;
 use crate::list::List;
 use crate::outcome::{Outcome, Stop};
-use crate::show;
 use crate::value::Value;
 use crate::walker::Walker;
+use crate::wording;
 
 /// The longest collection and the longest loop, so that a corrupt count cannot hang the walk.
 const MAX_ELEMENTS: usize = 1 << 24;
@@ -176,13 +176,11 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub fn bad_index(&self, index: i128, length: u64, span: Span) -> Stop {
-        let index = show::integer(index);
-        self.undefined(span, &format!("the index is {index} and the length is {length}"))
+        self.undefined(span, &wording::bad_index(index, length))
     }
 
     pub fn bad_range(&self, from: i128, to: i128, length: u64, span: Span) -> Stop {
-        let (from, to) = (show::integer(from), show::integer(to));
-        self.undefined(span, &format!("the range is {from}..{to} and the length is {length}"))
+        self.undefined(span, &wording::bad_range(from, to, length))
     }
 }
 

@@ -17,10 +17,12 @@ mod show;
 mod validator;
 mod value;
 mod walker;
+pub mod wording;
 
 pub use evaluator::Evaluator;
 pub use judge::{Inquiry, Judgement, Reading, Role, Violation};
 pub use list::List;
 pub use outcome::{Failure, Stop, Walk};
+pub use route::{Hop, write_path};
 pub use show::{list_objects, object_name, show, show_scalar};
 pub use value::{Pointer, Value};

@@ -18,8 +18,9 @@ struct Link {
     holder: Option<(usize, u64)>,
 }
 
+/// One step of a path.
 #[derive(Clone, PartialEq)]
-enum Hop {
+pub enum Hop {
     Name(String),
     /// The address of a global or a function.
     Symbol(String),
@@ -152,24 +153,28 @@ impl Path {
     }
 }
 
+/// A path from its steps, each with how often it repeats. A long one is abbreviated.
+pub fn write_path(runs: &[(&Hop, usize)]) -> String {
+    let hidden = KEPT_STEPS..runs.len().saturating_sub(KEPT_STEPS);
+    let mut path = Path::default();
+    for (index, &(hop, count)) in runs.iter().enumerate() {
+        if hidden.contains(&index) {
+            if index == hidden.start {
+                path.text += ".…";
+            }
+        } else if count > LONGEST_RUN {
+            path = path.follow(hop);
+            path.text += &format!("{{{count}}}");
+        } else {
+            path = (0..count).fold(path, |path, _| path.follow(hop));
+        }
+    }
+    path.pointer()
+}
+
 impl fmt::Display for Route {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let runs = self.runs();
-        let hidden = KEPT_STEPS..runs.len().saturating_sub(KEPT_STEPS);
-        let mut path = Path::default();
-        for (index, &(hop, count)) in runs.iter().enumerate() {
-            if hidden.contains(&index) {
-                if index == hidden.start {
-                    path.text += ".…";
-                }
-            } else if count > LONGEST_RUN {
-                path = path.follow(hop);
-                path.text += &format!("{{{count}}}");
-            } else {
-                path = (0..count).fold(path, |path, _| path.follow(hop));
-            }
-        }
-        f.write_str(&path.pointer())
+        f.write_str(&write_path(&self.runs()))
     }
 }
 

@@ -96,6 +96,7 @@ pub enum Reason {
     NoCase,
     NotReplayed,
     NotModelled,
+    MissingMemory,
 }
 
 impl Reason {
@@ -106,6 +107,7 @@ impl Reason {
             Reason::NoCase => "no_case",
             Reason::NotReplayed => "not_replayed",
             Reason::NotModelled => "not_modelled",
+            Reason::MissingMemory => "missing_memory",
         }
     }
 }
@@ -213,7 +215,10 @@ impl Report {
     }
 
     pub(crate) fn findings_of<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = &'a Finding> {
-        self.findings.iter().filter(|finding| run.is(&finding.subject, finding.op.as_deref()))
+        let name = Some(&*run.name);
+        self.findings
+            .iter()
+            .filter(move |found| run.is(&found.subject, found.op.as_deref().or(name)))
     }
 
     /// With those that concern the whole subject.

@@ -1,7 +1,9 @@
 //! End-to-end tests that need some logic. Those that only compare output are folders in `../cases`.
 
+mod capture;
 mod examples;
 mod formats;
+mod libraries;
 mod mutate;
 mod project;
 mod running;

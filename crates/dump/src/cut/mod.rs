@@ -6,7 +6,7 @@ mod links;
 mod search;
 
 use heapwright_heap::address::{self, MAX_OBJECTS};
-use heapwright_heap::{Instance, Root, Schema, TypeId};
+use heapwright_heap::{Instance, Kind, Root, Schema, TypeId, snapshot};
 
 use crate::debug::location::Storage;
 use crate::reader::{Code, Dump, Reader, State};
@@ -27,6 +27,22 @@ pub struct Cut {
     pub unfollowed: usize,
     /// Objects of which only the first 8 MiB are kept.
     pub shortened: usize,
+}
+
+impl Cut {
+    /// As a snapshot that defines its own types. None if some of it was left out.
+    pub fn snapshot(mut self) -> Option<Vec<u8>> {
+        // Views belong to a shape file, which declares them again.
+        for ty in self.schema.types.ids() {
+            if let Kind::Record { views, .. } = &mut self.schema.types.get_mut(ty).kind {
+                views.clear();
+            }
+        }
+        let types = snapshot::definitions(&self.schema.types, &self.instance.heap, &self.roots);
+        let (mut writer, mut line) = (snapshot::Writer::new(&self.schema, &self.roots), Vec::new());
+        writer.line(&self.instance, &[("types", types)], &mut line);
+        (self.unfollowed + self.shortened == 0).then_some(line)
+    }
 }
 
 /// Something that is known to be an object.

@@ -10,6 +10,7 @@ use crate::list::List;
 use crate::outcome::Stop;
 use crate::value::Value;
 use crate::walker::Walker;
+use crate::wording;
 
 impl Walker<'_, '_> {
     /// `conjunct` is the part of `condition` that is false. An `assume` has no name.
@@ -22,15 +23,8 @@ impl Walker<'_, '_> {
     ) -> Stop {
         let scene = self.scene();
         let (whole, part) = (self.text(condition.span), self.text(conjunct.span));
-        let at = scene.subject().map(|object| format!(" at {}", scene.name(object)));
-        let at = at.unwrap_or_default();
-        let message = match name {
-            None => format!("the assumption `{part}` is false{at}"),
-            Some(name) if is_label(name) && name != whole => {
-                format!("check `{name}` fails{at}: `{part}` is false")
-            }
-            Some(_) => format!("`{part}` is false{at}"),
-        };
+        let at = scene.subject().map(|object| scene.name(object));
+        let message = wording::false_check(name, &whole, &part, at.as_deref());
         let mut failure = scene.in_statement(FailureKind::Check, span, message);
         failure.check = Some(name.map_or(whole, String::from));
         for entry in scene.comparison(conjunct) {
@@ -38,11 +32,6 @@ impl Walker<'_, '_> {
         }
         failure.into()
     }
-}
-
-/// Whether a check has a name of its own, and is not named by its text.
-fn is_label(name: &str) -> bool {
-    name.chars().all(|c| c.is_alphanumeric() || c == '_')
 }
 
 impl Scene<'_, '_> {

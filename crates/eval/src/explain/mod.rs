@@ -14,6 +14,7 @@ use crate::route::Route;
 use crate::show::{self, object_name};
 use crate::value::{Pointer, Value};
 use crate::walker::{Frame, Walker};
+use crate::wording;
 
 pub(crate) use seen::Seen;
 
@@ -54,7 +55,7 @@ impl<'a> Walker<'a, '_> {
             return stop;
         }
         let text = self.text(span);
-        let message = format!("`{}` is undefined: {why}", text.trim_end_matches(';'));
+        let message = wording::undefined(&text, why);
         self.scene().in_statement(FailureKind::Undefined, span, message).into()
     }
 
@@ -63,9 +64,8 @@ impl<'a> Walker<'a, '_> {
             return stop;
         }
         let scene = self.scene();
-        let why = if pred.shared { "" } else { ", and nothing has been owned since" };
         let call = scene.call(pred, args);
-        let message = format!("`{call}` is called again while it is still running{why}");
+        let message = wording::cycle(&call, pred.shared);
         let kind = FailureKind::Cycle;
         match scene.first_pointer(args) {
             Some(pointer) => scene.at_pointer(kind, span, message, pointer).into(),

@@ -9,6 +9,7 @@ use crate::memory::{Fault, Site};
 use crate::outcome::{Failure, Stop};
 use crate::show;
 use crate::walker::Walker;
+use crate::wording::{self, Access, Flaw};
 
 impl Walker<'_, '_> {
     pub fn cannot_own(&self, site: &Site, fault: Fault, span: Span) -> Stop {
@@ -21,10 +22,8 @@ impl Walker<'_, '_> {
             return stop;
         }
         let scene = self.scene();
-        let mut message = scene.describe(site, &fault);
-        if let Fault::Null = fault {
-            message += &format!(", but `{}` needs an object there", self.statement(span));
-        }
+        let message =
+            scene.describe(site, &fault, |at, flaw| at.cannot_own(flaw, &self.text(span)));
         scene.at_pointer(kind, span, message, &site.base).into()
     }
 
@@ -34,7 +33,7 @@ impl Walker<'_, '_> {
         }
         let scene = self.scene();
         let message =
-            format!("`{}` cannot be read: {}", self.text(span), scene.describe(site, &fault));
+            scene.describe(site, &fault, |at, flaw| at.cannot_read(flaw, &self.text(span)));
         let failure = scene.at_pointer(FailureKind::Unowned, span, message, &site.base);
         match fault {
             Fault::Unowned(object, bits) => {
@@ -50,56 +49,47 @@ impl Walker<'_, '_> {
             return stop;
         }
         let scene = self.scene();
-        let (path, name) = (&site.base.route, scene.name(object));
-        let message = format!("the string at `{path}` has no NUL before the end of {name}");
+        let message = wording::unterminated(&site.base.route.to_string(), &scene.name(object));
         scene.at_pointer(FailureKind::Dangling, span, message, &site.base).into()
-    }
-
-    fn statement(&self, span: Span) -> String {
-        self.text(span).trim_end_matches(';').into()
     }
 }
 
 impl Scene<'_, '_> {
-    fn describe(&self, site: &Site, fault: &Fault) -> String {
+    fn describe(
+        &self,
+        site: &Site,
+        fault: &Fault,
+        word: impl Fn(&Access, &Flaw) -> String,
+    ) -> String {
         let schema = &self.walker.spec.schema;
-        let base = &site.base.route;
-        let place = base.clone().into_member(site.steps.clone()).to_string();
-        let member = if site.steps.is_empty() { &place } else { place.trim_start_matches('&') };
-        let target = show::address(schema, &self.heap, site.target, site.base.address);
+        let access = Access {
+            base: &site.base.route.to_string(),
+            place: &site.base.route.clone().into_member(site.steps.clone()).to_string(),
+            target: &show::address(schema, &self.heap, site.target, site.base.address),
+        };
+        let say = |flaw: Flaw| word(&access, &flaw);
         match fault {
-            Fault::Null => format!("`{base}` is null"),
+            Fault::Null => say(Flaw::Null),
             // A tag may have been masked off, or a member's offset subtracted.
-            Fault::Wild if site.base.address.abs_diff(JUNK) < MAX_OBJECT_BYTES => {
-                format!("`{base}` is junk, as if it was never initialised")
-            }
-            Fault::Wild => format!("`{base}` is {target}, which is not the address of any object"),
-            Fault::Freed(object) => {
-                format!("`{base}` points to {}, which has been freed", self.name(*object))
-            }
+            Fault::Wild if site.base.address.abs_diff(JUNK) < MAX_OBJECT_BYTES => say(Flaw::Junk),
+            Fault::Wild => say(Flaw::Wild),
+            Fault::Freed(object) => say(Flaw::Freed { object: &self.name(*object) }),
             Fault::Misaligned(align) => {
-                let ty = &schema.types[site.target].name;
-                format!("`{base}` is {target}, but `{ty}` must be aligned to {align} bytes")
+                say(Flaw::Misaligned { ty: &schema.types[site.target].name, align: *align })
             }
-            Fault::Outside(object, bits) => {
-                let (from, to) = (bits.start >> 3, bits.end.saturating_add(7) >> 3);
-                let (name, size) = (self.name(*object), show::extent(schema, &self.heap, *object));
-                format!("`{member}` needs bytes {from}..{to} of {name}, whose size is {size}")
-            }
+            Fault::Outside(object, bits) => say(Flaw::Outside {
+                object: &self.name(*object),
+                size: show::extent(schema, &self.heap, *object),
+                bytes: bits.start >> 3..bits.end.saturating_add(7) >> 3,
+            }),
             Fault::Owned(object, bits) => {
-                let name = self.name(*object);
                 let claim = self.walker.footprint.overlap(*object, bits.clone());
                 let first = claim.map(|claim| claim.route.to_string()).unwrap_or_default();
-                if first == place {
-                    format!("`{member}`, in {name}, is owned twice by the same path")
-                } else {
-                    format!("`{place}` leads to {name}, which is already owned through `{first}`")
-                }
+                say(Flaw::Owned { object: &self.name(*object), first: &first })
             }
             Fault::Unowned(object, _) => {
-                let some = self.walker.usage[*object].route.is_some();
-                let part = if some { "that part of " } else { "" };
-                format!("nothing has owned {part}{} (`{base}`) yet", self.name(*object))
+                let in_part = self.walker.usage[*object].route.is_some();
+                say(Flaw::Unowned { object: &self.name(*object), in_part })
             }
         }
     }

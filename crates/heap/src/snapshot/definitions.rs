@@ -4,16 +4,21 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::{Value, json};
 
-use crate::objects::Heap;
+use crate::objects::{Heap, Root};
 use crate::types::{Field, Kind, Signature, Type, TypeId, Types};
 
 /// Bounds how deeply types can nest, too.
 const MAX_TYPES: usize = 1 << 16;
 const MAX_TYPE_BYTES: u64 = 1 << 40;
 
-/// The JSON for every type that the objects of a heap reach.
-pub fn definitions(types: &Types, heap: &Heap) -> String {
-    let used: BTreeSet<TypeId> = heap.objects.iter().map(|object| object.ty).collect();
+/// The JSON for every type that the objects of a heap and its roots reach.
+pub fn definitions(types: &Types, heap: &Heap, roots: &[Root]) -> String {
+    let used: BTreeSet<TypeId> = heap
+        .objects
+        .iter()
+        .map(|object| object.ty)
+        .chain(roots.iter().map(|root| root.ty))
+        .collect();
     // Namesakes are told apart by their order, so they come along.
     let names: BTreeSet<&str> = used.iter().map(|&ty| &*types[ty].name).collect();
     let mut pending: Vec<_> = types.ids().filter(|&ty| names.contains(&*types[ty].name)).collect();
