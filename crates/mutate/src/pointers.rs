@@ -55,10 +55,17 @@ impl Targets<'_> {
         objects.map(|object| address::of(object).into())
     }
 
-    fn members(&self, object: usize, wanted: TypeId) -> impl Iterator<Item = i128> + use<> {
+    /// The slots of a global that the instance does not use are no part of it.
+    fn members(&self, object: usize, wanted: TypeId) -> impl Iterator<Item = i128> {
         let (types, ty) = (&self.schema.types, self.type_of(object));
         let size = types[ty].size.max(self.heap.objects[object].size.into());
         let offsets = types.offsets_of(wanted, ty, size).into_iter();
-        offsets.map(move |offset| (address::of(object) + offset).into())
+        let is_used = move |offset: &u64| {
+            let mut patches =
+                self.heap.patches.iter().filter(|patch| patch.object as usize == object);
+            object >= self.schema.symbols.len()
+                || patches.any(|patch| patch.bits.contains(&(*offset as u32 * 8)))
+        };
+        offsets.filter(is_used).map(move |offset| (address::of(object) + offset).into())
     }
 }

@@ -109,6 +109,15 @@ fn some_valid(predicate: &Predicate) -> Vec<(Instance, u32)> {
 }
 
 #[test]
+fn a_pointer_into_a_pool_goes_only_to_slots_in_use() {
+    let spec = open(&in_repository("crates/search/tests/cases/pool.shape"));
+    let predicate = predicate(&spec);
+    let (inputs, outcome) = mutate(&predicate, BY_INSTANCE, 2);
+    assert!(inputs.iter().any(|input| input.class().to_string() == "cycle"));
+    assert_eq!(outcome.undecided, None);
+}
+
+#[test]
 fn the_single_mutants_of_a_list_say_what_changed() {
     let spec = open(&validator_example("dlist"));
     let predicate = predicate(&spec);
