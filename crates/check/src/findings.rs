@@ -2,6 +2,7 @@
 
 use heapwright_dump::{Argument, Seed};
 use heapwright_eval::Hop;
+use heapwright_heap::Kind;
 use heapwright_report::words::counted;
 use heapwright_report::{Finding, Place};
 use serde_json::json;
@@ -44,7 +45,12 @@ pub fn findings(
         walker.run();
         walker.trace.unwrap_or_default()
     };
-    let symbols = spec.schema.symbols.iter().map(|symbol| Hop::Symbol(symbol.name.clone()));
+    // As in C, an array's bare name points to its first element.
+    let symbols =
+        spec.schema.symbols.iter().map(|symbol| match spec.schema.types[symbol.ty].kind {
+            Kind::Array { .. } => Hop::Name(symbol.name.clone()),
+            _ => Hop::Symbol(symbol.name.clone()),
+        });
     let starts = roots.iter().map(|argument| start(&argument.root.name)).chain(symbols).collect();
     let paths = Paths { types: &spec.schema.types, code: &traced, trail: &trace.trail, starts };
     let narrator =
@@ -117,6 +123,7 @@ fn tell(narrator: &Narrator, fault: &Fault, story: &Story) -> (Finding, Focus) {
         seeds: seeds.chain(paths.holders(story.way).take(ANCESTORS)).collect(),
         object: story.object.or(story.target).map(|seed| seed.address),
         fields: story.fields.clone(),
+        links: paths.members_read(),
         label: story.check.clone().unwrap_or(kind.into()),
         title: story.message.clone(),
     };

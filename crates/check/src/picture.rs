@@ -1,6 +1,6 @@
 //! A picture of the few objects around a fault.
 
-use heapwright_draw::graph::Graph;
+use heapwright_draw::graph::{Graph, Value};
 use heapwright_draw::{Culprit, Scene};
 use heapwright_dump::{Argument, Cut, Dump, Reach, Reader, Seed};
 
@@ -16,6 +16,8 @@ pub struct Focus {
     pub seeds: Vec<Seed>,
     pub object: Option<u64>,
     pub fields: Vec<Field>,
+    /// The names of the members that the predicate reads.
+    pub links: Vec<String>,
     pub label: String,
     pub title: String,
 }
@@ -49,17 +51,41 @@ pub fn draw(
         args: &cut.instance.args[..shown],
     };
     let mut graph = Graph::read(&scene, None, &culprit);
-    for node in graph.nodes.iter_mut().filter(|node| !node.global) {
-        let (address, ty) = (cut.addresses[node.object], &cut.schema.types[node.ty].name);
-        node.short =
-            dump.memory().number(address).map_or(format!("@{address:#x}"), |n| format!("#{n}"));
-        (node.title, node.leaked) = (format!("{ty}{}", node.short), false);
-    }
+    rename(&mut graph, &cut, dump);
+    drop_other_links(&mut graph, &focus.links);
     let mut near = graph.marked_objects();
     near.extend(focus.seeds.iter().filter_map(|seed| Some(locate(&cut, seed.address)?.0)));
     let mut graph = graph.around(&near, DRAWN);
     graph.omitted = graph.omitted.max((total as usize).saturating_sub(graph.nodes.len()));
     heapwright_draw::of_graph(&focus.title, &dump.name, &graph)
+}
+
+/// Objects get the names that the report gives them. Links show the last digits of an address.
+fn rename(graph: &mut Graph, cut: &Cut, dump: &Dump) {
+    for node in graph.nodes.iter_mut().filter(|node| !node.global) {
+        let (address, noun) = (cut.addresses[node.object], cut.schema.types[node.ty].noun());
+        (node.title, node.short) = match dump.memory().number(address) {
+            Some(number) => (format!("{noun}#{number}"), format!("#{number}")),
+            None => (format!("{noun}@{address:#x}"), format!("…{:06x}", address & 0xff_ffff)),
+        };
+        node.leaked = false;
+    }
+}
+
+/// An object may be in other structures too. Their links are written, and not drawn.
+fn drop_other_links(graph: &mut Graph, links: &[String]) {
+    let names: Vec<String> = graph.nodes.iter().map(|node| node.short.clone()).collect();
+    for cell in graph.nodes.iter_mut().flat_map(|node| &mut node.cells) {
+        let member = cell.name.rsplit('.').next().and_then(|last| last.split('[').next());
+        let is_read =
+            member.is_none_or(|name| name.is_empty() || links.iter().any(|link| link == name));
+        if !is_read && !cell.culprit {
+            cell.recursive = false;
+            if let Value::Link(link) = &cell.value {
+                cell.value = Value::Omitted(names[link.to].clone());
+            }
+        }
+    }
 }
 
 /// The object of a cut that holds an address of the dump, and the offset in it.

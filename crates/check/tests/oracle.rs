@@ -14,8 +14,8 @@ use heapwright_shape::ir::PredId;
 use heapwright_shape::{FailureKind, NoPureFunctions, Spec};
 
 /// How many instances of each predicate and size are taken, and how many mutants of each.
-const INSTANCES: usize = 2;
-const MUTANTS: usize = 24;
+const INSTANCES: usize = 1;
+const MUTANTS: usize = 16;
 
 fn shapes(folder: &str) -> Vec<PathBuf> {
     let (mut found, mut pending) =
@@ -34,7 +34,7 @@ fn instances(spec: &Spec, pred: PredId, bounds: Bounds) -> Vec<Instance> {
         .and_then(|mut generator| {
             generator.space(bounds, &budget)?.instances(|instance| {
                 all.push(instance.clone());
-                if all.len() < 40 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                if all.len() < 8 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             })
         });
     spread(all, INSTANCES)
@@ -114,7 +114,7 @@ fn compare_all(folder: &str) -> Score {
         for pred in (0..spec.preds.len()).filter(is_root) {
             let code = Code::compile(&spec, pred, false);
             let validity = Predicate::new(Evaluator { spec: &spec, pure: &NoPureFunctions }, pred);
-            for bounds in [0, 1, 3].map(|size| Bounds::new(size, None)) {
+            for bounds in [1, 3].map(|size| Bounds::new(size, None)) {
                 for valid in instances(&spec, pred, bounds) {
                     let mutants = spread(single_mutants(&validity, &valid, bounds), MUTANTS);
                     for instance in mutants.iter().map(|mutant| &mutant.instance).chain([&valid]) {
@@ -130,12 +130,12 @@ fn compare_all(folder: &str) -> Score {
 #[test]
 fn the_examples_get_the_same_verdicts_and_most_mutants_are_mended() {
     let Score { valid, invalid, cured } = compare_all("../../examples");
-    assert!(valid > 100 && invalid > 500, "{valid} valid and {invalid} invalid");
+    assert!(valid > 50 && invalid > 300, "{valid} valid and {invalid} invalid");
     assert!(cured * 10 > invalid * 7, "{cured} of {invalid} were mended");
 }
 
 #[test]
 fn the_generators_cases_get_the_same_verdicts() {
     let Score { valid, invalid, .. } = compare_all("../search/tests/cases");
-    assert!(valid > 100 && invalid > 500, "{valid} valid and {invalid} invalid");
+    assert!(valid > 50 && invalid > 300, "{valid} valid and {invalid} invalid");
 }

@@ -43,7 +43,13 @@ impl HeapArgs {
             Failure::usage("no heap is named", "give a core or a snapshot with --heap FILE")
         })?;
         let building = building.options(budget)?;
-        let options = Options { exe: self.exe.as_deref(), shape, roots: &self.roots, building };
+        let options = Options {
+            exe: self.exe.as_deref(),
+            shape,
+            roots: &self.roots,
+            series: &entries,
+            building,
+        };
         let (reader, spec) = Reader::open(first, &options).map_err(|error| match error {
             Error::Input(diagnostic) => Failure::unplaced(diagnostic),
             Error::Shape(rejected) => rejected.into(),

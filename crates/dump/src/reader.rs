@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use heapwright_c::CProgram;
-use heapwright_heap::snapshot::Document;
+use heapwright_heap::snapshot::{self, Document};
 use heapwright_heap::{Schema, Symbol, TypeId, Types};
 use heapwright_shape::{Diagnostic, Parsed, Program, Rejected, Sources, Spec};
 
@@ -25,6 +25,8 @@ pub struct Options<'a> {
     pub shape: Option<&'a Path>,
     /// The roots that will be asked for. Where two files define a type differently, they decide.
     pub roots: &'a [String],
+    /// All the heaps that will be read. Snapshots that nothing gives types share inferred ones.
+    pub series: &'a [Entry],
     /// For the shape file's sources, which are compiled only if debug information will not do.
     pub building: heapwright_c::Options,
 }
@@ -115,7 +117,8 @@ impl Reader {
                 reader.code = Code::Source(Box::new(compile(parsed, options)?));
             }
             (Content::Snapshot(file, bytes), ..) => {
-                reader.code = Code::Linked(Box::new(declared(first, &file[bytes.clone()])?));
+                reader.code =
+                    Code::Linked(Box::new(declared(first, &file[bytes.clone()], options.series)?));
             }
         }
         let spec = parsed.map(|parsed| reader.lower(parsed, options)).transpose()?;
@@ -263,14 +266,22 @@ fn compile(parsed: &Parsed, options: &Options) -> Result<CProgram, Error> {
         .map_err(|error| Error::Build(error, parsed.sources().clone()))
 }
 
-fn declared(entry: &Entry, text: &[u8]) -> Result<Linked, Diagnostic> {
-    let document = entry.document(text)?;
-    let types = document.types().map_err(|cause| entry.flaw(cause))?.ok_or_else(|| {
-        entry
-            .flaw("the snapshot does not define its types".into())
+fn declared(first: &Entry, text: &[u8], series: &[Entry]) -> Result<Linked, Diagnostic> {
+    /// Types are inferred from no more snapshots than this.
+    const SAMPLES: usize = 1000;
+    let mut documents = vec![first.document(text)?];
+    let defined = documents[0].types().map_err(|cause| first.flaw(cause))?;
+    for entry in series.iter().skip(1).rev().take(SAMPLES).filter(|_| defined.is_none()) {
+        if let Content::Snapshot(file, bytes) = &entry.content {
+            documents.push(entry.document(&file[bytes.clone()])?);
+        }
+    }
+    let types = defined.or_else(|| snapshot::inferred(&documents)).ok_or_else(|| {
+        first
+            .flaw("the snapshot does not define its types, and they cannot be inferred".into())
             .help("name its program with --exe, or with `source` in a shape file")
     })?;
-    let symbols = document.symbols(&types);
+    let symbols = documents.iter().flat_map(|document| document.symbols(&types)).collect();
     Ok(Linked::declared(types, symbols))
 }
 

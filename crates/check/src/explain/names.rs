@@ -2,7 +2,7 @@
 
 use heapwright_dump::memory::Memory;
 use heapwright_eval::show_scalar;
-use heapwright_heap::{Heap, INF, Scalar, Schema, TypeId, Types};
+use heapwright_heap::{Heap, INF, Scalar, Schema, TypeId};
 use heapwright_shape::ir::Ty;
 
 use crate::rope::Rope;
@@ -21,8 +21,7 @@ impl Names<'_> {
     /// The object at `address`, which the walk takes for a `ty`.
     pub fn object(&self, address: u64, ty: TypeId) -> String {
         let block = self.memory.block(address);
-        let name =
-            |ty: TypeId| if ty == Types::VOID { "object" } else { &self.schema.types[ty].name };
+        let name = |ty: TypeId| self.schema.types[ty].noun();
         match (&block, self.memory.number(address)) {
             (Some(block), Some(number)) => format!("{}#{number}", name(block.ty.unwrap_or(ty))),
             (Some(block), _) if block.range.start == address || block.ty.is_some() => {

@@ -166,6 +166,16 @@ impl Paths<'_> {
         self.trail.back_from(origin).filter_map(|(origin, _)| self.field(origin))
     }
 
+    /// The name of each member that the code reads anywhere.
+    pub fn members_read(&self) -> Vec<String> {
+        let places = self.code.instrs.iter().filter_map(|instr| match instr.op {
+            Op::Read { place, .. } => Some(self.steps(place, 0)),
+            _ => None,
+        });
+        let last = |steps: String| Some(steps.rsplit('.').next()?.split('[').next()?.to_string());
+        places.filter_map(last).collect()
+    }
+
     /// The objects that hold those fields.
     pub fn holders(&self, origin: Origin) -> impl Iterator<Item = Seed> {
         self.fields(origin).map(|field| Seed { address: field.base, ty: field.holder, bytes: None })

@@ -84,6 +84,13 @@ fn snapshots_from_generate_hold_and_those_from_mutate_do_not() {
     project
         .run(&format!("heapwright mutate growing.shape --max-size 2 | tail -1 | {check}"))
         .exits(1);
+    // With no source and no program, types are inferred from the snapshots.
+    project.run("sed 1d growing.shape > bare.shape").exits(0);
+    let bare = check.replace("growing", "bare");
+    project
+        .run(&format!("heapwright generate growing.shape --max-size 3 | {bare}"))
+        .exits(0)
+        .says("4 objects");
     project.run(&format!("echo '{{\"version\":1,' | {check}")).exits(2).says("not JSON");
 }
 
@@ -128,6 +135,6 @@ fn a_kernel_core_is_read_and_a_truncated_one_is_inconclusive() {
         .exits(1)
         .says("has been freed");
     let ran =
-        project.run("head -c 40000 kernel > short && heapwright check growing.shape --heap short");
+        project.run("head -c -200000 kernel > short && heapwright check growing.shape --heap short --root main::mode");
     ran.exits(3).says("short is truncated").says("ulimit -c unlimited");
 }

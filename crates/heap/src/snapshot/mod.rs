@@ -2,6 +2,7 @@
 
 mod definitions;
 mod document;
+mod inferred;
 mod layout;
 mod reader;
 mod values;
@@ -9,6 +10,7 @@ mod writer;
 
 pub use definitions::definitions;
 pub use document::Document;
+pub use inferred::inferred;
 pub use reader::read;
 pub use writer::Writer;
 
