@@ -156,7 +156,8 @@ fn test_all(args: &Args, session: &Session) -> Result<Report, Failure> {
             progress: &session.progress,
         };
         folders.push(folder);
-        let outcome = test.run().map_err(|error| Failure::native(error, &subject.spec.sources));
+        let outcome = test.run().map(|(report, _)| report);
+        let outcome = outcome.map_err(|error| Failure::native(error, &subject.spec.sources));
         let report = or_halted(outcome, Report::new("test", "case"), &subject.name)?;
         match &mut whole {
             Some(whole) => whole.absorb(report),

@@ -45,6 +45,22 @@ HW_PLAIN void hw_exit_now(int status) {
 
 HW_PLAIN void hw_exit_now_c99(int status) { hw_exit_now(status); }
 
+// Calls that build the input follow the script too, but none of their allocations fails.
+HW_PLAIN static void hw_building(int begins) {
+    static int failing;
+    if (begins)
+        failing = hw_tracker.failing;
+    hw_tracker.failing = begins ? 0 : failing;
+    hw_tracker.phase = begins ? HW_DURING : HW_BEFORE;
+}
+
+// What earlier calls allocated, and this op does not own, is not its to leak.
+HW_PLAIN static void hw_excuse_unowned(const hw_walk *hw) {
+    for (size_t i = 0; i < hw_heap.count; i++)
+        if (hw_is_lost(&hw_heap.blocks[i], hw))
+            hw_heap.blocks[i].exempt = 1;
+}
+
 HW_PLAIN static hw_walk *hw_start(unsigned seconds, const int *script, int length, int failing) {
     static hw_walk walk;
     hw_start_walk(&walk);

@@ -11,6 +11,8 @@ pub struct Builder<'a> {
     heap: &'a Heap,
     /// A pointer to each object, and whether it has the object's own type.
     objects: Vec<(String, bool)>,
+    /// Where they can, objects come from `malloc` and `calloc`, as they would in a client's code.
+    as_client: bool,
 }
 
 impl<'a> Builder<'a> {
@@ -22,11 +24,48 @@ impl<'a> Builder<'a> {
         mut names: Names,
         out: &mut Lines,
     ) -> Vec<String> {
-        let mut builder = Builder { scope, heap: &instance.heap, objects: Vec::new() };
+        let mut builder =
+            Builder { scope, heap: &instance.heap, objects: Vec::new(), as_client: false };
         (0..instance.heap.objects.len())
             .for_each(|object| builder.allocate(object, &mut names, out));
         (0..instance.heap.objects.len()).for_each(|object| builder.fill(object, out));
         roots.iter().zip(&instance.args).map(|(root, &arg)| builder.value(root.ty, arg)).collect()
+    }
+
+    /// For adding to a heap. `known` names the objects after the symbols, or gives them no text.
+    pub fn for_client(
+        scope: Scope<'a>,
+        heap: &'a Heap,
+        known: impl Iterator<Item = (String, bool)>,
+    ) -> Self {
+        let mut builder = Builder { scope, heap, objects: Vec::new(), as_client: true };
+        for symbol in 0..scope.spec.schema.symbols.len() {
+            builder.allocate(symbol, &mut scope.names(), &mut Lines::default());
+        }
+        builder.objects.extend(known);
+        builder
+    }
+
+    pub fn name(&self, object: usize) -> &(String, bool) {
+        &self.objects[object]
+    }
+
+    pub fn knows(&self, object: usize) -> bool {
+        !self.objects[object].0.is_empty()
+    }
+
+    pub fn learn(&mut self, object: usize, name: (String, bool)) {
+        self.objects[object] = name;
+    }
+
+    fn has_junk(&self, index: usize) -> bool {
+        let words = &self.heap.words[self.heap.objects[index].words()];
+        words.iter().any(|word| word.to_le_bytes().contains(&(JUNK as u8)))
+    }
+
+    fn is_from_libc(&self, index: usize) -> bool {
+        let align = self.scope.types()[self.heap.objects[index].ty].align;
+        self.as_client && self.scope.spec.allocator.is_none() && align <= 16
     }
 
     fn allocate(&mut self, index: usize, names: &mut Names, out: &mut Lines) {
@@ -43,6 +82,13 @@ impl<'a> Builder<'a> {
         let ty = &self.scope.types()[object.ty];
         let stem = ty.name.trim_start_matches('*').rsplit(' ').next().unwrap_or_default();
         let name = names.fresh(&format!("{stem}{}", index - symbols.len() + 1));
+        self.make(index, &name, out);
+    }
+
+    /// Allocates the next object.
+    pub fn make(&mut self, index: usize, name: &str, out: &mut Lines) {
+        let object = self.heap.objects[index];
+        let ty = &self.scope.types()[object.ty];
         let (typed, bytes) =
             (self.scope.can_spell(object.ty) && ty.size > 0, u64::from(object.size));
         let size =
@@ -54,12 +100,17 @@ impl<'a> Builder<'a> {
                 _ => bytes.to_string(),
             };
         let pointer = declare(if typed { &ty.spelling } else { "void" }, "*");
-        out.line(format!("{} = hw_new({size}, {});", declare(&pointer, &name), ty.align.max(1)));
-        self.objects.push((name, typed));
+        let made = match (self.is_from_libc(index), self.has_junk(index)) {
+            (true, true) => format!("malloc({size})"),
+            (true, false) => format!("calloc(1, {size})"),
+            (false, _) => format!("hw_new({size}, {})", ty.align.max(1)),
+        };
+        out.line(format!("{} = {made};", declare(&pointer, name)));
+        self.objects.push((name.into(), typed));
     }
 
     /// The C for a member of an object, given the way to it.
-    fn member(&self, object: usize, path: &str) -> String {
+    pub fn member(&self, object: usize, path: &str) -> String {
         let pointer = &self.objects[object].0;
         match (pointer.strip_prefix('&'), path.chars().next()) {
             (Some(global), None | Some('[')) => format!("{global}{path}"),
@@ -70,7 +121,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn fill(&self, index: usize, out: &mut Lines) {
+    pub fn fill(&self, index: usize, out: &mut Lines) {
         let (object, (pointer, typed)) = (self.heap.objects[index], &self.objects[index]);
         let wanted = &self.heap.words[object.words()];
         let global = index < self.scope.spec.schema.symbols.len();
@@ -82,7 +133,9 @@ impl<'a> Builder<'a> {
             let bits = self.heap.patches.iter().filter(|patch| patch.object as usize == index);
             bits.flat_map(|patch| patch.bits.clone())
                 .for_each(|bit| state.words[bit as usize / 64] ^= 1 << (bit % 64));
-        } else if wanted.iter().any(|word| word.to_le_bytes().contains(&(JUNK as u8))) {
+        } else if self.has_junk(index) && self.is_from_libc(index) {
+            state.words.fill(JUNK);
+        } else if self.has_junk(index) {
             out.line(format!(
                 "__builtin_memset({pointer}, {:#x}, {}); // as if fresh from malloc",
                 JUNK as u8, object.size
@@ -145,7 +198,7 @@ impl<'a> Builder<'a> {
     }
 
     /// A word as an unsigned integer, which may hold an address.
-    fn word(&self, word: u64) -> String {
+    pub fn word(&self, word: u64) -> String {
         let Some((object, offset)) = self.locate(word) else { return format!("{word:#x}u") };
         let extra = (word & !address::MASK).wrapping_add_signed(offset) as i64;
         let base = format!("(unsigned long){}", self.objects[object].0);
@@ -156,7 +209,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn value(&self, ty: TypeId, value: i128) -> String {
+    pub fn value(&self, ty: TypeId, value: i128) -> String {
         let types = self.scope.types();
         let target = u64::try_from(value).ok().and_then(|word| self.locate(word));
         match (&types[ty].kind, target) {
@@ -181,6 +234,20 @@ impl<'a> Builder<'a> {
             _ if value == i64::MIN.into() => format!("{} - 1", i64::MIN + 1),
             _ if value > i64::MAX.into() => format!("{value}u"),
             _ => value.to_string(),
+        }
+    }
+
+    /// The `ty` at an address.
+    pub fn lvalue(&self, ty: TypeId, address: i128) -> String {
+        let exact = self.locate(address as u64).and_then(|at| self.pointer(at, ty));
+        match exact.filter(|pointer| !pointer.starts_with('(')) {
+            Some(pointer) => {
+                pointer.strip_prefix('&').map_or(format!("(*{pointer})"), String::from)
+            }
+            None => {
+                let pointer = declare(&self.scope.types()[ty].spelling, "*");
+                format!("(*({pointer})({}))", self.word(address as u64))
+            }
         }
     }
 

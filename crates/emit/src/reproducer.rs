@@ -8,6 +8,7 @@ use crate::contract::Contract;
 use crate::prune::prune;
 use crate::runtime::Amalgam;
 use crate::scope::Scope;
+use crate::sequence::Sequence;
 use crate::text::{Lines, call, declare};
 use crate::thunk;
 
@@ -22,6 +23,15 @@ const INCLUDE_SUPPORT: &str = "
 #endif
 ";
 
+/// How the op's input comes to be.
+#[derive(Clone, Copy)]
+pub enum Input<'a> {
+    /// Field by field.
+    Built(&'a Instance),
+    /// By earlier calls. The op is that of the last step.
+    Called(&'a Sequence),
+}
+
 pub struct Reproducer<'a> {
     /// Where `main` and the checks go. The program's other units are sections of the same file,
     /// each compiled with `-DHW_UNIT=n`.
@@ -29,7 +39,7 @@ pub struct Reproducer<'a> {
     /// The lines that bring in each unit.
     pub includes: &'a [String],
     pub op: usize,
-    pub input: &'a Instance,
+    pub input: Input<'a>,
     /// What `choose` and failing allocations decided, in order.
     pub script: &'a [u64],
     pub fail_alloc: bool,
@@ -41,7 +51,11 @@ pub struct Reproducer<'a> {
 
 impl Reproducer<'_> {
     pub fn text(&self) -> String {
-        let (scope, ops, mut out) = (self.scope, [self.op], Lines::default());
+        let (scope, mut out) = (self.scope, Lines::default());
+        let checked = Vec::from_iter(self.checks().then_some(self.op));
+        let earlier = if let Input::Called(calls) = self.input { calls.ops() } else { Vec::new() };
+        let mut ops = earlier.clone();
+        ops.extend(checked.iter().filter(|op| !earlier.contains(op)));
         out.line(format!("// {}", self.command));
         out.line("//");
         out.comment(self.story);
@@ -64,12 +78,12 @@ impl Reproducer<'_> {
         });
         out.text.extend(scope.unit.map(|unit| &*self.includes[unit.index]));
         out.text += INCLUDE_SUPPORT;
-        self.main(&mut out);
+        self.main(&earlier, &mut out);
         out.line("\n// The call, and the contract.");
         if let Some(unit) = scope.unit {
-            thunk::exports(scope, unit.index, &ops, &mut out);
+            thunk::exports(scope, unit.index, &checked, &mut out);
         }
-        let contract = Contract::new(scope, &ops, false);
+        let contract = Contract::new(scope, &checked, false);
         out.line("");
         out.text += &contract.text;
         self.glue(&mut out);
@@ -78,6 +92,11 @@ impl Reproducer<'_> {
         out.text += &support;
         out.line("#endif");
         out.text
+    }
+
+    /// Whether there is a contract to check, or only calls that must not crash.
+    fn checks(&self) -> bool {
+        !matches!(self.input, Input::Called(calls) if !calls.checks_last)
     }
 
     /// The head of the function that runs the op, and its parameters' names.
@@ -93,18 +112,34 @@ impl Reproducer<'_> {
         (format!("static void {}", call("hw_call_and_check", declared)), names)
     }
 
-    fn main(&self, out: &mut Lines) {
+    fn main(&self, earlier: &[usize], out: &mut Lines) {
         let scope = self.scope;
+        if let Input::Called(_) = self.input {
+            out.line("#include <stdlib.h>");
+        }
         out.line("\nstatic void hw_begin(void);");
         out.line("static void *hw_new(size_t size, size_t align);");
-        out.line(self.run_head().0 + ";");
-        thunk::imports(scope, &[], out);
+        if self.checks() {
+            out.line(self.run_head().0 + ";");
+        }
+        thunk::imports(scope, earlier, out);
         out.line("");
         out.open("int main(void)");
         out.line("hw_begin();");
         let roots = scope.spec.ops[self.op].body.roots.as_deref().unwrap_or_default();
-        let args = Builder::write(scope, self.input, roots, scope.names(), out);
-        out.line(call("hw_call_and_check", args) + ";");
+        let args = match self.input {
+            Input::Built(input) => Builder::write(scope, input, roots, scope.names(), out),
+            Input::Called(calls) => {
+                let (lines, args) = calls.write(scope, false);
+                out.line("hw_building(1);");
+                lines.iter().for_each(|line| out.line(line));
+                out.line("hw_building(0);");
+                args
+            }
+        };
+        if self.checks() {
+            out.line(call("hw_call_and_check", args) + ";");
+        }
         out.line("return 0;");
         out.close();
     }
@@ -144,7 +179,7 @@ impl Reproducer<'_> {
         }
         out.close();
         out.line("");
-        out.open("static void *hw_new(size_t size, size_t align)");
+        out.open("__attribute__((unused)) static void *hw_new(size_t size, size_t align)");
         let made = if spec.allocator.is_some() {
             "((void)align, hw_make(size)->start)"
         } else {
@@ -152,6 +187,9 @@ impl Reproducer<'_> {
         };
         out.line(format!("return __builtin_memset({made}, 0, size);"));
         out.close();
+        if !self.checks() {
+            return;
+        }
         let (head, params) = self.run_head();
         out.line("");
         out.open(head);

@@ -1,11 +1,14 @@
 //! Walks that give a verdict and no story. They go on past false checks, and build no text.
 
-use heapwright_heap::{Instance, Scalar, TypeId};
-use heapwright_shape::ir::{PredId, Ty, ValuesId};
+use std::ops::Range;
+
+use heapwright_heap::{Heap, Instance, Scalar, TypeId};
+use heapwright_shape::ir::{Op, PredId, Stmt, Ty, ValuesId};
 use heapwright_shape::{FailureKind, Span};
 
 use crate::evaluator::{Evaluator, parameters};
 use crate::outcome::{Failure, Outcome, Stop};
+use crate::value::Value;
 use crate::walker::Walker;
 
 /// A check may be all that ends a walk, so once one has failed only this many statements follow.
@@ -102,10 +105,7 @@ impl<'a> Evaluator<'a> {
     /// Every check that an input fails, up to the first failure of another kind. `assume` is
     /// ignored, since it narrows what is generated and not what is valid.
     pub fn judge(&self, pred: PredId, input: &Instance, inquiry: Inquiry) -> Judgement<'a> {
-        let mut walker = Walker::new(*self, &input.heap);
-        let (judgement, statements_left) = (Judgement::default(), STATEMENTS_AFTER_FAILURE);
-        walker.judging = Some(Judging { inquiry, judgement, statements_left });
-        walker.assumes = false;
+        let mut walker = self.judging(&input.heap, inquiry);
         let root = &self.spec.preds[pred];
         let outcome = parameters(&root.body, input, root.span, false)
             .and_then(|args| walker.call(pred, args, root.span));
@@ -121,9 +121,50 @@ impl<'a> Evaluator<'a> {
         }
         judgement
     }
+
+    /// Whether a call surely keeps its contract; [`after`](Self::after) says why not. Only the
+    /// objects that the op owned, and those that the call `made`, can leak.
+    pub fn keeps(
+        &self,
+        op: &'a Op,
+        input: &Instance,
+        (after, result): (&Heap, Option<i128>),
+        made: Range<usize>,
+    ) -> bool {
+        let Ok(mut variables) = parameters(&op.body, input, op.span, false) else { return false };
+        variables.resize(op.body.locals.len(), Value::Unit);
+        if let Some(((local, _), result)) = op.call.result.zip(result) {
+            variables[local] = Value::bare(&op.body.locals[local].ty, result);
+        }
+        let mut above = self.judging(&input.heap, Inquiry::Verdict);
+        above.frame.locals = variables;
+        if !above.passes(&op.body.stmts) {
+            return false;
+        }
+        let mut below = self.judging(after, Inquiry::Verdict);
+        below.frame.locals = std::mem::take(&mut above.frame.locals);
+        let owned = (self.spec.schema.symbols.len()..input.heap.objects.len())
+            .filter(|&object| above.usage[object].route.is_some());
+        below.passes(&op.after)
+            && (owned.chain(made))
+                .all(|object| after.objects[object].freed || below.usage[object].route.is_some())
+    }
+
+    fn judging<'h>(&self, heap: &'h Heap, inquiry: Inquiry) -> Walker<'a, 'h> {
+        let mut walker = Walker::new(*self, heap);
+        let (judgement, statements_left) = (Judgement::default(), STATEMENTS_AFTER_FAILURE);
+        walker.judging = Some(Judging { inquiry, judgement, statements_left });
+        walker.assumes = false;
+        walker
+    }
 }
 
 impl<'a> Walker<'a, '_> {
+    fn passes(&mut self, stmts: &'a [Stmt]) -> bool {
+        self.block(stmts).is_ok()
+            && self.judging.as_ref().is_some_and(|of| of.judgement.violations.is_empty())
+    }
+
     /// Whether this walk must be able to say how it failed.
     #[inline]
     pub fn explains(&self) -> bool {

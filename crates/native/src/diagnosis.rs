@@ -12,18 +12,23 @@ use crate::sanitizer::Cause;
 
 /// What can be said with nothing but the reply.
 pub fn plain_message(reply: &Reply) -> String {
-    let what = &reply.message;
-    match reply.end {
-        End::Failed(FailureKind::Check) => format!("check {what} is false"),
-        End::Failed(FailureKind::Null) => format!("{what} meets null"),
-        End::Failed(FailureKind::Dangling) => {
+    let kind = if let End::Failed(kind) = reply.end { Some(kind) } else { None };
+    ending_message(kind, &reply.message, reply.signal, reply.status)
+}
+
+/// `what` is the runtime's own account, and may be empty.
+pub fn ending_message(kind: Option<FailureKind>, what: &str, signal: i32, status: i32) -> String {
+    match kind {
+        Some(FailureKind::Check) => format!("check {what} is false"),
+        Some(FailureKind::Null) => format!("{what} meets null"),
+        Some(FailureKind::Dangling) => {
             format!("{what} meets memory that is freed, unmapped, misaligned or too small")
         }
-        End::Failed(FailureKind::Aliased) => format!("{what} meets memory that is owned already"),
-        _ if !what.is_empty() => what.clone(),
-        End::Failed(FailureKind::Timeout) => "the call does not return".into(),
-        _ => match reply.signal {
-            0 => format!("the call ends the program with status {}", reply.status),
+        Some(FailureKind::Aliased) => format!("{what} meets memory that is owned already"),
+        _ if !what.is_empty() => what.into(),
+        Some(FailureKind::Timeout) => "the call does not return".into(),
+        _ => match signal {
+            0 => format!("the call ends the program with status {status}"),
             4 | 5 => "the call runs a trap or an illegal instruction".into(),
             6 => "the call aborts".into(),
             7 | 11 => "the call touches memory that is not there, or overflows the stack".into(),
@@ -46,9 +51,21 @@ pub fn call_message(
             format!("the call does not return within {} s", limit.as_secs_f64())
         }
         None => plain_message(reply),
-        Some(Cause::Assertion(condition)) => format!("the assertion `{condition}` fails"),
-        Some(Cause::Undefined(what)) => format!("undefined behaviour: {}", without_addresses(what)),
-        Some(Cause::Address { name, access, address }) => {
+        Some(cause) => return cause_message(cause, schema, after),
+    };
+    (message, None)
+}
+
+/// What a sanitizer or an assertion complained of, and the object that was misused.
+pub fn cause_message(
+    cause: &Cause,
+    schema: &Schema,
+    after: Option<&Aftermath>,
+) -> (String, Option<usize>) {
+    let message = match cause {
+        Cause::Assertion(condition) => format!("the assertion `{condition}` fails"),
+        Cause::Undefined(what) => format!("undefined behaviour: {}", without_addresses(what)),
+        Cause::Address { name, access, address } => {
             let access = match access {
                 Some((verb, Some(size))) => {
                     format!("a {verb} of {size} byte{}", if *size == 1 { "" } else { "s" })

@@ -3,18 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use heapwright_c::{CProgram, Include, Unit};
-use heapwright_emit::{Reproducer, Scope, UnitView, shell_word};
-use heapwright_report::{FileError, write_file};
+use heapwright_emit::{Input, Reproducer, Scope, UnitView, shell_word};
+use heapwright_report::{FileError, Finding, write_file};
 use heapwright_shape::Spec;
 
 use crate::build::{DROP_UNREACHED, Harness, Recipe};
-use crate::ledger::Fault;
 use crate::server::Limits;
 
 pub struct Case<'a> {
     pub op: usize,
-    pub fault: &'a Fault,
-    pub story: &'a str,
+    pub input: Input<'a>,
+    pub script: &'a [u64],
+    pub finding: &'a Finding,
     pub limits: Limits,
     pub harness: &'a Harness,
 }
@@ -151,19 +151,23 @@ pub fn write(recipe: Recipe, case: &Case, path: PathBuf) -> Result<PathBuf, File
     let folder = std::fs::create_dir_all(folder)
         .and_then(|()| folder.canonicalize())
         .map_err(|cause| FileError { path: path.clone(), cause })?;
-    let (home, script) = (spec.ops[case.op].call.unit, case.fault.reply.taken());
+    let home = spec.ops[case.op].call.unit;
+    let story = format!(
+        "Written by heapwright. It exits with 0 once this fault is mended.\n\n{}",
+        case.finding.story()
+    );
     let declares = |ty| program.units[home].declares(ty);
     let text = |home: Option<usize>, includes: &[String]| {
         Reproducer {
             scope: Scope { spec, unit: home.map(|index| UnitView { index, declares: &declares }) },
             includes,
             op: case.op,
-            input: &case.fault.input,
-            script: &script,
+            input: case.input,
+            script: case.script,
             fail_alloc: case.limits.fail_alloc,
             seconds: case.limits.case_time.as_secs() + 2,
             command: &command(recipe, home, Linking::of(case.harness, recipe), &path, &folder),
-            story: case.story,
+            story: &story,
         }
         .text()
     };

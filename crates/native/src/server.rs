@@ -33,6 +33,15 @@ const SANITIZER_OPTIONS: [(&str, &str); 2] = [
     ),
 ];
 
+/// Our options for the sanitizers, after those of the shape file or else of the environment.
+pub fn sanitizer_options(env: &[(String, String)]) -> [(&'static str, String); 2] {
+    SANITIZER_OPTIONS.map(|(name, ours)| {
+        let declared = env.iter().rfind(|(known, _)| known == name).map(|(_, value)| value.clone());
+        let theirs = declared.or_else(|| std::env::var(name).ok()).unwrap_or_default();
+        (name, format!("{theirs}:{ours}"))
+    })
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     /// How long one case may take.
@@ -107,20 +116,7 @@ impl Server {
         socket.set_write_timeout(Some(PATIENCE))?;
         let mut command = Command::new(&harness.executable);
         command.envs(harness.env.iter().cloned()).env("LD_BIND_NOW", "1");
-        for (name, ours) in SANITIZER_OPTIONS {
-            let declared = harness
-                .env
-                .iter()
-                .rfind(|(known, _)| known == name)
-                .map(|(_, value)| value.clone());
-            command.env(
-                name,
-                format!(
-                    "{}:{ours}",
-                    declared.or_else(|| std::env::var(name).ok()).unwrap_or_default()
-                ),
-            );
-        }
+        command.envs(sanitizer_options(&harness.env));
         command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(log).process_group(0);
         Ok(Server { child: command.spawn()?, socket })
     }

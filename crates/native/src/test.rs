@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use heapwright_c::CProgram;
 use heapwright_eval::Evaluator;
-use heapwright_heap::Budget;
+use heapwright_heap::{Budget, Instance};
 use heapwright_report::{Progress, Report, Run, Warning, words};
 use heapwright_search::Vacuity;
 use heapwright_shape::{Spec, lint_contracts};
@@ -54,8 +54,17 @@ pub struct Test<'a> {
     pub progress: &'a Progress,
 }
 
+/// The input of a finding, and what `choose` and failing allocations decided on it.
+pub struct Counterexample {
+    pub op: usize,
+    pub size: u32,
+    pub input: Instance,
+    pub script: Vec<u64>,
+}
+
 impl Test<'_> {
-    pub fn run(&self) -> Result<Report, Error> {
+    /// Also gives a counterexample for each of the report's findings.
+    pub fn run(&self) -> Result<(Report, Vec<Counterexample>), Error> {
         let Test { program, spec, ops, limits, jobs, budget, progress, .. } = *self;
         let recipe = Recipe { program, spec, ops, jobs };
         progress.restart("building");
@@ -108,7 +117,7 @@ impl Test<'_> {
         let (mut ledgers, halt) = ledgers?;
         let variety = std::mem::take(&mut *lock(&pool.variety));
 
-        let mut report = Report::new("test", "case");
+        let (mut report, mut counterexamples) = (Report::new("test", "case"), Vec::new());
         let (evaluator, subject, out) = (Evaluator { spec, pure: &pure }, self.subject, self.out);
         let mut witness = Witness {
             recipe,
@@ -146,6 +155,8 @@ impl Test<'_> {
                     finding.details.push(("shrunk", format!("from size {found_at}; {rest}")));
                 }
                 report.findings.push(finding);
+                let (size, script) = (fault.size, fault.reply.taken());
+                counterexamples.push(Counterexample { op, size, input: fault.input, script });
             } else {
                 report.doubts.extend(self.doubt(&run, ledger, supply, halt));
             }
@@ -166,7 +177,7 @@ impl Test<'_> {
         if let Some(coverage) = coverage {
             report.cover(subject, coverage, out);
         }
-        Ok(report)
+        Ok((report, counterexamples))
     }
 
     /// All ops go up in size together.

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use heapwright_c::Symbolizer;
 use heapwright_draw::{Culprit, Scene, infer_types};
+use heapwright_emit::Input;
 use heapwright_eval::{Evaluator, Failure, Value, Walk, list_objects, show};
 use heapwright_heap::{Heap, Instance, Root};
 use heapwright_report::{Finding, Place, file_stem, write_file};
@@ -55,13 +56,14 @@ impl Witness<'_> {
             (text.clone(), show(schema, &input.heap, ty, value))
         };
         let arguments: Vec<_> = before.arguments.iter().map(shown).collect();
+        let returned = after.as_ref().and_then(|after| Some((&after.heap, after.result?)));
         let mut finding = Finding {
             subject: self.subject.into(),
             kind: kind.name(),
             op: Some(op.name.clone()),
             size: Some(fault.size.into()),
             place: Some(Place::of(&spec.sources, op.call.span)),
-            call: Some(call_text(spec, op, &arguments, after.as_ref())),
+            call: Some(call_text(spec, op, &arguments, returned)),
             arguments,
             decisions: decisions(spec, &reply.script),
             input: list_objects(schema, &input.heap, MAX_LISTED),
@@ -95,12 +97,14 @@ impl Witness<'_> {
             }
         }
         let path = free_path(self.out, &op.name, &mut self.stems);
-        let story = format!(
-            "Written by heapwright. It exits with 0 once this fault is mended.\n\n{}",
-            finding.story()
-        );
-        let case =
-            Case { op: op_index, fault, story: &story, limits: self.limits, harness: self.harness };
+        let case = Case {
+            op: op_index,
+            input: Input::Built(input),
+            script: &reply.taken(),
+            finding: &finding,
+            limits: self.limits,
+            harness: self.harness,
+        };
         let reproducer = reproducer::write(self.recipe, &case, path.with_extension("c"));
 
         let start = with_globals(
@@ -175,7 +179,7 @@ pub fn free_path(out: &Path, name: &str, taken: &mut Vec<String>) -> PathBuf {
 }
 
 /// The op's parameters, and its result if there is one.
-fn roots_after(op: &Op, input: &Instance, result: Option<i128>) -> (Vec<Root>, Vec<i128>) {
+pub fn roots_after(op: &Op, input: &Instance, result: Option<i128>) -> (Vec<Root>, Vec<i128>) {
     let (mut roots, mut args) = (op.body.roots.clone().unwrap_or_default(), input.args.clone());
     if let Some(((local, ty), result)) = op.call.result.zip(result) {
         roots.push(Root { name: op.body.locals[local].name.clone(), ty });
@@ -184,11 +188,12 @@ fn roots_after(op: &Op, input: &Instance, result: Option<i128>) -> (Vec<Root>, V
     (roots, args)
 }
 
-fn call_text(
+/// The call with its arguments' values, and with its result in the heap that it left.
+pub fn call_text(
     spec: &Spec,
     op: &Op,
     arguments: &[(String, String)],
-    after: Option<&Aftermath>,
+    returned: Option<(&Heap, i128)>,
 ) -> String {
     let mut values = arguments.iter().map(|(text, value)| {
         if text == value { text.clone() } else { format!("{text} = {value}") }
@@ -196,12 +201,9 @@ fn call_text(
     let args = op.call.args.iter().filter_map(|arg| {
         if let Arg::Word(word) = arg { Some(word.clone()) } else { values.next() }
     });
-    let returned = op.call.result.zip(after).and_then(|((local, _), after)| {
+    let returned = op.call.result.zip(returned).map(|((local, _), (heap, result))| {
         let ty = &op.body.locals[local].ty;
-        Some(format!(
-            " returned {}",
-            show(&spec.schema, &after.heap, ty, &Value::scalar(ty, after.result?))
-        ))
+        format!(" returned {}", show(&spec.schema, heap, ty, &Value::scalar(ty, result)))
     });
     format!(
         "{}({}){}",
@@ -229,7 +231,7 @@ fn decisions(spec: &Spec, script: &[Decision]) -> Vec<String> {
 }
 
 /// The check that the compiled code calls `NAME (FILE:LINE)`.
-fn check_labelled(spec: &Spec, label: &str) -> Option<(String, Span)> {
+pub fn check_labelled(spec: &Spec, label: &str) -> Option<(String, Span)> {
     let mut found = None;
     for stmts in
         spec.preds.iter().map(|pred| &pred.body.stmts).chain(spec.ops.iter().map(|op| &op.after))

@@ -55,6 +55,8 @@ pub struct Report {
     pub warnings: Vec<Warning>,
     pub notes: Vec<String>,
     pub coverage: Vec<Coverage>,
+    /// Text that stands in place of the table of runs.
+    pub summary: Option<String>,
     /// What the verdict is about, as it reads after the count: `up to size 7`.
     pub scope: String,
     /// The command's own JSON keys.
@@ -96,6 +98,7 @@ pub enum Reason {
     NoCase,
     NotReplayed,
     NotModelled,
+    Memory,
     MissingMemory,
 }
 
@@ -107,6 +110,7 @@ impl Reason {
             Reason::NoCase => "no_case",
             Reason::NotReplayed => "not_replayed",
             Reason::NotModelled => "not_modelled",
+            Reason::Memory => "memory",
             Reason::MissingMemory => "missing_memory",
         }
     }

@@ -26,6 +26,11 @@ pub fn write(report: &Report, color: bool) -> String {
         if subjects.len() > 1 {
             page.line(page.paint(Style::new().bold(), &runs[0].subject));
         }
+        if let Some(summary) = &report.summary {
+            summary.lines().for_each(|line| page.line(printable(line)));
+            page.gap();
+            continue;
+        }
         // The last line says all there is to say of one predicate at one size.
         if report.unit == "case" || !matches!(runs, [run] if run.sizes.len() == 1) {
             page.table(report, runs);

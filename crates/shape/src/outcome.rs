@@ -19,6 +19,12 @@ pub enum FailureKind {
 }
 
 impl FailureKind {
+    pub fn named(name: &str) -> Option<FailureKind> {
+        use FailureKind::*;
+        let all = [Check, Null, Dangling, Aliased, Unowned, Cycle, Undefined, Leak, Crash, Timeout];
+        all.into_iter().find(|kind| kind.name() == name)
+    }
+
     /// As reports spell it.
     pub fn name(self) -> &'static str {
         match self {

@@ -49,6 +49,9 @@ impl Emitter<'_> {
             let value = self.expr(expr);
             args.push(carried(carrier, &self.settled(expr, Need::Value, value)));
         }
+        if !reports {
+            self.line("hw_excuse_unowned(hw);");
+        }
         self.line("hw_call_begins();");
         let run = call(&thunk.name, args);
         match op.call.result {

@@ -4,7 +4,7 @@
 use super::{Domain, Machine, Value};
 
 /// Two heaps are one instance exactly when their projections are equal.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Projection(Box<[u8]>);
 
 impl Projection {

@@ -1,0 +1,36 @@
+//! Sequences of calls: the states that they reach, how those compare with a predicate's instances,
+//! and whether contracts hold along them.
+//!
+//! The calls run on the machine. A [`Library`] says what can be called, and what each call does to
+//! the structures that its caller holds. A [`Search`] is a library with bounds, and has the commands.
+//!
+//! Internal to heapwright; this interface may change in any release.
+
+mod bare;
+mod c;
+mod census;
+mod chooser;
+mod compare;
+mod contract;
+mod error;
+mod explore;
+mod generate;
+mod history;
+mod moves;
+mod random;
+mod roles;
+mod search;
+mod test;
+mod trace;
+mod witness;
+mod world;
+
+pub use bare::Bare;
+pub use compare::Comparison;
+pub use error::Error;
+pub use generate::Listing;
+pub use search::{Library, Search};
+pub use test::Trial;
+pub use trace::{Tracing, untraceable};
+
+type Map<K, V> = indexmap::IndexMap<K, V, rustc_hash::FxBuildHasher>;

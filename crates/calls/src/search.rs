@@ -1,0 +1,127 @@
+//! What every command on sequences is given: the code that can be called, and the bounds.
+
+use std::path::Path;
+
+use heapwright_c::CProgram;
+use heapwright_heap::{Budget, TypeId};
+use heapwright_machine::Program;
+use heapwright_machine::ir::FunctionId;
+use heapwright_native::{Limits, Sanitize};
+use heapwright_report::{Doubt, Progress, Reason, Report};
+use heapwright_shape::ir::{Stmt, StmtKind};
+use heapwright_shape::{PureFunctions, Spec};
+
+use crate::error::Error;
+use crate::roles::Roles;
+
+/// How the machine makes an op's call.
+pub(crate) struct Entry {
+    pub function: FunctionId,
+    /// For each of its parameters, which of the call's arguments it is, and its scalar type.
+    pub arguments: Vec<(usize, Option<TypeId>)>,
+}
+
+pub struct Library {
+    /// The shape file without `assume`, which sequences ignore.
+    pub(crate) relaxed: Spec,
+    pub(crate) has_assumptions: bool,
+    pub(crate) program: Program,
+    pub(crate) entries: Vec<Entry>,
+    /// Each function that forks, with its place in [`Spec::choices`].
+    pub(crate) chosen: Vec<(FunctionId, usize)>,
+    pub(crate) roles: Roles,
+    /// Without contracts, nothing says which calls are allowed, nor what must hold after one.
+    pub(crate) has_contracts: bool,
+}
+
+impl Library {
+    pub(crate) fn new(
+        spec: &Spec,
+        program: Program,
+        entries: Vec<Entry>,
+        chosen: Vec<(FunctionId, usize)>,
+        roles: Roles,
+        has_contracts: bool,
+    ) -> Library {
+        let (relaxed, has_assumptions) = relax(spec);
+        Library { relaxed, has_assumptions, program, entries, chosen, roles, has_contracts }
+    }
+}
+
+/// Also says whether there was any `assume` to drop.
+pub(crate) fn relax(spec: &Spec) -> (Spec, bool) {
+    let (mut relaxed, mut dropped) = (spec.clone(), false);
+    for pred in &mut relaxed.preds {
+        dropped |= drop_assumptions(&mut pred.body.stmts);
+    }
+    for op in &mut relaxed.ops {
+        dropped |= drop_assumptions(&mut op.body.stmts);
+    }
+    (relaxed, dropped)
+}
+
+fn drop_assumptions(stmts: &mut Vec<Stmt>) -> bool {
+    let before = stmts.len();
+    stmts.retain(|stmt| !matches!(stmt.kind, StmtKind::Assume(_)));
+    let mut dropped = stmts.len() < before;
+    for stmt in stmts {
+        dropped |= match &mut stmt.kind {
+            StmtKind::If(_, then, otherwise) => {
+                drop_assumptions(then) | drop_assumptions(otherwise)
+            }
+            StmtKind::For(_, _, body) => drop_assumptions(body),
+            _ => false,
+        };
+    }
+    dropped
+}
+
+#[derive(Clone, Copy)]
+pub struct Search<'a> {
+    /// What the report calls the subject.
+    pub subject: &'a str,
+    pub program: &'a CProgram,
+    pub spec: &'a Spec,
+    pub library: &'a Library,
+    pub pure: &'a dyn PureFunctions,
+    /// L: the most calls in a sequence.
+    pub calls: u32,
+    /// K.
+    pub values: u32,
+    /// The most bytes that states may take.
+    pub memory: u64,
+    pub sanitize: &'a Sanitize,
+    pub limits: Limits,
+    pub jobs: usize,
+    pub out: &'a Path,
+    pub budget: &'a Budget,
+    pub progress: &'a Progress,
+}
+
+impl Search<'_> {
+    pub(crate) fn doubt(&self, reason: Reason, op: Option<usize>, message: String) -> Doubt {
+        let op = op.map(|op| self.spec.ops[op].name.clone());
+        Doubt { reason, subject: self.subject.into(), op, message, place: None }
+    }
+
+    pub(crate) fn no_start(&self) -> Doubt {
+        let message = "no op starts a sequence: add one that makes or initialises the structure, \
+                       and names its predicate below the call";
+        self.doubt(Reason::NoCase, None, message.into())
+    }
+
+    /// A report with the bounds, to which `work` adds. What ends it early becomes a doubt.
+    pub(crate) fn reporting(
+        &self,
+        mut report: Report,
+        work: impl FnOnce(&mut Report) -> Result<(), Error>,
+    ) -> Result<Report, heapwright_native::Error> {
+        report.extra.insert("max_calls".into(), self.calls.into());
+        report.extra.insert("values".into(), self.values.into());
+        if let Err(error) = work(&mut report) {
+            let when = format!("at {}", self.progress.status().stage);
+            report.doubts.push(error.into_doubt(self.subject, self.spec, &when)?);
+        }
+        Ok(report)
+    }
+}

@@ -1,0 +1,186 @@
+//! Whether calls reach the input of a finding, which was generated from a predicate.
+
+use std::time::{Duration, Instant};
+
+use heapwright_heap::Halt;
+use heapwright_native::{Counterexample, Replay};
+use heapwright_report::Finding;
+use heapwright_report::words::counted;
+use heapwright_search::Projection;
+
+use crate::chooser::Chooser;
+use crate::error::Error;
+use crate::explore::{Edge, End, Explorer, Fate, Graph, Observer};
+use crate::history::script;
+use crate::search::Search;
+use crate::witness::add_calls;
+use crate::world::{Choice, Mishap, World};
+
+/// How many calls are spent on sequences longer than L, once none of L calls is found.
+const BEYOND: u64 = 20_000;
+
+/// What to look for.
+#[derive(Clone, Copy)]
+pub struct Tracing<'a> {
+    pub counterexample: &'a Counterexample,
+    pub time: Duration,
+}
+
+enum Origin {
+    Calls(Vec<Edge>, Choice),
+    /// No sequence reaches it: of any length if `closed`, and otherwise of up to L calls.
+    Unreachable {
+        closed: bool,
+    },
+    Unknown(String),
+}
+
+struct Seeker<'a> {
+    /// The op as `test` generated its inputs, with `assume`; and every op without.
+    strict: Chooser<'a>,
+    relaxed: Chooser<'a>,
+    op: usize,
+    size: u32,
+    wanted: Projection,
+    limit: u32,
+    found: Option<(usize, Choice)>,
+}
+
+impl Observer for Seeker<'_> {
+    fn state(&mut self, world: &World, node: usize, _: u32) -> Result<Fate, Error> {
+        let scene = world.scene();
+        let found = self.strict.matching(self.op, &scene, node == 0, (self.size, &self.wanted))?;
+        self.found = found.map(|choice| (node, choice));
+        Ok(match self.found {
+            Some(_) => Fate::Last,
+            None => Fate::by_size(self.relaxed.size(&scene)?, Some(self.limit)),
+        })
+    }
+}
+
+/// Says in a finding why it is not known whether calls reach its input.
+pub fn untraceable(finding: &mut Finding, why: &str) {
+    finding.extra.insert("reachable".into(), "unknown".into());
+    finding.details.push(("calls", format!("unknown: {why}")));
+}
+
+impl Search<'_> {
+    /// Adds the answer to the finding, and has its reproducer use the calls if there are any.
+    pub fn trace(
+        &self,
+        tracing: Tracing,
+        finding: &mut Finding,
+    ) -> Result<(), heapwright_native::Error> {
+        let budget = self.budget.until(Instant::now() + tracing.time);
+        let origin = Search { budget: &budget, ..*self }.seek(tracing.counterexample);
+        let outcome = origin.and_then(|origin| {
+            match origin {
+                Origin::Calls(path, choice) => {
+                    self.rebuild(&path, choice, tracing.counterexample, finding)?;
+                }
+                Origin::Unreachable { closed } => self.unreachable(closed, finding),
+                Origin::Unknown(why) => untraceable(finding, &why),
+            }
+            Ok(())
+        });
+        match outcome {
+            Ok(()) => {}
+            Err(Error::Native(heapwright_native::Error::Halted(Halt::Deadline))) => {
+                untraceable(finding, "none was found in the time that --trace-seconds allows");
+            }
+            Err(error) => {
+                let doubt = error.into_doubt(self.subject, self.spec, "before any was found")?;
+                untraceable(finding, &doubt.message);
+            }
+        }
+        Ok(())
+    }
+
+    fn unreachable(&self, closed: bool, finding: &mut Finding) {
+        let bound =
+            if closed { "calls".into() } else { format!("up to {}", counted(self.calls, "call")) };
+        let values = counted(self.values, "value");
+        finding.extra.insert("reachable".into(), "no".into());
+        finding.details.push((
+            "calls",
+            format!(
+                "no sequence of {bound} builds this input with {values}, so the predicate may be too loose"
+            ),
+        ));
+    }
+
+    /// Larger states may be needed on the way, but can be many, so they are let in a size at a time.
+    fn seek(
+        &self,
+        &Counterexample { op, size, ref input, .. }: &Counterexample,
+    ) -> Result<Origin, Error> {
+        let (roles, mut explorer) = (&self.library.roles, Explorer::new(*self, false)?);
+        let chooser = |spec| Chooser::new(spec, roles, self.pure, self.values, self.budget);
+        let (mut strict, relaxed) = (chooser(self.spec)?, chooser(&self.library.relaxed)?);
+        let Some(wanted) = strict.project(op, input)? else {
+            return Ok(Origin::Unknown(
+                "the op does not accept this input when it is given".into(),
+            ));
+        };
+        let mut seeker = Seeker { strict, relaxed, op, size, wanted, limit: size, found: None };
+        loop {
+            let mut graph = Graph::default();
+            let mut end = explorer.grow(&mut graph, self.calls, u64::MAX, &mut seeker)?;
+            let is_whole = !graph.cut;
+            if end == End::Length {
+                let allowed = graph.calls + BEYOND;
+                end = explorer.grow(&mut graph, u32::MAX, allowed, &mut seeker)?;
+            }
+            if let Some((node, choice)) = seeker.found.take() {
+                return Ok(Origin::Calls(graph.path(node), choice));
+            } else if is_whole {
+                return Ok(verdict(&graph, end));
+            }
+            seeker.limit += 1;
+        }
+    }
+
+    fn rebuild(
+        &self,
+        path: &[Edge],
+        choice: Choice,
+        counterexample: &Counterexample,
+        finding: &mut Finding,
+    ) -> Result<(), Error> {
+        let mut explorer = Explorer::new(*self, false)?;
+        let mut steps = explorer.retrace(path)?;
+        let script = [script(&steps), counterexample.script.clone()].concat();
+        let scene = explorer.world.scene();
+        steps.push(explorer.step(scene, choice, &[], 0));
+        let (sequence, replayer) = (explorer.sequence(&steps, true)?, self.replayer(self.spec)?);
+        let replay = Replay { sequence: &sequence, script: &script };
+        if replayer.run(replay)?.is_none() {
+            let why = "calls build what the predicate describes of this input, but the op then \
+                       passes, so it may depend on a field that the predicate leaves zero";
+            untraceable(finding, why);
+            return Ok(());
+        }
+        finding.extra.insert("reachable".into(), "yes".into());
+        add_calls(finding, self.lines(&sequence));
+        if let Some(path) = finding.reproducer.take() {
+            let picture = finding.picture.take();
+            let written = replayer.write(replay, finding, path);
+            (finding.reproducer, finding.picture) = (Some(written?), picture);
+        }
+        Ok(())
+    }
+}
+
+/// What a search shows that left nothing out, and found nothing.
+fn verdict(graph: &Graph, end: End) -> Origin {
+    let obscure = graph.mishaps.iter().find_map(|(_, mishap)| match mishap {
+        Mishap::NotModelled(what) => Some(format!("this is not modelled: {what}")),
+        Mishap::Crash { how, quiet: true, .. } => Some(format!("a call cannot be followed: {how}")),
+        Mishap::Crash { .. } => None,
+    });
+    match obscure {
+        Some(why) => Origin::Unknown(why),
+        None if graph.calls == 0 => Origin::Unknown("no op starts a sequence".into()),
+        None => Origin::Unreachable { closed: end == End::Exhausted && !graph.cut },
+    }
+}
