@@ -4,6 +4,7 @@ use std::path::Path;
 
 use heapwright_dump::{Argument, Dump, Entry, Reach, Reader, Refusal, Seed};
 use heapwright_heap::{Budget, Halt};
+use heapwright_machine::ir::Module;
 use heapwright_report::words::{counted, list};
 use heapwright_report::{
     Doubt, FileError, Place, Progress, Reason, Report, Run, Tally, Warning, file_stem, write_file,
@@ -14,7 +15,8 @@ use serde_json::json;
 
 use crate::changes::{Stage, changes};
 use crate::code::Code;
-use crate::walk::outcome::{Blank, Claim, Gap, Interpreter, Outcome, Question};
+use crate::placing::place;
+use crate::walk::outcome::{Blank, Claim, Gap, Outcome, Question, RealCode};
 use crate::walk::{MAX_FAULTS, Walker};
 use crate::{binding, findings, picture};
 
@@ -25,7 +27,8 @@ pub struct Inspection<'a> {
     pub pred: PredId,
     /// The expressions for the predicate's arguments. Without any, variables are looked for.
     pub roots: &'a [String],
-    pub pure: &'a dyn Interpreter,
+    /// The real code, if the shape file calls any, with the unit of each of the spec's functions.
+    pub module: Option<(&'a Module, &'a [usize])>,
     pub budget: &'a Budget,
     pub progress: &'a Progress,
     /// The folder for pictures.
@@ -44,6 +47,7 @@ pub enum Error {
 struct Examined {
     dump: Dump,
     symbols: Vec<Option<u64>>,
+    code: Option<RealCode>,
     structures: Vec<Structure>,
 }
 
@@ -86,14 +90,14 @@ impl Inspection<'_> {
     }
 
     fn question<'a>(&'a self, heap: &'a Examined, args: &'a [i128]) -> Question<'a> {
-        let Inspection { spec, pred, pure, budget, .. } = *self;
+        let Inspection { spec, pred, budget, .. } = *self;
         Question {
             spec,
             pred,
             memory: heap.dump.memory(),
             args,
             symbols: &heap.symbols,
-            pure,
+            code: heap.code.as_ref(),
             budget,
         }
     }
@@ -110,8 +114,9 @@ impl Inspection<'_> {
         let warnings: Vec<_> =
             warnings.filter(|warning| !report.warnings.contains(warning)).collect();
         report.warnings.extend(warnings);
-        let mut heap =
-            Examined { symbols: reader.symbol_addresses(&dump), dump, structures: Vec::new() };
+        let symbols = reader.symbol_addresses(&dump);
+        let real = self.module.map(|module| place(self.spec, module, reader, &dump));
+        let mut heap = Examined { symbols, code: real, dump, structures: Vec::new() };
         let bindings =
             match binding::bind(reader, &heap.dump, &self.spec.preds[self.pred], self.roots) {
                 Ok(bindings) => bindings,

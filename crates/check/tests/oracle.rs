@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use heapwright_c::{CProgram, Options};
-use heapwright_check::{Code, NoInterpreter, Question, Walker, findings};
+use heapwright_check::{Code, Question, Walker, findings};
 use heapwright_dump::{Argument, Snapshot};
 use heapwright_eval::{Evaluator, Stop, list_objects};
 use heapwright_heap::{Budget, Instance, address};
@@ -57,8 +57,8 @@ fn compare(spec: &Spec, pred: PredId, code: &Code, instance: &Instance, score: &
     let roots = spec.preds[pred].body.roots.clone().unwrap();
     let symbols: Vec<_> = (0..spec.schema.symbols.len()).map(|at| Some(address::of(at))).collect();
     let memory = &Snapshot::new(&spec.schema, roots.clone(), instance.clone());
-    let (args, pure, budget) = (&instance.args, &NoInterpreter, &Budget::default());
-    let question = Question { spec, pred, memory, args, symbols: &symbols, pure, budget };
+    let (args, budget) = (&instance.args, &Budget::default());
+    let question = Question { spec, pred, memory, args, symbols: &symbols, code: None, budget };
     let outcome = Walker::new(question, code).run();
     let plain = Evaluator { spec, pure: &NoPureFunctions }.pred(pred, instance);
     let case = || {

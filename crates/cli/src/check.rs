@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
-use heapwright_check::{Error, Inspection, NoInterpreter};
+use heapwright_check::{Error, Inspection};
+use heapwright_machine::ir::Module;
 use heapwright_report::Report;
+use heapwright_shape::Spec;
 
 use crate::args::{Building, Running};
 use crate::failure::Failure;
 use crate::heaps::HeapArgs;
 use crate::session::{self, Session};
-use crate::subject;
+use crate::subject::{self, Subject};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,12 +45,17 @@ fn check(args: &Args, name: &str, session: &Session) -> Result<Report, Failure> 
     let (mut heaps, spec) =
         args.heaps.open(Some(&args.subject), &args.building, &session.budget)?;
     let spec = spec.ok_or_else(|| Failure::Internal("the shape file was not read".into()))?;
+    let (code, why_not) = match real_code(args, &spec, session) {
+        Ok(code) => (code, None),
+        Err(Failure::BadInput(why)) => (None, Some(why)),
+        Err(other) => return Err(other),
+    };
     let inspection = Inspection {
         subject: name,
         spec: &spec,
         pred: subject::pred(name, &spec, args.pred.as_deref())?,
         roots: &args.heaps.roots,
-        pure: &NoInterpreter,
+        module: code.as_ref().map(|(module, units)| (module, &units[..])),
         budget: &session.budget,
         progress: &session.progress,
         out: &args.running.out,
@@ -60,5 +67,26 @@ fn check(args: &Args, name: &str, session: &Session) -> Result<Report, Failure> 
             Error::File(error) => error.into(),
         })?;
     report.doubts.extend(halt.map(|halt| session::halted(halt, name, "before the walk was done")));
+    let lacked = why_not.filter(|_| !report.doubts.is_empty());
+    report.notes.extend(
+        lacked.map(|why| format!("the code is read from `source` files, with clang:\n{why}")),
+    );
     Ok(report)
+}
+
+/// The code of the functions that the shape file calls, if any, and the unit of each.
+fn real_code(
+    args: &Args,
+    spec: &Spec,
+    session: &Session,
+) -> Result<Option<(Module, Vec<usize>)>, Failure> {
+    if spec.pure.is_empty() {
+        return Ok(None);
+    }
+    let compiled = Subject::open(&args.subject, &args.building, &session.budget)?;
+    let unit = |name: &str| {
+        compiled.spec.pure.iter().find(|function| function.name == name).map_or(0, |f| f.unit)
+    };
+    let units = spec.pure.iter().map(|function| unit(&function.name)).collect();
+    Ok(Some((compiled.module()?, units)))
 }

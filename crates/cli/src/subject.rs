@@ -8,7 +8,7 @@ use heapwright_heap::Budget;
 use heapwright_machine::Program;
 use heapwright_machine::ir::Module;
 use heapwright_shape::ir::PredId;
-use heapwright_shape::{Diagnostic, Spec};
+use heapwright_shape::{Diagnostic, Program as _, Spec};
 
 use crate::args::Building;
 use crate::failure::Failure;
@@ -63,7 +63,11 @@ impl Subject {
         budget.check().map_err(Failure::Halted)?;
         let mut subject = Subject { name, spec: checked?, program };
         if subject.spec.has_validators() {
-            subject.spec.program = Some(Arc::new(Program::new(subject.module()?)));
+            let module = subject.module()?;
+            // A validator may cast to a type that the shape file never names.
+            module.records.iter().for_each(|name| _ = subject.program.type_named(name));
+            subject.spec.schema.types = subject.program.types().clone();
+            subject.spec.program = Some(Arc::new(Program::new(module)));
         }
         Ok(subject)
     }

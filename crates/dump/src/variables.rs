@@ -78,17 +78,19 @@ impl Reader {
 
     /// The address of each global and function that the shape file names, if it has one.
     pub fn symbol_addresses(&mut self, dump: &Dump) -> Vec<Option<u64>> {
+        let names: Vec<String> = self.symbols.iter().map(|symbol| symbol.name.clone()).collect();
+        names.iter().map(|name| self.address_of(dump, name)).collect()
+    }
+
+    /// That of a global or a function. A snapshot has only those that the shape file names.
+    pub fn address_of(&mut self, dump: &Dump, name: &str) -> Option<u64> {
         let (State::Core(core), Code::Linked(linked)) = (&dump.state, &mut self.code) else {
-            return (0..self.symbols.len()).map(|index| Some(address::of(index))).collect();
+            return self.symbols.iter().position(|symbol| symbol.name == name).map(address::of);
         };
-        let find =
-            |symbol: &heapwright_heap::Symbol| match globals(core, linked, Some(&symbol.name))
-                .first()
-            {
-                Some(Variable { storage: Storage::At(address), .. }) => Some(*address),
-                _ => core.modules.iter().find_map(|module| linked_at(module, &symbol.name, true)),
-            };
-        self.symbols.iter().map(find).collect()
+        match globals(core, linked, Some(name)).first() {
+            Some(Variable { storage: Storage::At(address), .. }) => Some(*address),
+            _ => core.modules.iter().find_map(|module| linked_at(module, name, true)),
+        }
     }
 
     /// The functions that were running in the thread that stopped, innermost first, as far as they

@@ -71,7 +71,8 @@ fn symbols(scope: Scope, out: &mut Lines) {
 fn pure_functions(scope: Scope, out: &mut Lines) {
     out.open("hw_int hw_run_pure(int function, const hw_int *arguments)");
     out.line("hw_walk *hw = NULL; // a test's failures need none");
-    for (index, function) in scope.spec.pure.iter().enumerate() {
+    for index in scope.spec.pure_calls() {
+        let function = &scope.spec.pure[index];
         let (thunk, mut emitter) = (Thunk::of_pure(scope.spec, index), Emitter::new(scope));
         let args =
             thunk.carriers(scope.types()).into_iter().enumerate().map(|(position, carrier)| {

@@ -51,7 +51,7 @@ impl<'a> Walker<'a, '_> {
             self.violated(Violation::Check { name, clause: span });
             return Ok(());
         }
-        let message = format!("check `{name}` fails: `{}` {how}", self.spec.pure[function].name);
+        let message = crate::wording::rejected(name, &self.spec.pure[function].name, &how);
         let failure = self.scene().failure(FailureKind::Check, span, message);
         Err(Failure { check: Some(name.into()), ..failure }.into())
     }

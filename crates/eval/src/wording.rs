@@ -111,3 +111,8 @@ impl Access<'_> {
         }
     }
 }
+
+/// `how` completes a sentence that starts with the validator's name.
+pub fn rejected(check: &str, validator: &str, how: &str) -> String {
+    format!("check `{check}` fails: `{validator}` {how}")
+}

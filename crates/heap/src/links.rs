@@ -38,11 +38,14 @@ impl Types {
         self.parts(outer).into_iter().any(|part| part == inner || self.embeds(part, inner))
     }
 
-    /// The types of a record's fields, or of an array's elements.
+    /// The types of a record's fields and views, or of an array's elements.
     fn parts(&self, ty: TypeId) -> Vec<TypeId> {
         match self[ty].kind {
             Kind::Array { element, .. } => vec![element],
-            _ => self.fields(ty).iter().map(|field| field.ty).collect(),
+            _ => {
+                let views = self.views(ty).iter().map(|view| view.scalar.ty);
+                self.fields(ty).iter().map(|field| field.ty).chain(views).collect()
+            }
         }
     }
 }

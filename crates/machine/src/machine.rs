@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::code::Op;
 use crate::ir::FunctionId;
-use crate::memory::{Memory, MemoryMark};
+use crate::memory::{Memory, MemoryMark, Outside};
 use crate::program::Program;
 use crate::stack::{Stack, StackMark};
 use crate::stop::Stop;
@@ -41,10 +41,7 @@ pub struct Activation<'p> {
 impl<'p> Machine<'p> {
     /// Runs the program's initialisers. The machine then has fuel for ever.
     pub fn new(program: &'p Program) -> Result<Self, Stop> {
-        let (mut memory, mut stack) = (Memory::new(program)?, Stack::new());
-        let start = Mark { memory: memory.mark(), stack: stack.mark() };
-        let (fuel, results) = (STARTING_FUEL, Vec::new());
-        let mut machine = Machine { program, memory, fuel, stack, results, start };
+        let mut machine = Machine::idle(program)?;
         for &initialiser in &program.module().initialisers {
             machine.call(initialiser, &[])?;
             match machine.run() {
@@ -54,6 +51,19 @@ impl<'p> Machine<'p> {
         }
         (machine.start, machine.fuel) = (machine.mark(), u64::MAX);
         Ok(machine)
+    }
+
+    /// A machine for the memory of another process, in which the initialisers have run already.
+    pub fn beside(program: &'p Program, outside: Box<dyn Outside + 'p>) -> Result<Self, Stop> {
+        let mut machine = Machine::idle(program)?;
+        machine.memory.attach(outside);
+        Ok(machine)
+    }
+
+    fn idle(program: &'p Program) -> Result<Self, Stop> {
+        let (mut memory, mut stack) = (Memory::new(program)?, Stack::new());
+        let start = Mark { memory: memory.mark(), stack: stack.mark() };
+        Ok(Machine { program, memory, fuel: STARTING_FUEL, stack, results: Vec::new(), start })
     }
 
     /// Goes back to the program's start, which spoils every mark.

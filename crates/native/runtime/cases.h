@@ -81,6 +81,10 @@ static void hw_dump(size_t first_new) {
 
 void hw_fail(enum hw_failure kind, const char *what) {
     hw_outcome *outcome = &hw_shared->outcome;
+    if (hw_heap.validating && (kind == HW_CRASH || kind == HW_TIMEOUT)) {
+        kind = HW_CHECK;
+        what = hw_heap.validating;
+    }
     if (!outcome->failure) {
         outcome->failure = kind;
         outcome->phase = hw_tracker.phase;

@@ -31,7 +31,7 @@ impl<'a> NativePure<'a> {
         budget: &Budget,
     ) -> Result<Self, Error> {
         let (recipe, limits) = (Recipe { program, spec, ops: &[], jobs }, Limits::default());
-        let built = (!spec.pure.is_empty())
+        let built = (!spec.pure_calls().is_empty())
             .then(|| Harness::build(recipe, &Sanitize::Available, limits, budget));
         let (harness, server) = built.transpose()?.unzip();
         Ok(NativePure {

@@ -36,6 +36,8 @@ pub struct Observed {
     /// How a validator first crashed on a candidate, and where it first ran without end.
     pub crash: Option<String>,
     pub endless: Option<String>,
+    /// A validator ran, and no field without a `values` declaration could hold the size.
+    pub short_of_values: bool,
 }
 
 pub(crate) fn into_error(abort: Abort) -> Error {
@@ -193,6 +195,8 @@ impl Space<'_> {
                 .or(notes.capped.then(|| self.env.node_limit())),
             crash: notes.remarks.crash.clone(),
             endless: notes.remarks.endless.clone(),
+            short_of_values: self.method == Method::Validator
+                && self.env.bounds.values <= self.env.bounds.size,
         }
     }
 }

@@ -57,6 +57,8 @@ pub struct Vacuity {
     cut_off: BTreeMap<u32, u32>,
     crash: Option<String>,
     endless: Option<String>,
+    /// A validator ran where the default values stop short of the size.
+    short_of_values: bool,
 }
 
 impl Vacuity {
@@ -72,6 +74,7 @@ impl Vacuity {
         self.crash = self.crash.take().or(observed.crash);
         self.endless = self.endless.take().or(observed.endless);
         if is_empty {
+            self.short_of_values |= observed.short_of_values;
             self.empty
                 .entry((position, name.into(), observed.furthest_check))
                 .or_default()
@@ -107,7 +110,10 @@ impl Vacuity {
                 _ => format!("{} has", names.concat()),
             };
             let message = format!("{subjects} no {noun} at {}{cause}", show(sizes));
-            warnings.push(Diagnostic { span, ..Diagnostic::warning(Span::default(), message) });
+            let warning = Diagnostic { span, ..Diagnostic::warning(Span::default(), message) };
+            let help =
+                "a field that holds the size needs more --values, or `values T.f in {size};`";
+            warnings.push(if self.short_of_values { warning.help(help) } else { warning });
         }
         for &span in &self.late_equalities {
             let warning = Diagnostic::warning(

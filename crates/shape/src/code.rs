@@ -1,10 +1,12 @@
 //! Running the functions that a shape file names, on the machine.
 
+use std::collections::BTreeSet;
+
 use heapwright_heap::Types;
 use heapwright_machine::ir::FunctionId;
-use heapwright_machine::{Machine, Program, Value};
+use heapwright_machine::{Machine, Value};
 
-use crate::ir::{PureId, Spec, Stmt, StmtKind};
+use crate::ir::{Arg, Expr, ExprKind, PureId, Spec, Stmt, StmtKind};
 use crate::visit::walk_stmts;
 
 impl Spec {
@@ -23,20 +25,32 @@ impl Spec {
         found
     }
 
-    /// A new machine, and the function in its program. The error is a noun phrase.
-    pub fn machine(&self, function: PureId) -> Result<(Machine<'_>, FunctionId), String> {
-        let name = &self.pure[function].name;
-        let unread = || format!("a call of `{name}`, whose code has not been read");
-        self.machine_of(self.program.as_deref().ok_or_else(unread)?, function)
+    /// The functions that expressions call. The others of [`Spec::pure`] are only validators.
+    pub fn pure_calls(&self) -> BTreeSet<PureId> {
+        let mut called = BTreeSet::new();
+        let mut note = |expr: &Expr| {
+            if let ExprKind::Pure(function, _) = expr.kind {
+                called.insert(function);
+            }
+        };
+        let ops = self.ops.iter().flat_map(|op| [&op.body.stmts, &op.after]);
+        let values = self.values.iter().map(|values| &values.body.stmts);
+        for stmts in self.preds.iter().map(|pred| &pred.body.stmts).chain(ops).chain(values) {
+            walk_stmts(stmts, &mut |stmt| {
+                let operands = stmt.operands().into_iter().filter(|_| !stmt.validates());
+                operands.for_each(|operand| operand.walk(&mut note));
+            });
+        }
+        let args = self.ops.iter().flat_map(|op| &op.call.args).filter_map(Arg::expr);
+        args.for_each(|arg| arg.walk(&mut note));
+        called
     }
 
-    /// As [`machine`](Self::machine), for another placing of the same code.
-    pub fn machine_of<'p>(
-        &self,
-        program: &'p Program,
-        function: PureId,
-    ) -> Result<(Machine<'p>, FunctionId), String> {
+    /// A new machine, and the function in its program. The error is a noun phrase.
+    pub fn machine(&self, function: PureId) -> Result<(Machine<'_>, FunctionId), String> {
         let declared = &self.pure[function];
+        let unread = || format!("a call of `{}`, whose code has not been read", declared.name);
+        let program = self.program.as_deref().ok_or_else(unread)?;
         let missing =
             || format!("a call of `{}`, whose body is in none of the sources", declared.name);
         let id = program.function(&declared.name, declared.unit).ok_or_else(missing)?;

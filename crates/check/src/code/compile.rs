@@ -138,8 +138,9 @@ impl<'a> Compiler<'a> {
             }
             StmtKind::Check { name, condition } => self.check(name, condition, span),
             StmtKind::Assume(_) => {}
-            StmtKind::Validate { function, .. } => {
-                self.emit(Op::Validate(*function), vec![], vec![], span);
+            StmtKind::Validate { function, call, .. } => {
+                let ins = call.operands().into_iter().map(|arg| self.one(arg)).collect();
+                self.emit(Op::Validate { pred: self.pred, function: *function }, ins, vec![], span);
             }
             StmtKind::Let(local, value) => {
                 self.locals[*local] = self.expr(value).iter().map(|part| part.register).collect();

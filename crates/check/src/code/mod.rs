@@ -110,7 +110,10 @@ pub enum Op<'a> {
     },
     Pure(PureId, &'a Expr),
     /// The body of a predicate that is code.
-    Validate(PureId),
+    Validate {
+        pred: PredId,
+        function: PureId,
+    },
     /// Its outs are the callee's results.
     Call {
         pred: PredId,

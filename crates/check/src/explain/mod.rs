@@ -57,6 +57,11 @@ impl Narrator<'_> {
                 message: wording::undefined(&self.text(fault.span), why),
                 ..self.in_statement(evidence)
             },
+            (Cause::Rejected(how), &Op::Validate { pred, function }) => {
+                let name = &self.spec.preds[pred].name;
+                let message = wording::rejected(name, &self.spec.pure[function].name, how);
+                Story { message, check: Some(name.clone()), ..self.in_statement(evidence) }
+            }
             (_, Op::Check { name, condition, conjunct, .. }) => {
                 let story = self.in_statement(evidence);
                 let object = story.object.map(|at| self.names.object(at.address, at.ty));

@@ -279,9 +279,31 @@ impl<'a> Walker<'a> {
         Ok(if is_owned || !self.is_partial { Value::truth(is_owned) } else { Value::Unknown })
     }
 
-    pub(super) fn owned_byte(&mut self, address: u64) -> Option<u8> {
-        let byte = self.if_owned(address, 0, 8)?[0];
-        Some(self.patched(address, 0, byte.into(), 8) as u8)
+    /// Owns whichever of these bytes are held and not owned yet, for the `ty` at `base`.
+    pub(super) fn own_unowned(&mut self, bytes: Range<u64>, base: u64, ty: TypeId) {
+        let Ok((position, held)) = self.held(bytes.start) else { return };
+        let (first, end) =
+            (position * 8, (position + (bytes.end - bytes.start).min(held.len() as u64)) * 8);
+        if first == end || self.footprint.covers(first..end) {
+            return;
+        }
+        let is_new = self.footprint.claim(first..end).is_ok();
+        if !is_new {
+            (first..end).for_each(|bit| _ = self.footprint.claim(bit..bit + 1));
+        }
+        self.outcome.objects += u64::from(is_new);
+        self.owned_bytes += (end - first) / 8;
+        self.repeats.owned_at(self.depth);
+        if let Some(claims) = &mut self.claims {
+            let extent = self.question.spec.schema.types[ty].size;
+            let is_array =
+                base == bytes.start && self.question.spec.schema.types.fields(ty).is_empty();
+            claims.push(Claim {
+                base,
+                ty,
+                bytes: if is_array { bytes } else { base..base + extent },
+            });
+        }
     }
 
     pub(super) fn string(&mut self, pointer: &Expr, ins: &[Operand]) -> Step<Value> {

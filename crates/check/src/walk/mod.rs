@@ -6,14 +6,17 @@
 mod access;
 mod calls;
 mod footprint;
+mod interpret;
 mod operators;
 pub mod outcome;
+mod reach;
 mod stack;
 pub mod trace;
 
 use std::collections::BTreeMap;
 
 use heapwright_dump::memory::Area;
+use heapwright_machine::Machine;
 use heapwright_shape::ir::{PredId, Ty};
 use rustc_hash::FxHashSet;
 
@@ -92,6 +95,8 @@ pub struct Walker<'a> {
     /// That of the last access.
     area: Area<'a>,
     last_read: u64,
+    /// Started at the first call of the real code.
+    machine: Option<Machine<'a>>,
 }
 
 impl<'a> Walker<'a> {
@@ -120,6 +125,7 @@ impl<'a> Walker<'a> {
             counted: FxHashSet::default(),
             area: Area::default(),
             last_read: 0,
+            machine: None,
         }
     }
 
@@ -245,6 +251,7 @@ impl<'a> Walker<'a> {
             Op::Own(place) => return self.own(place, ins),
             Op::OwnRange(first, length) => return self.own_range(first, *length, ins),
             Op::Call { pred, saved } => return self.call(*pred, ins, saved),
+            Op::Validate { pred, function } => return self.validate(*pred, *function, ins),
             Op::Return => return Ok(self.finish(self.next - 1)),
             Op::Jump(target) => return Ok(self.next = *target),
             Op::JumpUnless(target) if !known(truth(self))? => return Ok(self.next = *target),

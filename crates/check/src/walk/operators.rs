@@ -78,12 +78,6 @@ impl<'a> Walker<'a> {
             Op::Owned(place) => self.owned(place, ins)?,
             Op::String(pointer) => self.string(pointer, ins)?,
             Op::Pure(function, whole) => self.pure(function, whole, ins),
-            Op::Validate(function) => {
-                let name = &self.question.spec.pure[function].name;
-                return not_modelled(&format!(
-                    "a call of `{name}`, which cannot be run on a captured heap"
-                ));
-            }
             Op::InRange { inclusive } => {
                 let (item, from, to) = (self.get(&ins[0]), self.get(&ins[1]), self.get(&ins[2]));
                 Value::truth(from <= item && (item < to || (inclusive && item == to)))
@@ -182,12 +176,10 @@ impl<'a> Walker<'a> {
             (number, _) => number.unwrap_or(0),
         };
         let args: Vec<i128> = ins.iter().zip(whole.operands()).map(number).collect();
-        let (pure, name) = (self.question.pure, &self.question.spec.pure[function].name);
-        match (pure.call(function, &args, &mut |address| self.owned_byte(address)), &whole.ty) {
+        match (self.call_pure(function, &args), &whole.ty) {
             (Ok(address), Ty::Ptr(_)) => Value::pointer(address as u64, 0),
             (Ok(number), _) => Value::int(number, 0),
-            (Err(why), _) => {
-                let what = format!("a call of the pure function `{name}`, which {why}");
+            (Err(what), _) => {
                 self.record(self.next - 1, Stop::Gap(Blank::NotModelled(what)));
                 Value::Unknown
             }

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use heapwright_dump::memory::Memory;
 use heapwright_heap::{Budget, Halt, Scalar, TypeId};
-use heapwright_shape::ir::{PredId, PureId};
+use heapwright_machine::Program;
+use heapwright_machine::ir::FunctionId;
+use heapwright_shape::ir::PredId;
 use heapwright_shape::{FailureKind, Span, Spec};
 
 /// A predicate on one heap.
@@ -17,32 +19,16 @@ pub struct Question<'a> {
     pub args: &'a [i128],
     /// The address of each of the spec's symbols, if it has one.
     pub symbols: &'a [Option<u64>],
-    pub pure: &'a dyn Interpreter,
+    pub code: Option<&'a RealCode>,
     pub budget: &'a Budget,
 }
 
-/// Runs `pure` functions on a heap whose program is no longer running.
-pub trait Interpreter {
-    /// `read` gives a byte that the walk owns. The error completes "…, which".
-    fn call(
-        &self,
-        function: PureId,
-        args: &[i128],
-        read: &mut dyn FnMut(u64) -> Option<u8>,
-    ) -> Result<i128, String>;
-}
-
-pub struct NoInterpreter;
-
-impl Interpreter for NoInterpreter {
-    fn call(
-        &self,
-        _: PureId,
-        _: &[i128],
-        _: &mut dyn FnMut(u64) -> Option<u8>,
-    ) -> Result<i128, String> {
-        Err("cannot be run on a captured heap".into())
-    }
+/// The program's code, with its symbols where one heap has them.
+pub struct RealCode {
+    pub program: Program,
+    /// Each of the spec's pure functions and validators, if the program has it.
+    pub functions: Vec<Option<FunctionId>>,
+    pub is_snapshot: bool,
 }
 
 /// Another value for one scalar. `scalar.bit` counts from `base`.
@@ -96,6 +82,8 @@ pub struct Fault {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cause {
     Check,
+    /// By a validator. The text completes a sentence that starts with its name.
+    Rejected(String),
     CannotOwn(Trouble),
     CannotRead(Trouble),
     Unterminated,
@@ -121,7 +109,7 @@ pub enum Trouble {
 impl Cause {
     pub fn kind(&self) -> FailureKind {
         match self {
-            Cause::Check => FailureKind::Check,
+            Cause::Check | Cause::Rejected(_) => FailureKind::Check,
             Cause::CannotOwn(Trouble::Null) => FailureKind::Null,
             Cause::CannotOwn(Trouble::Owned(_)) => FailureKind::Aliased,
             Cause::CannotOwn(_) | Cause::Unterminated => FailureKind::Dangling,

@@ -70,6 +70,8 @@ fn libbsd() {
     let pure = check(&project, "bsd.shape --pred ordered", 1, 3);
     assert!(pure["inconclusive"][0]["message"].as_str().unwrap().contains("`compare`"));
     check(&project, "bsd.shape --pred ordered", 2, 1);
+    project.write("code.shape", "source \"bsd.c\"; use \"bsd.shape\";");
+    check(&project, "code.shape --pred ordered", 1, 0);
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::value::{Value, narrow, ones};
 const NULL_REACH: u64 = 1 << 24;
 
 impl<'p> Memory<'p> {
-    pub fn attach(&mut self, outside: &'p dyn Outside) {
+    pub(crate) fn attach(&mut self, outside: Box<dyn Outside + 'p>) {
         self.overlay.outside = Some(outside);
     }
 
@@ -47,23 +47,17 @@ impl<'p> Memory<'p> {
 
     /// As `load`, but stops for the demanded bits of an input that have no value.
     pub(crate) fn read(&self, access: Access) -> Result<Value, Stop> {
-        let mut value = Value::default();
-        let is_input = match self.locate(access)? {
+        let (value, is_input) = match self.locate(access)? {
             Some((object, first)) => {
                 let (index, shift) = (first / 8, first as u32 % 8 * 8);
-                value = self.words[index].map(|bits| bits >> shift);
+                let mut value = self.words[index].map(|bits| bits >> shift);
                 if u64::from(shift) + access.bytes * 8 > 64 {
                     let high = self.words[index + 1].map(|bits| bits << (64 - shift));
                     value = value.merge(high, u64::MAX << (64 - shift));
                 }
-                object.class == Class::Input
+                (value, object.class == Class::Input)
             }
-            None => {
-                for (byte, shift) in self.outside_bytes(access)?.into_iter().zip((0..).step_by(8)) {
-                    value = value.merge(byte.map(|bits| bits << shift), 0xff << shift);
-                }
-                false
-            }
+            None => (self.read_outside(access, 0, access.bytes as u8)?, false),
         };
         let width = access.bytes as u8 * 8;
         let demand = access.demand & value.unknown & ones(width);
@@ -148,7 +142,7 @@ impl<'p> Memory<'p> {
     ) -> Result<(), Stop> {
         let access = Access::plain(address, size, true);
         let Some((_, first)) = self.locate(access)? else {
-            self.outside_bytes(access)?;
+            (0..size).try_for_each(|at| self.read_outside(access, at, 1).map(drop))?;
             (0..size).for_each(|index| self.overlay.write(address + index, byte(index)));
             return Ok(());
         };
@@ -159,12 +153,10 @@ impl<'p> Memory<'p> {
         Ok(())
     }
 
-    fn outside_bytes(&self, access: Access) -> Result<Vec<Value>, Stop> {
-        let byte = |index| match self.overlay.read(access.address.wrapping_add(index)) {
-            Ok(byte) => byte.ok_or(Fault::Wild(access).into()),
-            Err(missing) => Err(Stop::NotModelled(missing)),
-        };
-        (0..access.bytes).map(byte).collect()
+    /// Some bytes of an access, from this offset.
+    fn read_outside(&self, access: Access, offset: u64, bytes: u8) -> Result<Value, Stop> {
+        let read = self.overlay.read(access.address.wrapping_add(offset), bytes);
+        read.map_err(Stop::NotModelled)?.ok_or(Fault::Wild(access).into())
     }
 
     /// The object, and the position of the first byte among all words. `None` for the outside.
@@ -174,7 +166,7 @@ impl<'p> Memory<'p> {
             if (access.address as i64).unsigned_abs() < NULL_REACH {
                 return Err(Fault::Null(access).into());
             }
-            return self.overlay.outside.map(|_| None).ok_or(Fault::Wild(access).into());
+            return self.overlay.outside.as_ref().map(|_| None).ok_or(Fault::Wild(access).into());
         };
         let fits = |size: u32| offset.saturating_add(access.bytes) <= size.into();
         if fits(if access.write { object.writable } else { object.readable }) {

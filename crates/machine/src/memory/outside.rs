@@ -5,26 +5,29 @@ use rustc_hash::FxHashMap;
 use crate::value::Value;
 
 /// Serves every address that lies in no object's window.
-pub trait Outside {
-    /// `None` if the address was not mapped. The error names what is missing, as a noun phrase.
-    fn byte(&self, address: u64) -> Result<Option<u8>, String>;
+pub trait Outside: Send {
+    /// From 1 to 8 bytes, or `None` if the program could not have read them. The error names what
+    /// is missing, as a noun phrase.
+    fn read(&self, address: u64, bytes: u8) -> Result<Option<u64>, String>;
 }
 
-/// The outside, with what the code has written over it.
+/// The outside, with the bytes that the code has written over it.
 #[derive(Default)]
 pub struct Overlay<'p> {
-    pub outside: Option<&'p dyn Outside>,
+    pub outside: Option<Box<dyn Outside + 'p>>,
     written: FxHashMap<u64, Value>,
     log: Vec<(u64, Option<Value>)>,
 }
 
 impl Overlay<'_> {
-    pub fn read(&self, address: u64) -> Result<Option<Value>, String> {
-        match (self.written.get(&address), self.outside) {
-            (Some(&byte), _) => Ok(Some(byte)),
-            (None, Some(outside)) => Ok(outside.byte(address)?.map(|byte| Value::of(byte.into()))),
-            (None, None) => Ok(None),
-        }
+    pub fn read(&self, address: u64, bytes: u8) -> Result<Option<Value>, String> {
+        let Some(outside) = &self.outside else { return Ok(None) };
+        let overwrite = |value: Value, index: u64| match self.written.get(&(address + index)) {
+            Some(byte) => value.merge(byte.map(|bits| bits << (index * 8)), 0xff << (index * 8)),
+            None => value,
+        };
+        let changed = if self.written.is_empty() { 0 } else { bytes.into() };
+        Ok(outside.read(address, bytes)?.map(|bits| (0..changed).fold(Value::of(bits), overwrite)))
     }
 
     pub fn write(&mut self, address: u64, byte: Value) {

@@ -66,6 +66,7 @@ impl Bare {
             spec: env.spec,
             domains: env.domains(),
             budget: &env.budget,
+            fuel: &env.fuel,
             function: self.function,
             span: self.span,
             args: self.args.iter().map(|&ty| (ty, None)).collect(),

@@ -43,9 +43,8 @@ fn level(quest: &Quest, nodes: u32, jobs: usize) -> Result<Vec<Part>, Error> {
     }
     let share = |depth, tickets| Some(Share { depth, tickets, met: 0, drawn: None });
     let mut depth = 2;
-    while depth < MAX_DEPTH
-        && part(quest, nodes, share(depth, None))?.subtrees < SUBTREES_PER_JOB * jobs as u64
-    {
+    let too_few = 1..SUBTREES_PER_JOB * jobs as u64;
+    while depth < MAX_DEPTH && too_few.contains(&part(quest, nodes, share(depth, None))?.subtrees) {
         depth += 1 + depth / 8;
     }
     let tickets = AtomicU64::new(0);

@@ -20,6 +20,7 @@ use heapwright_shape::ir::{ExprKind, PureId, Stmt, StmtKind};
 use heapwright_shape::{Span, Spec};
 
 pub use bare::Bare;
+pub use fuel::Fuel;
 pub use inspect::{Inspect, Inspector};
 pub use levels::{Progress, Validation};
 pub use sketch::{Holder, Sketch, Target};
@@ -32,6 +33,7 @@ pub struct Quest<'a> {
     pub spec: &'a Spec,
     pub domains: Domains<'a>,
     pub budget: &'a Budget,
+    pub fuel: &'a Fuel,
     pub function: PureId,
     pub span: Span,
     /// The type of each argument, and its value if that is settled.

@@ -8,7 +8,6 @@ use rand_core::SeedableRng;
 use rand_pcg::Pcg64;
 
 use super::choice::{Choice, Tally};
-use super::fuel::Fuel;
 use super::levels::Progress;
 use super::plan::{PlanId, Plans};
 use super::sketch::{Holder, Outline, Sketch, Target};
@@ -65,7 +64,6 @@ pub struct Search<'a> {
     /// How many choices come before the validator is called.
     prelude: usize,
     pub random: Option<Pcg64>,
-    fuel: Fuel,
     pub share: Option<Share<'a>>,
     started: bool,
     /// Some candidate wanted a further node.
@@ -104,7 +102,6 @@ impl<'a> Search<'a> {
             size_field,
             prelude: quest.args.len() + usize::from(size_field.is_some()),
             random: quest.shuffle.map(Pcg64::seed_from_u64),
-            fuel: Fuel::new(domains.bounds.size),
             share: None,
             started: false,
             wanted_more: false,
@@ -139,7 +136,7 @@ impl<'a> Search<'a> {
             return Ok(false);
         }
         loop {
-            let goes_on = match self.fuel.run(&mut self.machine) {
+            let goes_on = match self.quest.fuel.run(&mut self.machine) {
                 Stop::Returned => return Ok(self.accepts()),
                 Stop::Unchosen(access) => !self.choose_for(&access),
                 Stop::Fault(Fault::OutOfBounds(access)) if self.widen(&access)? => true,

@@ -70,8 +70,8 @@ impl<'a> Machine<'a> {
     ) -> Step {
         let (env, span) = (self.env, self.site().span);
         let shuffle = self.whim.as_mut().map(|whim| whim.below(u64::MAX));
-        let (spec, domains, budget) = (env.spec, env.domains(), &env.budget);
-        let quest = Quest { spec, domains, budget, function, span, args, extent, shuffle };
+        let (spec, domains, budget, fuel) = (env.spec, env.domains(), &env.budget, &env.fuel);
+        let quest = Quest { spec, domains, budget, fuel, function, span, args, extent, shuffle };
         self.validations.truncate(self.store.at.validations as usize);
         self.validations.push(Validation::new(quest).map_err(Abort::Error)?);
         let mark = self.store.mark();

@@ -45,7 +45,7 @@ pub use whim::{Leaning, Whim};
 use crate::code::{CONSTANT, Code, Reg, Site};
 use crate::error::Error;
 use crate::generator::Bounds;
-use crate::lazy::{Remarks, Validation};
+use crate::lazy::{Fuel, Remarks, Validation};
 use crate::table::{Demand, Returned, Tables};
 use store::Mark;
 
@@ -56,6 +56,7 @@ pub struct Env<'a> {
     pub bounds: Bounds,
     pub budget: Budget,
     pub meter: Meter,
+    pub fuel: Fuel,
     pub pure: &'a dyn PureFunctions,
     pub pure_results: &'a RefCell<PureResults>,
     /// What each `values` declaration gives at this size.
@@ -309,7 +310,8 @@ impl<'a> Env<'a> {
         budget: &Budget,
     ) -> Self {
         let (budget, (meter, declared, enums, notes)) = (budget.clone(), Default::default());
-        Env { spec, code, bounds, budget, meter, pure, pure_results, declared, enums, notes }
+        let fuel = Fuel::new(bounds.size);
+        Env { spec, code, bounds, budget, meter, fuel, pure, pure_results, declared, enums, notes }
     }
 
     pub fn types(&self) -> &'a Types {
