@@ -6,6 +6,7 @@ use std::sync::Arc;
 use heapwright_heap::{Root, Scalar, Schema, TypeId};
 use heapwright_machine::Program;
 
+use crate::pattern::Pattern;
 use crate::source::{Sources, Span};
 
 /// An index into [`Spec::preds`].
@@ -26,6 +27,7 @@ pub struct Spec {
     pub values: Vec<Values>,
     pub pure: Vec<Function>,
     pub choices: Vec<Choose>,
+    pub patterns: Vec<Pattern>,
     pub allocator: Option<Allocator>,
     /// The real code, for the machine. Whoever needs it reads it, after checking.
     pub program: Option<Arc<Program>>,

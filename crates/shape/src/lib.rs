@@ -11,6 +11,7 @@ mod lint;
 mod load;
 mod names;
 mod outcome;
+pub mod pattern;
 mod program;
 mod render;
 mod scope;

@@ -68,6 +68,7 @@ impl<'a> Finder<'a> {
                 self.variables.bind("size", ());
                 self.expr(among);
             }
+            Decl::Pattern { from, .. } => self.note(from),
             Decl::Pure(function) => self.note(function),
             Decl::View(view) => {
                 self.note(&view.record);

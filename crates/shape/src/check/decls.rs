@@ -33,6 +33,7 @@ impl<'a> Checker<'a> {
         });
         self.pass(decls, |checker, decl| match decl {
             Decl::Values { record, path, among } => checker.values(record, path, among),
+            Decl::Pattern { name, from, route } => checker.pattern(name, from, route),
             Decl::Choose { function, among } => checker.choose(function, among),
             _ => Ok(()),
         });

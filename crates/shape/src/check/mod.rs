@@ -8,6 +8,7 @@ mod exprs;
 mod functions;
 mod members;
 mod operators;
+mod patterns;
 mod places;
 mod stmts;
 mod templates;
@@ -134,6 +135,7 @@ pub(crate) fn lower(
         values: Vec::new(),
         pure: Vec::new(),
         choices: Vec::new(),
+        patterns: Vec::new(),
         allocator: None,
         program: None,
     };

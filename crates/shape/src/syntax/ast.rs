@@ -31,6 +31,17 @@ pub enum Decl {
     Pure(Name),
     View(View),
     Choose { function: Name, among: Expr },
+    Pattern { name: Name, from: Name, route: Route },
+}
+
+/// The paths of a pattern.
+#[derive(Debug)]
+pub enum Route {
+    Member(Name),
+    Element(Span),
+    Then(Vec<Route>),
+    Either(Vec<Route>),
+    Times { route: Box<Route>, optional: bool, repeated: bool },
 }
 
 #[derive(Debug)]

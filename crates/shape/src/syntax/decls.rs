@@ -17,7 +17,8 @@ const SETTINGS: &[(&str, SettingKind)] = &[
 pub(super) const JAVA: &str = "this version reads only C; name a C file with `source \"f.c\";`";
 
 fn keywords() -> impl Iterator<Item = &'static str> {
-    let others = ["use", "allocator", "pred", "shared", "op", "values", "pure", "view", "choose"];
+    let others =
+        ["use", "allocator", "pred", "shared", "op", "values", "pure", "view", "choose", "pattern"];
     SETTINGS.iter().map(|&(keyword, _)| keyword).chain(others)
 }
 
@@ -51,7 +52,7 @@ impl Parser<'_> {
         self.at = self.at.max(start + 1);
         while self.peek().kind != TokenKind::End {
             let starts_line = text[..self.peek().span.start as usize].ends_with('\n');
-            let refused = ["pattern", "class", "classpath"];
+            let refused = ["class", "classpath"];
             if starts_line && keywords().chain(refused).any(|keyword| self.sees(keyword)) {
                 return;
             }
@@ -74,12 +75,7 @@ impl Parser<'_> {
                 Decl::Choose { function, among: self.expr()? }
             }
             "class" | "classpath" => return Err(self.refuse("Java is not supported", JAVA)),
-            "pattern" => {
-                return Err(self.refuse(
-                    "`pattern` is not supported",
-                    "write a recursive predicate that owns the objects on these paths",
-                ));
-            }
+            "pattern" => self.pattern()?,
             word => match SETTINGS.iter().find(|&&(keyword, _)| keyword == word) {
                 Some(&(_, kind)) => self.setting(kind)?,
                 None => return Err(self.not_a_declaration()),

@@ -5,6 +5,7 @@ mod decls;
 mod exprs;
 mod lexer;
 mod parser;
+mod patterns;
 mod stmts;
 
 pub use decls::parse;
