@@ -39,6 +39,9 @@ pub(crate) fn write(graph: &Graph, title: &str) -> String {
             let port = shown.map(|cell| format!(":c{cell}")).unwrap_or_default();
             let style = match wire.way {
                 _ if target.freed => " [color=\"#b0488a\", style=dashed, penwidth=2]",
+                _ if wire.source.cell(graph).is_some_and(|cell| cell.culprit) => {
+                    " [color=\"#c84e00\", penwidth=2.6, constraint=false, class=culprit]"
+                }
                 Way::Return | Way::Back => " [color=gray60, constraint=false]",
                 _ => "",
             };
@@ -57,9 +60,10 @@ fn table(graph: &Graph, index: usize, face: &Face) -> String {
     let lines: Vec<&[Tile]> = face.tiles.chunk_by(|a, b| a.rect.y == b.rect.y).collect();
     let columns = lines.iter().map(|line| line.len()).max().unwrap_or(1);
     let badge = if face.badge.is_empty() { String::new() } else { format!(" ({})", face.badge) };
+    let fill = if graph.nodes[index].folded { "#e4e0f5" } else { "gray92" };
     let mut out = format!(
         "<table border=\"0\" cellborder=\"1\" cellspacing=\"0\" cellpadding=\"3\"><tr>\
-         <td colspan=\"{columns}\" bgcolor=\"gray92\">{}{badge}</td></tr>",
+         <td colspan=\"{columns}\" bgcolor=\"{fill}\">{}{badge}</td></tr>",
         html(&graph.nodes[index].title)
     );
     for line in lines {
@@ -69,7 +73,9 @@ fn table(graph: &Graph, index: usize, face: &Face) -> String {
             let (span, between) =
                 if tile.form == Form::Row { (columns, " ") } else { (1, "<br/>") };
             let (label, text) = (html(&tile.label), html(&tile.text));
-            out += &format!("<td{port} colspan=\"{span}\">{label}{between}{text}</td>");
+            let is_blamed = tile.cell.is_some_and(|cell| graph.nodes[index].cells[cell].culprit);
+            let fill = if is_blamed { " bgcolor=\"#fde0cc\"" } else { "" };
+            out += &format!("<td{port}{fill} colspan=\"{span}\">{label}{between}{text}</td>");
         }
         out += "</tr>";
     }

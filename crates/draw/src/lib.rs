@@ -73,3 +73,8 @@ pub fn finding(
     let old = Graph::read(before, None, &Culprit::default()).around(&focus, MAX_OBJECTS);
     svg::write(title, subtitle, &[("before", &old), ("after", &new.around(&focus, MAX_OBJECTS))])
 }
+
+/// As [`of_graph`], for Graphviz to lay out.
+pub fn dot_of_graph(title: &str, graph: &Graph) -> String {
+    dot::write(graph, title)
+}

@@ -12,11 +12,11 @@ const LONGEST_STRING: usize = 40;
 
 /// The scalars of objects, flattened once for each type and size.
 #[derive(Default)]
-pub(crate) struct Leaves(HashMap<(TypeId, u32), Rc<[Leaf]>>);
+pub struct Leaves(HashMap<(TypeId, u32), Rc<[Leaf]>>);
 
 impl Leaves {
     /// Only scalars that can be read. An object that its type does not explain is a run of words.
-    pub fn of(&mut self, types: &Types, heap: &Heap, object: usize) -> Rc<[Leaf]> {
+    pub(crate) fn of(&mut self, types: &Types, heap: &Heap, object: usize) -> Rc<[Leaf]> {
         let Object { ty, size, .. } = heap.objects[object];
         let size = if readable(heap, object) { size } else { 0 };
         let flatten = || {
@@ -74,6 +74,7 @@ pub(super) fn read(scene: &Scene, object: usize, leaves: &[Leaf]) -> Vec<Cell> {
             recursive: declared || target.is_some_and(|to| heap.objects[to].ty == owner),
             changed: false,
             culprit: false,
+            hint: None,
         });
     }
     drop_link_prefix(&mut cells);
@@ -113,6 +114,12 @@ fn string_name<'a>(types: &Types, leaf: &'a Leaf) -> Option<&'a str> {
         return Some("");
     }
     Some(leaf.path.strip_suffix(']')?.rsplit_once('[')?.0)
+}
+
+/// The start of the string that is `offset` bytes into an object, in quotes.
+pub fn quoted(heap: &Heap, object: usize, offset: u64) -> String {
+    let rest = (offset..heap.objects[object].size.into()).take(LONGEST_STRING + 1);
+    string(&rest.map(|at| heap.bits(object, at * 8, 8) as u8).collect::<Vec<_>>()).text()
 }
 
 fn string(bytes: &[u8]) -> Value {

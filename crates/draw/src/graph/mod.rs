@@ -6,9 +6,9 @@ mod trim;
 
 use std::ops::Range;
 
-use heapwright_heap::TypeId;
+use heapwright_heap::{TypeId, Types};
 
-pub(crate) use cells::Leaves;
+pub use cells::{Leaves, quoted};
 
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
@@ -26,7 +26,7 @@ pub struct Graph {
     pub omitted: usize,
 }
 
-/// One object.
+/// One object, or a group of them that is folded into one box.
 #[derive(Clone, Debug)]
 pub struct Node {
     pub object: usize,
@@ -43,6 +43,8 @@ pub struct Node {
     pub leaked: bool,
     pub new: bool,
     pub culprit: bool,
+    /// It is a group: `object` is its first, and its cells describe it.
+    pub folded: bool,
 }
 
 /// A scalar, or a whole string.
@@ -59,6 +61,25 @@ pub struct Cell {
     pub recursive: bool,
     pub changed: bool,
     pub culprit: bool,
+    /// Without one, the layout judges what the cell does by how the links run.
+    pub hint: Option<Hint>,
+}
+
+/// What a pointer does, from a caller that has seen more of the heap than the picture shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hint {
+    pub course: Course,
+    /// Its target hangs from it.
+    pub carries: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Course {
+    Below,
+    Beside,
+    Back,
+    /// Its target is named, and no wire is drawn.
+    Named,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -118,6 +139,10 @@ impl Graph {
 }
 
 impl Node {
+    pub(crate) fn is_hinted(&self) -> bool {
+        self.cells.iter().any(|cell| cell.hint.is_some())
+    }
+
     pub fn links(&self) -> impl Iterator<Item = (usize, &Link)> {
         self.cells.iter().enumerate().filter_map(|(index, cell)| Some((index, cell.link()?)))
     }
@@ -136,6 +161,25 @@ impl Node {
 }
 
 impl Cell {
+    /// A row that stands for no memory.
+    pub fn row(name: String, value: Value) -> Cell {
+        Cell {
+            name,
+            ty: Types::VOID,
+            bits: 0..0,
+            pointer: matches!(value, Value::Link(_)),
+            value,
+            recursive: false,
+            changed: false,
+            culprit: false,
+            hint: None,
+        }
+    }
+
+    pub(crate) fn runs(&self, course: Course) -> bool {
+        self.hint.is_some_and(|hint| hint.course == course)
+    }
+
     pub fn link(&self) -> Option<&Link> {
         match &self.value {
             Value::Link(link) => Some(link),

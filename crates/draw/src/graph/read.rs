@@ -14,7 +14,7 @@ impl Graph {
         let mut graph = Graph { blame: culprit.label.clone(), ..Graph::default() };
         let mut leaves = Leaves::default();
         for object in 0..scene.heap.objects.len() {
-            let mut node = node(scene, object, &mut leaves);
+            let mut node = Node::read(scene, object, &mut leaves);
             if let Some(before) = before {
                 mark_changes(&mut node, before, scene);
             }
@@ -103,33 +103,37 @@ impl Graph {
     }
 }
 
-fn node(scene: &Scene, object: usize, leaves: &mut Leaves) -> Node {
-    let (types, symbols) = (&scene.schema.types, &scene.schema.symbols);
-    let Object { ty, size, freed, .. } = scene.heap.objects[object];
-    let (title, short) = match symbols.get(object) {
-        Some(symbol) => (symbol.name.clone(), symbol.name.clone()),
-        None => {
-            let short = format!("#{}", object - symbols.len() + 1);
-            (format!("{}{short}", types[ty].noun()), short)
+impl Node {
+    /// One object alone and unmarked. Its links hold object numbers.
+    pub fn read(scene: &Scene, object: usize, leaves: &mut Leaves) -> Node {
+        let (types, symbols) = (&scene.schema.types, &scene.schema.symbols);
+        let Object { ty, size, freed, .. } = scene.heap.objects[object];
+        let (title, short) = match symbols.get(object) {
+            Some(symbol) => (symbol.name.clone(), symbol.name.clone()),
+            None => {
+                let short = format!("#{}", object - symbols.len() + 1);
+                (format!("{}{short}", types[ty].noun()), short)
+            }
+        };
+        let mut cells = cells::read(scene, object, &leaves.of(types, scene.heap, object));
+        if ty == Types::VOID || size == 0 {
+            // Two objects of unknown type need not be of one kind.
+            cells.iter_mut().for_each(|cell| cell.recursive = false);
         }
-    };
-    let mut cells = cells::read(scene, object, &leaves.of(types, scene.heap, object));
-    if ty == Types::VOID || size == 0 {
-        // Two objects of unknown type need not be of one kind.
-        cells.iter_mut().for_each(|cell| cell.recursive = false);
-    }
-    let global = object < symbols.len();
-    Node {
-        object,
-        ty,
-        title,
-        short,
-        cells,
-        global,
-        freed,
-        leaked: false,
-        new: false,
-        culprit: false,
+        let global = object < symbols.len();
+        Node {
+            object,
+            ty,
+            title,
+            short,
+            cells,
+            global,
+            freed,
+            leaked: false,
+            new: false,
+            culprit: false,
+            folded: false,
+        }
     }
 }
 

@@ -68,8 +68,9 @@ pub(super) fn faces(graph: &Graph, forest: &Forest) -> Vec<Face> {
 /// Gives boxes of one type one width where they are close, and ghosts the height that they had.
 pub(super) fn match_sizes(graphs: &[&Graph], faces: &mut [Vec<Face>]) {
     let nodes = || graphs.iter().flat_map(|graph| &graph.nodes);
+    let is_typical = |node: &Node| !node.cells.is_empty() && !node.folded;
     let mut sizes: HashMap<_, Vec<Rect>> = HashMap::new();
-    for (node, face) in nodes().zip(faces.iter().flatten()).filter(|(n, _)| !n.cells.is_empty()) {
+    for (node, face) in nodes().zip(faces.iter().flatten()).filter(|(n, _)| is_typical(n)) {
         sizes.entry(node.ty).or_default().push(face.rect);
     }
     for sizes in sizes.values_mut() {
@@ -77,7 +78,7 @@ pub(super) fn match_sizes(graphs: &[&Graph], faces: &mut [Vec<Face>]) {
         let narrowest = sizes[0].width;
         sizes.retain(|size| size.width <= narrowest + 2 * GRID);
     }
-    for (node, face) in nodes().zip(faces.iter_mut().flatten()) {
+    for (node, face) in nodes().zip(faces.iter_mut().flatten()).filter(|(node, _)| !node.folded) {
         let Some(usual) = sizes.get(&node.ty).and_then(|sizes| sizes.last()) else { continue };
         face.widen(usual.width);
         if node.freed {

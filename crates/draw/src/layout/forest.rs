@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use heapwright_heap::TypeId;
 
 use super::roles::{Roles, field, starts};
-use crate::graph::{Cell, Graph};
+use crate::graph::{Cell, Course, Graph};
 
 /// Past this many stray links to one node, naming it is clearer than drawing them.
 const CROWD: usize = 8;
@@ -62,7 +62,9 @@ impl Forest {
         for (from, cell, link) in graph.links() {
             let apart = roles.is_sentinel(graph, link.to) || roles.is_sentinel(graph, from);
             let same_side = nodes[from].leaked == nodes[link.to].leaked;
-            if !apart && same_side && !roles.is_back(&nodes[from].cells[cell]) {
+            let held = &nodes[from].cells[cell];
+            let may_carry = || !apart && same_side && !roles.is_back(held);
+            if held.hint.map_or_else(may_carry, |hint| hint.carries) {
                 forward[from].push((cell, link.to));
             }
         }
@@ -97,7 +99,9 @@ impl Forest {
             let lone = |cell: usize| cells[cell].element().is_none();
 
             branches[index] = slots.iter().any(|&s| field(&cells[s]) != field(&cells[slots[0]]));
-            self.feet[index] = if branches[index] {
+            self.feet[index] = if node.is_hinted() {
+                (0..cells.len()).filter(|&cell| cells[cell].runs(Course::Below)).collect()
+            } else if branches[index] {
                 slots
             } else if (0..cells.len()).any(|cell| onward(&cell)) {
                 // The chain needs the room on the right, so what its links carry goes below.
@@ -122,7 +126,7 @@ impl Forest {
             let to_parent = self.parent[from].is_some_and(|(parent, _)| parent == link.to);
             let way = if self.parent[link.to] == Some((from, index)) {
                 if at_foot { Way::Down } else { Way::Right }
-            } else if roles.is_sentinel(graph, link.to) {
+            } else if cell.runs(Course::Named) || roles.is_sentinel(graph, link.to) {
                 Way::Named
             } else if !roles.is_back(cell) {
                 Way::Cross

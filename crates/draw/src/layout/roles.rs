@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use heapwright_heap::TypeId;
 
-use crate::graph::{Cell, Graph};
+use crate::graph::{Cell, Course, Graph};
 
 /// A field, wherever its record is embedded: its type and the last part of its name.
 pub(super) type Field<'a> = (TypeId, &'a str);
@@ -25,6 +25,9 @@ pub(super) struct Roles<'a> {
 impl<'a> Roles<'a> {
     pub fn judge(graphs: &[&'a Graph]) -> Self {
         let mut roles = Roles { back: HashSet::new(), sentinels: HashSet::new() };
+        if graphs.iter().flat_map(|graph| &graph.nodes).any(|node| node.is_hinted()) {
+            return roles;
+        }
         let joined =
             |graph: &&Graph| graph.links().map(|(from, _, link)| (from, link.to)).collect();
         let pairs: Vec<HashSet<(usize, usize)>> = graphs.iter().map(joined).collect();
@@ -44,7 +47,7 @@ impl<'a> Roles<'a> {
     }
 
     pub fn is_back(&self, cell: &Cell) -> bool {
-        self.back.contains(&field(cell))
+        cell.hint.map_or_else(|| self.back.contains(&field(cell)), |_| cell.runs(Course::Back))
     }
 
     pub fn is_sentinel(&self, graph: &Graph, node: usize) -> bool {

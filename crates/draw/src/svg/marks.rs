@@ -11,6 +11,8 @@ pub(super) const MUTED: &str = "#636c76";
 pub(super) const RULE: &str = "#d5dae0";
 pub(super) const TITLE_FILL: &str = "#eceff3";
 pub(super) const FRAME: Pen = Pen::solid("#444c56", 1.1);
+pub(super) const GROUP_FILL: &str = "#e4e0f5";
+pub(super) const GROUP_FRAME: Pen = Pen::solid("#5b4fa0", 1.1);
 pub(super) const WIRE: Pen = Pen::solid(INK, 1.3);
 
 /// In the legend's order.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::canvas::{Canvas, Font, Pen, escape};
-use super::marks::{FRAME, INK, MUTED, Mark, RULE, TITLE_FILL, WIRE};
+use super::marks::{FRAME, GROUP_FILL, GROUP_FRAME, INK, MUTED, Mark, RULE, TITLE_FILL, WIRE};
 use crate::graph::{Cell, Graph, Node, Value};
 use crate::layout::{
     FONT, Face, Form, Label, Layout, Point, ROW, Rect, SMALL_FONT, Source, Tile, Way, Wire,
@@ -53,10 +53,23 @@ impl Painter<'_> {
         let states =
             marks([(node.freed, Mark::Freed), (node.leaked, Mark::Leaked), (node.new, Mark::New)]);
         let all = [marks([(node.culprit, Mark::Culprit)]), states.clone()].concat();
-        self.open("object", &all, &format!("data-name=\"{}\"", escape(&node.title)));
+        let (kind, title_fill, outline) = match node.folded {
+            true => ("group", GROUP_FILL, GROUP_FRAME),
+            false => ("object", TITLE_FILL, FRAME),
+        };
+        self.open(kind, &all, &format!("data-name=\"{}\"", escape(&node.title)));
         let (frame, state) = (face.rect, states.first().copied());
         self.used.extend(state.into_iter().chain(all.first().copied()));
 
+        // A group looks like a stack of boxes.
+        for depth in [6, 3].into_iter().filter(|_| node.folded) {
+            self.canvas.rect(
+                frame.moved(Point { x: depth, y: depth }),
+                RADIUS,
+                GROUP_FILL,
+                outline,
+            );
+        }
         self.canvas.rect(
             frame,
             RADIUS,
@@ -64,7 +77,7 @@ impl Painter<'_> {
             Pen::NONE,
         );
         let band = Rect { height: ROW, ..frame };
-        let fill = state.or(all.first().copied()).map_or(TITLE_FILL, Mark::fill);
+        let fill = state.or(all.first().copied()).map_or(title_fill, Mark::fill);
         self.canvas.rect(band, RADIUS, fill, Pen::NONE);
         let font = Font::new(FONT, if node.freed { MUTED } else { INK }).bold();
         let middle = band.centre();
@@ -91,7 +104,7 @@ impl Painter<'_> {
         if !rules.is_empty() {
             self.canvas.path(&rules, "none", Pen::solid(RULE, 1.0));
         }
-        self.canvas.rect(frame, RADIUS, "none", all.first().map_or(FRAME, |mark| mark.pen()));
+        self.canvas.rect(frame, RADIUS, "none", all.first().map_or(outline, |mark| mark.pen()));
         for tile in
             face.tiles.iter().filter(|t| t.cell.is_some_and(|cell| node.cells[cell].culprit))
         {
