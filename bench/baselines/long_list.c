@@ -24,7 +24,9 @@ struct tree {
     long count;
 } tree;
 
-__attribute__((noinline)) void built(void) { __asm__ volatile("" ::: "memory"); }
+__attribute__((noinline)) void built(void) {
+    __asm__ volatile("" ::: "memory");
+}
 
 static void *allocate(size_t size) {
     void *block = malloc(size);

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import ROOT, Bench, Figure, Timing, agree
+from measure import ROOT, Bench, Command, Figure, Timing, agree
 
 BASELINES = ROOT / "bench/baselines"
 DRGN = ROOT / "target/drgn"
@@ -40,7 +40,7 @@ def figures(bench: Bench) -> Iterator[Figure]:
 
     def against_drgn(mode: str, passed: int) -> Figure:
         core = capture(MILLION, mode)
-        walk = [python, BASELINES / "drgn_walk.py", core, "program"]
+        walk: Command = [python, BASELINES / "drgn_walk.py", core, "program"]
         ours, theirs = bench.best(lambda: check(core, MILLION), lambda: bench.run(walk, cores=1))
         agree("nodes", passed, int(theirs.stdout))
         name = f"a {mode} list of a million nodes, against drgn"

@@ -10,7 +10,7 @@ from typing import Any
 FOLDER = os.environ["HEAPWRIGHT_CAPTURE"]
 sys.path.insert(0, FOLDER)
 
-import gdb  # type: ignore[import-not-found]  # noqa: E402
+import gdb  # type: ignore[import-untyped]  # noqa: E402
 from heapwright import write_core  # noqa: E402
 
 CRASHES = "SIGSEGV SIGBUS SIGABRT SIGILL SIGFPE SIGSYS"

@@ -47,6 +47,30 @@ impl Value {
         }
     }
 
+    /// Moving a value as a whole just after its parts were written stalls the processor, and a walk
+    /// does little else. So this, and `take`, move a number a part at a time.
+    #[inline(always)]
+    pub fn put(&mut self, value: Value) {
+        match (self, value) {
+            (Value::Small(old, from), Value::Small(new, origin)) => (*old, *from) = (new, origin),
+            (slot, Value::Small(new, origin)) => {
+                drop(std::mem::take(slot));
+                *slot = Value::Small(new, origin);
+            }
+            (slot, other) => *slot = other,
+        }
+    }
+
+    /// Leaves the value as it is, unless it `is_spent` and costs something to copy.
+    #[inline(always)]
+    pub fn take(&mut self, is_spent: bool) -> Value {
+        match *self {
+            Value::Small(number, origin) => Value::Small(number, origin),
+            _ if is_spent => std::mem::take(self),
+            _ => self.clone(),
+        }
+    }
+
     #[inline]
     pub fn origin(&self) -> Origin {
         if let Value::Small(_, origin) = self { *origin } else { 0 }

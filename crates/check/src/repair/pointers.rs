@@ -9,6 +9,8 @@ use crate::explain::paths::Field;
 
 /// The most pointers to suspects that are looked at.
 const MAX_POINTERS: usize = 64;
+/// A larger area is not searched. It is mostly address space that was only reserved.
+const MAX_AREA_BYTES: usize = 1 << 33;
 /// The most blocks that are tried for lack of any evidence, and how far off they may lie.
 const MAX_SIBLINGS: usize = 48;
 const NEARBY_BYTES: u64 = 1 << 14;
@@ -33,7 +35,9 @@ pub fn lost_targets(names: Names, links: &[Field], on_the_way: &[u64]) -> Vec<Re
                 continue;
             }
             let leaves = types.leaves(ty, types[ty].size).into_iter().map(|leaf| leaf.scalar);
-            for back in leaves.filter(|leaf| matches!(leaf.repr, Repr::Pointer { .. })) {
+            // Two neighbours do not point at each other through the same member.
+            let backs = leaves.filter(|leaf| matches!(leaf.repr, Repr::Pointer { .. }));
+            for back in backs.filter(|back| (ty, back.bit) != (link.holder, link.scalar.bit)) {
                 let target = at.wrapping_sub(back.bit / 64 * 8);
                 let is_alike = [link.base, value]
                     .iter()
@@ -66,20 +70,21 @@ fn pointers_into(memory: &dyn Memory, objects: &[(u64, u64)]) -> Vec<(u64, u64)>
     let mut objects = objects.to_vec();
     objects.sort_unstable();
     objects.dedup();
+    let (Some(&(low, _)), Some(&(high, _))) = (objects.first(), objects.last()) else {
+        return Vec::new();
+    };
+    let is_near = |word: u64| word.wrapping_sub(low) < (high - low).saturating_add(MAX_NODE_BYTES);
     let is_inside =
         |word: u64| objects.iter().any(|&(start, size)| word.wrapping_sub(start) < size);
-    let areas = if objects.is_empty() { Vec::new() } else { memory.writable() };
-    let words = areas.iter().flat_map(|area| {
-        (area.start..)
-            .step_by(8)
-            .zip(area.bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word)))
-    });
     let mut found = Vec::new();
-    words.for_each(|(at, word)| {
-        if is_inside(word) && found.len() < MAX_POINTERS {
-            found.push((at, word));
+    for area in memory.writable().iter().filter(|area| area.bytes.len() <= MAX_AREA_BYTES) {
+        for (index, word) in area.bytes.as_chunks().0.iter().enumerate() {
+            let word = u64::from_le_bytes(*word);
+            if is_near(word) && is_inside(word) && found.len() < MAX_POINTERS {
+                found.push((area.start + index as u64 * 8, word));
+            }
         }
-    });
+    }
     found
 }
 

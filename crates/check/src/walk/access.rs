@@ -10,7 +10,7 @@ use heapwright_shape::ir::{self, Arith, Expr, Place, Ty};
 use super::operators::{apply, undefined};
 use super::outcome::{Blank, Cause, Claim, Trouble};
 use super::{Step, Stop, Walker, known, not_modelled, stop};
-use crate::code::Operand;
+use crate::code::{Operand, Register};
 use crate::value::{Origin, Value};
 
 /// A place once its base and indexes are evaluated. It may lie anywhere, or nowhere.
@@ -91,7 +91,7 @@ impl<'a> Walker<'a> {
     }
 
     /// The live block that holds all of a site. No index can reach from one block into another.
-    #[inline]
+    #[inline(always)]
     fn resolve(&mut self, site: &Site, blame: fn(Trouble) -> Cause) -> Step<(u64, Block<'a>)> {
         let (memory, fault) = (self.question.memory, |trouble| Stop::Fault(blame(trouble)));
         let absent = |absence, address| match absence {
@@ -207,9 +207,16 @@ impl<'a> Walker<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn read(&mut self, place: &Place, ins: &[Operand], kept: bool) -> Step<Value> {
+    pub(super) fn read(
+        &mut self,
+        place: &Place,
+        ins: &[Operand],
+        kept: bool,
+        out: Register,
+    ) -> Step<()> {
         if !self.get(&ins[0]).is_known() {
-            return Ok(Value::Unknown);
+            self.forget(&[out]);
+            return Ok(());
         }
         let (site, scalar) = (self.site(place, ins)?, known(place.scalar.as_ref())?);
         let address = site.address().filter(|_| site.base != 0).unwrap_or(0);
@@ -224,16 +231,20 @@ impl<'a> Walker<'a> {
         );
         self.last_read = address;
         let origin = self.hop(site.base, ins, kept);
+        let (slot, spare) = (&mut self.registers[out], 64 - scalar.width);
         match scalar.repr {
-            Repr::Pointer { low } => Ok(Value::pointer(bits << low, origin)),
-            _ => scalar
-                .decode(bits)
-                .map_or_else(|| fraction(scalar, bits), |n| Ok(Value::int(n, origin))),
+            Repr::Pointer { low } => slot.put(Value::pointer(bits << low, origin)),
+            Repr::Signed => slot.put(Value::Small((bits << spare) as i64 >> spare, origin)),
+            _ => slot.put(Value::int(
+                scalar.decode(bits).map_or_else(|| fraction(scalar, bits), Ok)?,
+                origin,
+            )),
         }
+        Ok(())
     }
 
     #[cold]
-    fn cannot_read(&mut self, site: &Site) -> Step<Value> {
+    fn cannot_read(&mut self, site: &Site) -> Step<()> {
         self.resolve(site, Cause::CannotRead)?;
         stop(if self.is_partial {
             Stop::Unknown
@@ -328,6 +339,6 @@ impl<'a> Walker<'a> {
 }
 
 #[cold]
-fn fraction(scalar: &Scalar, bits: u64) -> Step<Value> {
+fn fraction(scalar: &Scalar, bits: u64) -> Step<i128> {
     not_modelled(&format!("a float that is not a whole number ({})", scalar.float(bits)))
 }

@@ -54,10 +54,9 @@ impl Repeats {
 impl Walker<'_> {
     #[inline]
     pub(super) fn call(&mut self, pred: PredId, ins: &[Operand], saved: &[Register]) -> Step<()> {
-        self.arguments.clear();
-        for operand in ins {
-            let value = self.take(operand);
-            self.arguments.push(value);
+        self.arguments.resize_with(ins.len(), Value::default);
+        for (argument, operand) in self.arguments.iter_mut().zip(ins) {
+            argument.put(self.registers[operand.register].take(operand.is_last));
         }
         if self.repeats.is_repeat(self.depth + 1, pred, &self.arguments) {
             return self.cycle();
@@ -72,12 +71,12 @@ impl Walker<'_> {
             return Ok(());
         }
         for &register in saved {
-            self.stack.push(std::mem::take(&mut self.registers[register]));
+            self.stack.push(self.registers[register].take(true));
         }
         self.stack.push_number(self.next as u64);
         let routine = &self.code.routines[pred];
         for (&register, value) in routine.params.iter().zip(&mut self.arguments) {
-            std::mem::swap(&mut self.registers[register], value);
+            self.registers[register].put(value.take(true));
         }
         self.depth += 1;
         self.next = routine.body.start;
@@ -136,7 +135,7 @@ impl Walker<'_> {
         self.next = self.stack.pop_number() as usize;
         if let Op::Call { saved, .. } = &code.instrs[self.next - 1].op {
             for &register in saved.iter().rev() {
-                self.registers[register] = self.stack.pop();
+                self.registers[register].put(self.stack.pop());
             }
         }
     }

@@ -63,7 +63,7 @@ impl Footprint {
     /// Owns these bits, of which there is at least one, or gives the first byte that is in the way.
     #[inline]
     pub fn claim(&mut self, bits: Range<u64>) -> Result<(), u64> {
-        if (bits.start | bits.end) % 8 != 0 || !self.partial.is_empty() {
+        if !(bits.start | bits.end).is_multiple_of(8) || !self.partial.is_empty() {
             return self.claim_bits(bits);
         }
         for (index, mask) in masks(bytes(&bits), 64) {

@@ -227,10 +227,9 @@ impl<'a> Walker<'a> {
         &self.registers[operand.register]
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, operand: &Operand) -> Value {
-        let value = &mut self.registers[operand.register];
-        if operand.is_last { std::mem::take(value) } else { value.clone() }
+        self.registers[operand.register].take(operand.is_last)
     }
 
     fn forget(&mut self, registers: &[Register]) {
@@ -241,33 +240,42 @@ impl<'a> Walker<'a> {
     fn execute(&mut self, instr: &'a Instr<'a>) -> Step<()> {
         let Instr { op, ins, outs, .. } = instr;
         let truth = |walker: &Self| walker.get(&ins[0]).number().map(|number| number != 0);
-        let value = match op {
-            Op::Copy => self.take(&ins[0]),
+        match op {
+            Op::Copy => {
+                let value = self.take(&ins[0]);
+                self.registers[outs[0]].put(value);
+            }
             Op::Compare(op) => match (self.get(&ins[0]), self.get(&ins[1])) {
-                (Value::Unknown, _) | (_, Value::Unknown) => Value::Unknown,
-                (a, b) => Value::truth(op.accepts(a.cmp(b))),
+                (Value::Unknown, _) | (_, Value::Unknown) => self.forget(outs),
+                (a, b) => {
+                    let truth = op.accepts(a.cmp(b));
+                    self.registers[outs[0]].put(Value::truth(truth));
+                }
             },
-            Op::Read { place, kept } => self.read(place, ins, *kept)?,
-            Op::Own(place) => return self.own(place, ins),
-            Op::OwnRange(first, length) => return self.own_range(first, *length, ins),
-            Op::Call { pred, saved } => return self.call(*pred, ins, saved),
-            Op::Validate { pred, function } => return self.validate(*pred, *function, ins),
-            Op::Return => return Ok(self.finish(self.next - 1)),
-            Op::Jump(target) => return Ok(self.next = *target),
-            Op::JumpUnless(target) if !known(truth(self))? => return Ok(self.next = *target),
+            Op::Read { place, kept } => self.read(place, ins, *kept, outs[0])?,
+            Op::Own(place) => self.own(place, ins)?,
+            Op::OwnRange(first, length) => self.own_range(first, *length, ins)?,
+            Op::Call { pred, saved } => self.call(*pred, ins, saved)?,
+            Op::Validate { pred, function } => self.validate(*pred, *function, ins)?,
+            Op::Return => self.finish(self.next - 1),
+            Op::Jump(target) => self.next = *target,
+            Op::JumpUnless(target) if !known(truth(self))? => self.next = *target,
             Op::Shortcut { decisive, target } if truth(self) != Some(!decisive) => {
                 self.is_partial |= truth(self).is_none();
-                return Ok(self.next = *target);
+                self.next = *target;
             }
             Op::Check { skip, .. } if truth(self) != Some(true) => {
-                return Ok(self.fail_check(truth(self).is_some(), *skip));
+                self.fail_check(truth(self).is_some(), *skip);
             }
-            Op::JumpUnless(_) | Op::Shortcut { .. } | Op::Check { .. } => return Ok(()),
-            Op::Turn(top) => return self.turn(instr).map(|()| self.next = *top),
-            Op::Unpack => return Ok(self.unpack(instr)),
-            _ => self.operate(instr)?,
-        };
-        self.registers[outs[0]] = value;
+            Op::JumpUnless(_) | Op::Shortcut { .. } | Op::Check { .. } => {}
+            Op::Turn(top) => self.turn(instr).map(|()| self.next = *top)?,
+            Op::Unpack => self.unpack(instr),
+            Op::AddLengths => self.add_lengths(instr)?,
+            _ => {
+                let value = self.operate(instr)?;
+                self.registers[outs[0]].put(value);
+            }
+        }
         Ok(())
     }
 

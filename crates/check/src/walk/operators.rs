@@ -50,6 +50,7 @@ impl<'a> Walker<'a> {
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn operate(&mut self, instr: &'a Instr<'a>) -> Step<Value> {
         let ins = &instr.ins[..];
         if !ins.iter().all(|operand| self.get(operand).is_known()) {
@@ -61,10 +62,6 @@ impl<'a> Walker<'a> {
                 // A pointer with its tag masked off has come the way of the word that held it.
                 let origin = self.get(&ins[0]).origin().max(self.get(&ins[1]).origin());
                 Value::int(apply(op, self.number(&ins[0])?, self.number(&ins[1])?)?, origin)
-            }
-            Op::AddLengths => {
-                let sum = known(self.get(&ins[0]).length())? + known(self.get(&ins[1]).length())?;
-                self.within_limit(sum).map(|()| Value::int(sum, 0))?
             }
             Op::Not => Value::truth(self.number(&ins[0])? == 0),
             Op::ToPointer => {
@@ -184,6 +181,18 @@ impl<'a> Walker<'a> {
                 Value::Unknown
             }
         }
+    }
+
+    #[inline]
+    pub(super) fn add_lengths(&mut self, Instr { ins, outs, .. }: &Instr) -> Step<()> {
+        match self.get(&ins[0]).length().zip(self.get(&ins[1]).length()) {
+            Some((a, b)) => {
+                self.within_limit(a + b)?;
+                self.registers[outs[0]].put(Value::Small((a + b) as i64, 0));
+            }
+            None => self.forget(outs),
+        }
+        Ok(())
     }
 
     pub(super) fn turn(&mut self, Instr { ins, outs, .. }: &Instr) -> Step<()> {

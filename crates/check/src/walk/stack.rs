@@ -14,17 +14,15 @@ pub struct Stack {
 }
 
 impl Stack {
-    #[inline]
+    #[inline(always)]
     pub fn push_number(&mut self, number: u64) {
         let length = 8 - number.leading_zeros() as usize / 8;
-        let mut entry = [0; 9];
-        entry[..8].copy_from_slice(&number.to_le_bytes());
-        entry[length] = length as u8;
-        self.bytes.extend_from_slice(&entry);
+        self.bytes.extend_from_slice(&number.to_le_bytes());
         self.bytes.truncate(self.bytes.len() - 8 + length);
+        self.bytes.push(length as u8);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop_number(&mut self) -> u64 {
         let length = self.bytes.pop().map_or(0, usize::from);
         let start = self.bytes.len() - length;
@@ -33,7 +31,7 @@ impl Stack {
         number
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, value: Value) {
         match value {
             Value::Small(number, 0) => self.push_number(number as u64),
@@ -49,7 +47,7 @@ impl Stack {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self) -> Value {
         let origin = match self.bytes.pop_if(|tag| *tag >= WITH_ORIGIN) {
             Some(BOXED) => return self.boxed.pop().unwrap_or_default(),

@@ -46,6 +46,17 @@ fn memory_that_a_core_leaves_out_is_not_dangling() {
 }
 
 #[test]
+fn a_sanitizers_reserved_terabytes_are_not_copied() {
+    let project = growing();
+    project.run("gcc -g -fsanitize=address growing.c -o growing").exits(0);
+    project.run("heapwright capture -o core --at step --nth 2 -- ./growing").exits(0);
+    project
+        .run("heapwright check growing.shape --heap core")
+        .exits(0)
+        .says("cannot be told from live");
+}
+
+#[test]
 fn a_series_names_its_first_failure_and_a_saved_cut_needs_no_program() {
     let project = growing();
     project

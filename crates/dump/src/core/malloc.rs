@@ -108,7 +108,7 @@ impl Chunks {
         let mut run = Run { range: heap.start..heap.start, starts, freed, around: Vec::new() };
         let word = |address: u64| extract(area.from(address), 0, 64);
         let size_at = |chunk: u64| word(chunk + 8) & !7;
-        let fits = |chunk: u64, size: u64| size % ALIGN == 0 && size <= heap.end - chunk;
+        let fits = |chunk: u64, size: u64| size.is_multiple_of(ALIGN) && size <= heap.end - chunk;
         let mut chunk = heap.start;
         // A heap that is no longer its arena's last ends in two fence posts.
         while chunk + MIN_CHUNK <= heap.end && chunk + HEADER <= area.end() {
@@ -124,7 +124,7 @@ impl Chunks {
             }
             let is_last = next + HEADER > area.end().min(heap.end);
             let next_is_sane = next + MIN_CHUNK > heap.end || size_at(next) >= HEADER;
-            if !is_last && !(next_is_sane && fits(next, size_at(next))) {
+            if !(is_last || (next_is_sane && fits(next, size_at(next)))) {
                 self.damaged.push(next);
                 break;
             }

@@ -46,7 +46,8 @@ fn garbled_cores_and_programs_are_survived() {
         let words = bytes.chunks_exact(8).enumerate().filter(|(_, word)| *word != [0; 8]);
         let used: Vec<usize> = words.map(|(index, _)| index * 8).collect();
         for _ in 0..rounds {
-            let near = |at: usize| if at % 4 == 0 { 400.min(used.len()) } else { used.len() };
+            let near =
+                |at: usize| if at.is_multiple_of(4) { 400.min(used.len()) } else { used.len() };
             let places: Vec<usize> = (1..12).map(|at| used[random(near(at))] + random(8)).collect();
             for &at in &places {
                 file.write_all_at(&[[0, 255, random(256) as u8][random(3)]], at as u64).unwrap();
