@@ -47,7 +47,12 @@ impl Survey {
             .is_some_and(|changes| some(changes.earlier[object as usize]).is_none())
     }
 
-    pub(crate) fn is_changed(&self, object: u32) -> bool {
+    /// Whether an object has a box, and is new or changed.
+    pub(crate) fn is_marked(&self, object: u32) -> bool {
+        self.forest.is_shown[object as usize] && (self.is_new(object) || self.is_changed(object))
+    }
+
+    fn is_changed(&self, object: u32) -> bool {
         self.differs(object, 0..u64::from(self.object(object).size) * 8)
     }
 

@@ -268,7 +268,7 @@ impl<'a> Folding<'a> {
             let group = &mut self.groups[self.group_of[object as usize] as usize];
             group.objects += 1;
             group.changes +=
-                u32::from(self.survey.is_new(object) || self.survey.is_changed(object));
+                u32::from(self.survey.is_marked(object));
         }
         for group in self.faults.iter().filter_map(|f| some(self.group_of[f.object as usize])) {
             self.groups[group as usize].faults += 1;

@@ -18,7 +18,7 @@ use blobs::Blobs;
 
 const FRAME: &str = include_str!("../../page/index.html");
 const STYLE: &str = include_str!("../../page/style.css");
-const MODULES: [&str; 9] = [
+const MODULES: [&str; 10] = [
     include_str!("../../page/dom.js"),
     include_str!("../../page/store.js"),
     include_str!("../../page/scene.js"),
@@ -27,6 +27,7 @@ const MODULES: [&str; 9] = [
     include_str!("../../page/camera.js"),
     include_str!("../../page/inspect.js"),
     include_str!("../../page/search.js"),
+    include_str!("../../page/explorer.js"),
     include_str!("../../page/main.js"),
 ];
 
@@ -54,6 +55,7 @@ impl Page {
     pub fn add(&mut self, chosen: &Folding, budget: &Budget) -> Result<(), Halt> {
         let survey = chosen.survey;
         let mut boxes = Boxes::new(survey);
+        let marked = (0..survey.cut.addresses.len() as u32).filter(|&o| survey.is_marked(o));
         let mut heap = json!({
             "name": survey.name,
             "count": survey.objects(),
@@ -62,6 +64,7 @@ impl Page {
             "roots": survey.pins().collect::<Vec<_>>(),
             "objects": objects::write(survey, &mut boxes, &mut self.blobs, budget)?,
             "identity": self.identify(survey),
+            "marked": self.blobs.column(marked),
             "paths": paths::write(survey, &mut self.blobs),
             "links": self.links(survey, &boxes),
             "foldings": {},
