@@ -1,5 +1,5 @@
 // An index from words to the pages that use them: a hash table of lists of trees.
-// It takes the number of words and of pages for each, and calls `ready` after each of two edits.
+// It takes the number of words and of pages for each. Between `ready` and `finish`, it goes wrong.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -40,7 +40,8 @@ static void add(long serial, int count) {
     *bucket = word;
 }
 
-void ready(int edits) { (void)edits; }
+void ready(void) {}
+void finish(void) {}
 
 int main(int argc, char **argv) {
     long count = argc > 1 ? strtol(argv[1], NULL, 10) : 15;
@@ -50,10 +51,9 @@ int main(int argc, char **argv) {
     for (long serial = 0; serial < count; serial++) {
         add(serial, each);
     }
-    ready(0);
+    ready();
     add(count, each);
-    ready(1);
     words.buckets[1]->pages->left->right = words.buckets[1]->pages;
-    ready(2);
+    finish();
     return 0;
 }

@@ -267,8 +267,7 @@ impl<'a> Folding<'a> {
         for &object in &self.survey.forest.order {
             let group = &mut self.groups[self.group_of[object as usize] as usize];
             group.objects += 1;
-            group.changes +=
-                u32::from(self.survey.is_marked(object));
+            group.changes += u32::from(self.survey.is_marked(object));
         }
         for group in self.faults.iter().filter_map(|f| some(self.group_of[f.object as usize])) {
             self.groups[group as usize].faults += 1;

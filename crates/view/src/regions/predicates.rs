@@ -1,6 +1,6 @@
 //! Tries each predicate wherever a structure of its type could begin.
 
-use heapwright_check::{Code, NoInterpreter, Question, Walker, findings};
+use heapwright_check::{Code, Question, Walker, findings};
 use heapwright_dump::{Argument, Dump};
 use heapwright_heap::{Halt, Root};
 use heapwright_recognise::Role;
@@ -31,8 +31,7 @@ pub fn find(
     for &pred in &preds {
         let code = Code::compile(spec, pred, false);
         let (memory, budget) = (dump.memory(), shapes.budget);
-        let question =
-            Question { spec, pred, memory, args: &[], symbols, pure: &NoInterpreter, budget };
+        let question = Question { spec, pred, memory, args: &[], symbols, code: None, budget };
         let mut finder = Finder { question, code: &code, survey, claimed: FxHashSet::default() };
         trials.extend(finder.run(shapes.arguments)?);
     }
