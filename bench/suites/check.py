@@ -59,7 +59,7 @@ def figures(bench: Bench) -> Iterator[Figure]:
             ten.peak_bytes / (many * NODE_BYTES),
             "times",
             f"{ten.peak_bytes >> 20} MiB, with the mapped core",
-            at_most=2 if mode == "sound" else None,
+            at_most=2,
         )
 
     python = drgn_python(bench)
