@@ -119,6 +119,11 @@ impl Summary<'_, '_> {
         }
         if self.mutation.kinds.by_spec.is_some() {
             self.report.extra.insert("unbroken".into(), unbroken.into());
+            let spec = &self.subject.spec;
+            if spec.runs_validator(&spec.preds[self.mutation.predicate.pred].body.stmts) {
+                let note = "a predicate that is code has no checks to break one by one; --by instance covers it";
+                self.report.notes.push(note.into());
+            }
         }
     }
 

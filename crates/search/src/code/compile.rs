@@ -7,7 +7,7 @@ use heapwright_shape::{Span, Spec};
 use super::check::bound_params;
 use super::{CONSTANT, Code, Field, Function, Instr, Owner, Reg, Site, flow};
 use crate::generator::{Breach, Subject};
-use crate::lazy::SizeField;
+use crate::lazy::Sizing;
 use crate::walk::Value;
 
 pub fn compile(spec: &Spec, subject: Subject, roots: &[Root], breaches: &[Breach]) -> Code {
@@ -111,12 +111,12 @@ impl Compiler<'_> {
             return;
         };
         self.site = Site { span: *span, check: None };
-        let size = rest.first().map(|size| SizeField::of(size, body.params));
+        let sizing = Sizing::of(rest.first(), body.params);
         let field =
             |root: &Root| Some(Field::new(self.spec.schema.types.scalar(root.ty, 0, None)?, None));
         let args = (0..).zip(body.roots.iter().flatten().filter_map(field)).collect();
-        let portion = self.value(|to| Instr::Portion { to, declared: size.is_some() });
-        self.emit(Instr::Validate { function: *function, args, portion, size });
+        let portion = self.value(|to| Instr::Portion { to, sizing });
+        self.emit(Instr::Validate { function: *function, args, portion, sizing });
     }
 
     fn root(&mut self, subject: Subject, roots: &[Root]) {

@@ -4,7 +4,7 @@ use heapwright_heap::{Repr, Scalar, TypeId};
 use heapwright_shape::ir::{Arith, Builtin, Compare, PredId, PureId};
 
 use super::Reg;
-use crate::lazy::SizeField;
+use crate::lazy::Sizing;
 
 /// What kind of scalar a cell or a parameter holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -276,14 +276,14 @@ pub enum Instr {
     /// How much of the size goes to the `Validate` that follows.
     Portion {
         to: Reg,
-        declared: bool,
+        sizing: Sizing,
     },
-    /// Takes each heap that a validator accepts. `size` is `None` unless its predicate declares one.
+    /// Takes each heap that a validator accepts.
     Validate {
         function: PureId,
         args: Box<[(Reg, Field)]>,
         portion: Reg,
-        size: Option<Option<SizeField>>,
+        sizing: Sizing,
     },
     /// Settles the pointers that are left, and gives an instance.
     Finish,

@@ -7,7 +7,7 @@ use heapwright_shape::Span;
 use heapwright_shape::ir::{Body, PureId, Stmt, StmtKind};
 
 use super::count::count;
-use super::{Extent, Progress, Quest, SizeField, Validation};
+use super::{Extent, Progress, Quest, Sizing, Validation};
 use crate::error::Error;
 use crate::walk::Env;
 
@@ -16,7 +16,7 @@ pub struct Bare {
     function: PureId,
     span: Span,
     args: Vec<TypeId>,
-    field: Option<SizeField>,
+    sizing: Sizing,
 }
 
 impl Bare {
@@ -25,12 +25,10 @@ impl Bare {
         else {
             return None;
         };
-        let field = match rest.first() {
-            Some(size) => Some(SizeField::of(size, body.params)?),
-            None => None,
-        };
+        let sizing = Sizing::of(rest.first(), body.params);
         let args = body.roots.iter().flatten().map(|root| root.ty).collect();
-        Some(Bare { function: *function, span: *span, args, field })
+        let bare = Bare { function: *function, span: *span, args, sizing };
+        (!matches!(sizing, Sizing::Computed)).then_some(bare)
     }
 
     pub fn count(&self, env: &Env, jobs: usize) -> Result<u64, Error> {
@@ -61,7 +59,6 @@ impl Bare {
     }
 
     fn quest<'a>(&self, env: &'a Env) -> Quest<'a> {
-        let (size, field) = (env.bounds.size, self.field);
         Quest {
             spec: env.spec,
             domains: env.domains(),
@@ -70,7 +67,7 @@ impl Bare {
             function: self.function,
             span: self.span,
             args: self.args.iter().map(|&ty| (ty, None)).collect(),
-            extent: field.map_or(Extent::Nodes(size), |_| Extent::Declared { size, field }),
+            extent: Extent { sizing: self.sizing, size: env.bounds.size },
             shuffle: None,
         }
     }

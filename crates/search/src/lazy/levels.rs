@@ -3,7 +3,7 @@
 
 use super::search::Search;
 use super::sketch::Sketch;
-use super::{Extent, Quest, Remarks};
+use super::{Extent, Quest, Remarks, Sizing};
 use crate::error::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,13 +23,15 @@ pub struct Levels {
 
 impl Levels {
     pub fn new(extent: Extent) -> Levels {
-        let nodes = if let Extent::Nodes(nodes) = extent { nodes } else { 0 };
+        let nodes = if let Sizing::Nodes = extent.sizing { extent.size } else { 0 };
         Levels { extent, nodes, any_found: false, remarks: Remarks::default() }
     }
 
     /// Takes the outcome of a level, and is true if there is another.
     pub fn step(&mut self, found: bool, wanted_more: bool) -> bool {
-        let Extent::Declared { size, .. } = self.extent else { return false };
+        let Extent { sizing: Sizing::Field { .. } | Sizing::Computed, size } = self.extent else {
+            return false;
+        };
         self.any_found |= found;
         let is_spent = self.nodes > size && self.any_found && !found || self.nodes >= 2 * size + 4;
         if wanted_more && is_spent {

@@ -16,7 +16,7 @@ mod sketch;
 mod widen;
 
 use heapwright_heap::{Budget, Scalar, TypeId};
-use heapwright_shape::ir::{ExprKind, PureId, Stmt, StmtKind};
+use heapwright_shape::ir::{ExprKind, Place, PureId, Stmt, StmtKind};
 use heapwright_shape::{Span, Spec};
 
 pub use bare::Bare;
@@ -44,31 +44,34 @@ pub struct Quest<'a> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Extent {
-    /// Exactly this many objects of recursive types.
-    Nodes(u32),
-    /// The size is declared, so the number of objects is not known. A field may have to equal it.
-    Declared { size: u32, field: Option<SizeField> },
+pub struct Extent {
+    pub sizing: Sizing,
+    pub size: u32,
 }
 
-/// A field of the object that an argument points to.
+/// What the size of a predicate that is code measures.
 #[derive(Clone, Copy, Debug)]
-pub struct SizeField {
-    pub arg: usize,
-    pub scalar: Scalar,
+pub enum Sizing {
+    /// Its objects of recursive types.
+    Nodes,
+    /// A field of the object that an argument points to, which can be set before the code runs.
+    Field { arg: usize, scalar: Scalar },
+    /// Any other expression, which only the walk around the validator can evaluate.
+    Computed,
 }
 
-impl SizeField {
-    /// The field that this statement declares to be the size, in a body with `params` parameters.
-    pub fn of(stmt: &Stmt, params: usize) -> Option<SizeField> {
-        let StmtKind::Size(size) = &stmt.kind else { return None };
-        let ExprKind::Read(place) = &size.kind else { return None };
-        match place.base.kind {
-            ExprKind::Local(arg) if arg < params && place.operands().len() == 1 => {
-                Some(SizeField { arg, scalar: place.scalar? })
-            }
-            _ => None,
+impl Sizing {
+    /// `size` is the statement after the validator, in a body with `params` parameters.
+    pub fn of(size: Option<&Stmt>, params: usize) -> Sizing {
+        let Some(Stmt { kind: StmtKind::Size(size), .. }) = size else { return Sizing::Nodes };
+        if let ExprKind::Read(place @ Place { scalar: Some(scalar), .. }) = &size.kind
+            && let ExprKind::Local(arg) = place.base.kind
+            && arg < params
+            && place.operands().len() == 1
+        {
+            return Sizing::Field { arg, scalar: *scalar };
         }
+        Sizing::Computed
     }
 }
 

@@ -11,7 +11,7 @@ use super::choice::{Choice, Tally};
 use super::levels::Progress;
 use super::plan::{PlanId, Plans};
 use super::sketch::{Holder, Outline, Sketch, Target};
-use super::{Extent, Quest, Remarks};
+use super::{Quest, Remarks, Sizing};
 use crate::error::Error;
 use crate::walk::string;
 
@@ -81,9 +81,9 @@ impl<'a> Search<'a> {
         let symbols = machine.symbols(&spec.schema);
         let symbols = symbols.map_err(|stop| not_modelled(machine.explain(&stop)))?;
         let mut plans = Plans::new(spec, domains, &quest.args);
-        let size_field = match quest.extent {
-            Extent::Declared { size, field: Some(field) } => {
-                Some((plans.settled(field.scalar, size.into()), field.arg))
+        let size_field = match quest.extent.sizing {
+            Sizing::Field { arg, scalar } => {
+                Some((plans.settled(scalar, quest.extent.size.into()), arg))
             }
             _ => None,
         };

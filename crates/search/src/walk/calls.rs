@@ -37,7 +37,7 @@ impl Machine<'_> {
     }
 
     /// What can still be added after the instruction `ahead` places on from this one.
-    fn later(&self, ahead: u32) -> Growth {
+    pub(super) fn later(&self, ahead: u32) -> Growth {
         let at = &self.store.at;
         self.env.code.later[(at.pc + ahead) as usize] | self.store.frames[at.frame as usize].later
     }

@@ -8,7 +8,7 @@ use heapwright_shape::ir::PureId;
 use super::{Cell, Machine, Shape, Step, Stop, Value, require};
 use crate::code::{Field, Owner, Reg};
 use crate::generator::MAX_SIZE;
-use crate::lazy::{Inspect, SizeField};
+use crate::lazy::{Inspect, Sizing};
 
 pub struct Given<'a> {
     pub heap: &'a Heap,
@@ -139,7 +139,7 @@ impl<'a> Machine<'a> {
         &mut self,
         function: PureId,
         args: &[(Reg, Field)],
-        size: Option<SizeField>,
+        sizing: Sizing,
     ) -> Step {
         let numbers = args.iter().map(|&(arg, _)| self.given_argument(self.get(arg)));
         let numbers = numbers.collect::<Step<Vec<i128>>>()?;
@@ -154,8 +154,12 @@ impl<'a> Machine<'a> {
                 self.claim(object, self.store.object(object).shape.bits(), false, owner)?;
             }
         }
-        let size =
-            size.and_then(|size| Some((heap.locate(numbers[size.arg] as u64)?.0, size.scalar.bit)));
+        let size = match sizing {
+            Sizing::Field { arg, scalar } => {
+                heap.locate(numbers[arg] as u64).map(|(object, _)| (object, scalar.bit))
+            }
+            _ => None,
+        };
         for read in inspection.reads {
             let value = self.cell(read.object as u32, read.bit as i64, read.field)?;
             let Value::Var(var, _) = self.store.resolve(value) else { continue };

@@ -1,44 +1,37 @@
 //! Predicates that are code, within a walk: each heap that the validator accepts is one
 //! alternative, and is matched against what the walk has already chosen.
 
-use heapwright_heap::Types;
+use heapwright_heap::{TypeId, Types};
 use heapwright_shape::ir::PureId;
 
 use super::{Abort, ChoicePoint, Machine, Step, Stop, Value, require};
 use crate::code::{Field, Instr, Owner, Reg};
-use crate::lazy::{Extent, Holder, Progress, Quest, SizeField, Sketch, Target, Validation};
+use crate::lazy::{Extent, Holder, Progress, Quest, Sizing, Sketch, Target, Validation};
 
 /// What a pause of the validator's search costs, in steps of a walk.
 const STEPS_PER_PAUSE: usize = 1 << 13;
 
 impl<'a> Machine<'a> {
     /// How much of the size that is left goes to the validator that runs next.
-    pub(super) fn portion(&mut self, declared: bool) -> Step<Value> {
-        if !declared {
-            let left = u64::from(self.node_limit - self.store.at.nodes);
-            let takes_all = !self.env.code.explicit_size && !self.grows_after(1).nodes;
-            return Ok(Value::Int(if takes_all { left } else { self.choose(left + 1)? }.into()));
-        }
-        let (left, pc) = (self.env.bounds.size - self.store.at.size, self.store.at.pc as usize);
-        let own_size = self.env.code.instrs[pc..].iter().position(|i| matches!(i, Instr::Size(_)));
-        let takes_all = !self.grows_after(own_size.unwrap_or(0) as u32).size;
-        Ok(Value::Int(
-            if takes_all { left.into() } else { self.choose(u64::from(left) + 1)? }.into(),
-        ))
+    pub(super) fn portion(&mut self, sizing: Sizing) -> Step<Value> {
+        let (code, at) = (self.env.code, self.store.at);
+        let (left, takes_all) = if let Sizing::Nodes = sizing {
+            (self.node_limit - at.nodes, !code.explicit_size && !self.later(1).nodes)
+        } else {
+            let mut ahead = code.instrs[at.pc as usize..].iter();
+            let own_size = ahead.position(|instr| matches!(instr, Instr::Size(_))).unwrap_or(0);
+            (self.env.bounds.size - at.size, !self.later(own_size as u32).size)
+        };
+        let portion = if takes_all { left.into() } else { self.choose(u64::from(left) + 1)? };
+        Ok(Value::Int(portion.into()))
     }
 
-    fn grows_after(&self, ahead: u32) -> crate::code::Growth {
-        let at = &self.store.at;
-        self.env.code.later[(at.pc + ahead) as usize] | self.store.frames[at.frame as usize].later
-    }
-
-    /// `size` is `None` where the nodes are the size.
     pub(super) fn validate(
         &mut self,
         function: PureId,
         args: &[(Reg, Field)],
         portion: Reg,
-        size: Option<Option<SizeField>>,
+        sizing: Sizing,
     ) -> Step {
         let mut settled = Vec::new();
         for &(arg, field) in args {
@@ -47,9 +40,7 @@ impl<'a> Machine<'a> {
         }
         let index = self.store.at.validations as usize;
         if self.decision.take().is_none() {
-            let portion = self.int(self.get(portion))? as u32;
-            let extent = size
-                .map_or(Extent::Nodes(portion), |field| Extent::Declared { size: portion, field });
+            let extent = Extent { sizing, size: self.int(self.get(portion))? as u32 };
             self.begin_validation(function, settled, extent)?;
         }
         self.validations.truncate(index + 1);
@@ -65,7 +56,7 @@ impl<'a> Machine<'a> {
     fn begin_validation(
         &mut self,
         function: PureId,
-        args: Vec<(heapwright_heap::TypeId, Option<i128>)>,
+        args: Vec<(TypeId, Option<i128>)>,
         extent: Extent,
     ) -> Step {
         let (env, span) = (self.env, self.site().span);

@@ -167,12 +167,12 @@ impl Machine<'_> {
             Instr::TargetSize { to } => (to, Value::Int(self.env.bounds.size.into())),
             Instr::Pure { to, function, ref args } => (to, self.pure(function, args)?),
             Instr::Portion { .. } if self.given.is_some() => return Ok(()),
-            Instr::Validate { function, ref args, size, .. } if self.given.is_some() => {
-                return self.validate_given(function, args, size.flatten());
+            Instr::Validate { function, ref args, sizing, .. } if self.given.is_some() => {
+                return self.validate_given(function, args, sizing);
             }
-            Instr::Portion { to, declared } => (to, self.portion(declared)?),
-            Instr::Validate { function, ref args, portion, size } => {
-                return self.validate(function, args, portion, size);
+            Instr::Portion { to, sizing } => (to, self.portion(sizing)?),
+            Instr::Validate { function, ref args, portion, sizing } => {
+                return self.validate(function, args, portion, sizing);
             }
             Instr::Fresh { to, field } => (to, self.fresh(field)),
             _ => return Ok(()),

@@ -88,3 +88,9 @@ bool counted_ok(struct counted *c) {
     for (struct chain *at = c->sentinel; at && n <= c->count; at = at->next) n++;
     return n == c->count;
 }
+
+struct ended { struct ended *next; } end;
+bool ended_ok(struct ended *n) {
+    for (int steps = 0; n && n != &end && steps < 9; steps++) n = n->next;
+    return n == &end;
+}
