@@ -119,7 +119,9 @@ HW_PLAIN void hw_free(void *start) {
     struct hw_kept *kept = start && !block ? hw_kept_at(start) : NULL;
     if (block && !block->freed) {
         block->freed = 1;
-        hw_tracker.live_bytes -= block->size;
+        // An input that was restored for this case, rather than allocated, was never added.
+        hw_tracker.live_bytes -=
+            block->size < hw_tracker.live_bytes ? block->size : hw_tracker.live_bytes;
         hw_fill(block->start, HW_JUNK, block->size < HW_MAX_JUNK ? block->size : HW_MAX_JUNK);
         // Without a sanitizer's quarantine, the address could come back as another block.
         if (hw_asan_free)
