@@ -31,6 +31,9 @@ pub fn write(report: &Report) -> String {
             cases.push((&doubt.subject, TestCase::new(name, status(&[], &[doubt]))));
         }
     }
+    if cases.is_empty() {
+        cases.push(("heapwright", whole_command(report)));
+    }
     let mut suites: Vec<TestSuite> = Vec::new();
     for (subject, mut case) in cases {
         let index =
@@ -46,6 +49,17 @@ pub fn write(report: &Report) -> String {
     let text = out.to_string().unwrap_or_default();
     // XML has no way to write these two.
     format!("{}\n", text.trim_end().replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
+}
+
+/// The one test of a command that runs no op, since CI servers reject a report without any.
+fn whole_command(report: &Report) -> TestCase {
+    let mut case = TestCase::new(report.command, TestCaseStatus::success());
+    let warnings = report.warnings.iter().map(|warning| match &warning.place {
+        Some(place) => format!("warning: {place}: {}\n", warning.message),
+        None => format!("warning: {}\n", warning.message),
+    });
+    case.set_system_out(warnings.collect::<String>());
+    case
 }
 
 /// A doubt is an error rather than a skip, so that CI does not pass on it.

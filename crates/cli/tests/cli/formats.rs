@@ -74,6 +74,18 @@ fn junit_has_a_test_for_each_op() {
 }
 
 #[test]
+fn junit_has_a_test_for_lint() {
+    let project = Project::empty();
+    project.write("a.c", "void f(int x) {}");
+    project.write("a.shape", "source \"a.c\";\nop o(idle: int) { call f(1); }");
+    let text = project.run("heapwright lint a.shape --format junit").exits(0).stdout;
+    let document = roxmltree::Document::parse(&text).unwrap();
+    assert_eq!(document.root_element().attribute("tests"), Some("1"));
+    let output = document.descendants().find(|node| node.has_tag_name("system-out")).unwrap();
+    assert!(output.text().unwrap().contains("warning: a.shape:2: "), "{text}");
+}
+
+#[test]
 fn sarif_points_at_the_code_or_else_the_contract() {
     let log: Value = serde_json::from_str(&report("sarif").1).unwrap();
     assert_eq!(log["version"], "2.1.0");
