@@ -1,6 +1,6 @@
 //! Values and objects as reports write them.
 
-use heapwright_heap::{Heap, INF, JUNK, Kind, Scalar, Schema, TypeId, Types};
+use heapwright_heap::{Heap, INF, JUNK, Kind, Leaf, Scalar, Schema, TypeId, Types};
 use heapwright_shape::ir::Ty;
 
 use crate::list::List;
@@ -56,7 +56,8 @@ pub fn list_objects(schema: &Schema, heap: &Heap, most: usize) -> Vec<String> {
         if let Some(text) = text(schema, heap, index) {
             return Some(format!("{} {text:?}", object_name(schema, heap, index)));
         }
-        let leaves = schema.types.leaves(object.ty, object.size.into());
+        let mut leaves = schema.types.leaves(object.ty, object.size.into());
+        drop_dead_members(&schema.types, heap, index, &mut leaves);
         let set = leaves.iter().filter(|leaf| is_set(index, leaf.scalar.bit));
         let mut fields: Vec<String> = set
             .map(|leaf| match leaf.path.as_str() {
@@ -76,6 +77,41 @@ pub fn list_objects(schema: &Schema, heap: &Heap, most: usize) -> Vec<String> {
     let more = heap.objects.len().saturating_sub(schema.symbols.len() + most);
     lines.extend((more > 0).then(|| format!("… {more} more objects")));
     lines
+}
+
+/// Where a pointer and a number of a union share bits, those bits tell which is meant: an address
+/// rules the number out, and anything else but null or junk rules the pointer out.
+fn drop_dead_members(types: &Types, heap: &Heap, object: usize, leaves: &mut Vec<Leaf>) {
+    let bits = |leaf: &Leaf| leaf.scalar.bit..leaf.scalar.bit + u64::from(leaf.scalar.width);
+    let (pointers, numbers): (Vec<&Leaf>, Vec<&Leaf>) =
+        leaves.iter().partition(|leaf| types.pointee(leaf.scalar.ty).is_some());
+    let mut dead = Vec::new();
+    for pointer in pointers.into_iter().filter(|leaf| leaf.scalar.width == 64) {
+        let word = heap.bits(object, pointer.scalar.bit, 64);
+        if word == 0 || word == JUNK {
+            continue;
+        }
+        let overlaps = |leaf: &&&Leaf| {
+            bits(leaf).start < bits(pointer).end && bits(pointer).start < bits(leaf).end
+        };
+        for number in numbers.iter().filter(overlaps) {
+            dead.push(match heap.locate(word) {
+                Some(_) => alternative(&number.path, &pointer.path),
+                None => alternative(&pointer.path, &number.path),
+            });
+        }
+    }
+    leaves.retain(|leaf| !dead.iter().any(|member| is_within(&leaf.path, member)));
+}
+
+/// The member of a union that holds `path` and not `rival`: `u.pair` for `u.pair.left` and `u.key`.
+fn alternative(path: &str, rival: &str) -> String {
+    let mut members = path.match_indices(['.', '[']).map(|(end, _)| &path[..end]);
+    members.find(|member| !member.is_empty() && !is_within(rival, member)).unwrap_or(path).into()
+}
+
+fn is_within(path: &str, member: &str) -> bool {
+    path.strip_prefix(member).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }
 
 /// What an allocated object holds, if it is exactly one short, printable C string.
