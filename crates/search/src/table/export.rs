@@ -4,7 +4,8 @@ use heapwright_shape::ir::PredId;
 
 use super::demand::{Demands, Origin, Show};
 use super::fragment::{Export, Fragment, Outline, Term, number};
-use crate::walk::{Abort, Cell, Machine, Source, Step, Value, Var};
+use crate::code::Field;
+use crate::walk::{Abort, Cell, Machine, Source, Step, Value, Var, overlap};
 
 impl Machine<'_> {
     /// What a call of `pred` sees. Its bounds, if `ordered`, are left as keys.
@@ -115,23 +116,31 @@ impl Machine<'_> {
                     && state.owns(&(bit..bit + i64::from(field.width)))
                     && !export.cells.contains(&(object, bit))
                 {
-                    let known = state
-                        .cells
-                        .iter()
-                        .find(|cell| cell.bit == bit && cell.field.width == field.width);
-                    let field = known.map_or(field, |cell| cell.field);
-                    let cell = Cell {
-                        bit,
-                        field,
-                        value: self.cell(object, bit, field)?,
-                        inherited: false,
-                    };
-                    self.export_cell(number as u32, cell, fragment, export)?;
+                    for cell in self.cells_to_show(object, bit, field)? {
+                        let is_callers = returned && cell.inherited;
+                        if !is_callers && !export.cells.contains(&(object, cell.bit)) {
+                            let cell = Cell { inherited: false, ..cell };
+                            self.export_cell(number as u32, cell, fragment, export)?;
+                        }
+                    }
                 }
             }
             number += 1;
         }
         Ok(())
+    }
+
+    /// The demanded cell. If its bits were read in another way, such as through views, those cells.
+    fn cells_to_show(&mut self, object: u32, bit: i64, field: Field) -> Step<Vec<Cell>> {
+        let (bits, cells) = (bit..bit + i64::from(field.width), &self.store.object(object).cells);
+        let known: Vec<Cell> =
+            cells.iter().filter(|cell| overlap(&cell.bits(), &bits)).copied().collect();
+        let field = match known[..] {
+            [] => field,
+            [cell] if cell.bits() == bits => cell.field,
+            _ => return Ok(known),
+        };
+        Ok(vec![Cell { bit, field, value: self.cell(object, bit, field)?, inherited: false }])
     }
 
     fn export_cell(

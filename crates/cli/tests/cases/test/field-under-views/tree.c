@@ -1,0 +1,3 @@
+struct node { unsigned long up; struct node *left, *right; };
+
+void look(struct node *n) {}
