@@ -23,7 +23,7 @@ pub struct Outline {
     pub program: CProgram,
     pub records: Vec<Record>,
     pub functions: Vec<Function>,
-    /// The variables that are structs, with their types.
+    /// The variables that are structs or point to one, with their types.
     pub globals: Vec<(String, TypeId)>,
     /// Enum constants, and macros that stand for a number.
     pub constants: Vec<String>,
@@ -82,8 +82,10 @@ impl Outline {
         let records = records(&mut program, &skim.types);
         let functions = skim.functions.into_iter().filter_map(|f| typed(&program, f)).collect();
         let global = |name: String| match program.entity(&name) {
-            Ok(Some(Entity::Global { ty, .. })) if !program.types().fields(ty).is_empty() => {
-                Some((name, ty))
+            Ok(Some(Entity::Global { ty, .. })) => {
+                let types = program.types();
+                let record = types.pointee(ty).unwrap_or(ty);
+                (!types.fields(record).is_empty()).then_some((name, ty))
             }
             _ => None,
         };

@@ -181,7 +181,8 @@ fn anchor(code: &Code, header: TypeId, member: &Member, links: &Links) -> Option
 
 /// How likely a member is to be the main way in.
 fn merit(member: &Member, links: &Links, many: bool) -> (bool, bool, bool, usize) {
-    let aside = says(&member.path, &format!("{LAST} {NIL} free spare pool cache cur"));
+    let extras = "free spare pool cache cur leftmost rightmost";
+    let aside = says(&member.path, &format!("{LAST} {NIL} {extras}"));
     // Macros that declare a head and its links give their members a common prefix.
     let shared = member.name().bytes().zip(links.leading().bytes()).take_while(|(a, b)| a == b);
     (!aside, many, member.says(FIRST), shared.count())

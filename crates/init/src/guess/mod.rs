@@ -165,7 +165,7 @@ fn candidate<'a>(code: &Code<'a>, record: &Record, all_links: &[Links]) -> Struc
     let doubt = match &body {
         Body::Linked(linked) => linked.links.doubt.clone(),
         Body::Array(array) => array.doubt.clone(),
-        Body::Plain => untyped_link(code, &rest),
+        Body::Plain => untyped_link(code, &rest).or_else(|| hidden_link(code, ty)),
     };
     let (mut callbacks, mut undescribed) = (Vec::new(), Vec::new());
     for member in rest.into_iter().filter(|member| code.types.pointee(member.ty).is_some()) {
@@ -192,4 +192,10 @@ fn untyped_link(code: &Code, members: &[Member]) -> Option<String> {
     let link =
         all.find(|m| code.points_to(m.ty, Types::VOID) && m.says("root head next left child"))?;
     Some(format!("`{}` is a `void *`, so say with `as *T` what it leads to", link.path))
+}
+
+/// Links that are not members in their own right, such as those in a union, are not recognised.
+fn hidden_link(code: &Code, ty: TypeId) -> Option<String> {
+    let reason = "it leads to more of its own kind, by links that are not described";
+    code.types.is_recursive(ty).then(|| reason.into())
 }

@@ -57,7 +57,11 @@ impl Writer<'_> {
             let gives_node = self.structure.is_node(code, self.function.result);
             !gives_node && !says(&self.function.name, "pop dequeue first last front back head tail")
         };
-        all.sort_by_key(|&i| (!code.is_slot(params[i].ty, ty), !named(&params[i], HEAD)));
+        // In `move(list, head)`, the first is an element.
+        all.sort_by_key(|&i| {
+            let param = &params[i];
+            (!code.is_slot(param.ty, ty), !named(param, "head"), !named(param, HEAD))
+        });
         all.truncate(usize::from(!is_element && (!beside || self.structure.is_bare())));
         all
     }

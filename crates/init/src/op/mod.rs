@@ -4,14 +4,14 @@ mod inputs;
 mod outcome;
 mod suggestions;
 
-use heapwright_c::Function;
+use heapwright_c::{Function, Param};
 use heapwright_heap::Types;
 
 use crate::code::Code;
 use crate::document::block;
 use crate::evidence::Evidence;
 use crate::guess::{Body, Form, Payload, Structure};
-use crate::names::{Names, is_plain, says};
+use crate::names::{Names, among, is_plain, says, words};
 use crate::predicate::Predicate;
 use crate::role::Role;
 
@@ -197,6 +197,16 @@ impl Writer<'_> {
                 "it looks like one step of a change, so it need not keep the structure valid",
             );
         }
+        let has_word = |list| words(&function.name).iter().any(|word| among(word, list));
+        let moves_many = has_word("splice bulk cut fake")
+            || has_word("range") && !self.role.only_reads()
+            || has_word("move replace") && self.takes_two_structures();
+        if moves_many && self.structure.linked().is_some() {
+            self.refuse("say which nodes it is given, and which structure holds them afterwards");
+        }
+        if let Some(global) = self.undescribed_global() {
+            self.refuse(format!("it uses the global `{global}`, which is not described yet"));
+        }
         if function.variadic {
             self.refuse("it needs its further arguments");
         }
@@ -214,6 +224,25 @@ impl Writer<'_> {
                 self.refuse(format!("it uses `{path}`, which is not described yet"));
             }
         }
+    }
+
+    fn takes_two_structures(&self) -> bool {
+        let is_whole = |param: &&Param| self.code.points_to(param.ty, self.structure.ty);
+        let is_header = self.structure.linked().is_some_and(|l| l.links.ty != self.structure.ty);
+        (is_header || self.role == Role::Create)
+            && self.function.params.iter().filter(is_whole).count() > 1
+    }
+
+    /// A global through which the function reaches nodes that no predicate owns.
+    fn undescribed_global(&self) -> Option<&str> {
+        let is_param = |name: &str| {
+            self.function.params.iter().any(|param| param.name.as_deref() == Some(name))
+        };
+        let mut globals = self.code.outline.globals.iter();
+        let used = globals.find(|(name, ty)| {
+            self.structure.is_node(self.code, *ty) && self.reach.has(name) && !is_param(name)
+        });
+        used.map(|(name, _)| name.as_str())
     }
 
     /// Runs the structure's predicate.
