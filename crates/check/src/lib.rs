@@ -21,5 +21,6 @@ mod walk;
 pub use code::Code;
 pub use findings::findings;
 pub use inspection::{Error, Inspection};
+pub use placing::place;
 pub use walk::Walker;
-pub use walk::outcome::{Outcome, Question};
+pub use walk::outcome::{Outcome, Question, RealCode};

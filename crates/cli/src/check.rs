@@ -1,6 +1,6 @@
 //! `heapwright check`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use heapwright_check::{Error, Inspection};
 use heapwright_machine::ir::Module;
@@ -45,7 +45,7 @@ fn check(args: &Args, name: &str, session: &Session) -> Result<Report, Failure> 
     let (mut heaps, spec) =
         args.heaps.open(Some(&args.subject), &args.building, &session.budget)?;
     let spec = spec.ok_or_else(|| Failure::Internal("the shape file was not read".into()))?;
-    let (code, why_not) = match real_code(args, &spec, session) {
+    let (code, why_not) = match real_code(&args.subject, &args.building, &spec, session) {
         Ok(code) => (code, None),
         Err(Failure::BadInput(why)) => (None, Some(why)),
         Err(other) => return Err(other),
@@ -75,15 +75,16 @@ fn check(args: &Args, name: &str, session: &Session) -> Result<Report, Failure> 
 }
 
 /// The code of the functions that the shape file calls, if any, and the unit of each.
-fn real_code(
-    args: &Args,
+pub fn real_code(
+    shape: &Path,
+    building: &Building,
     spec: &Spec,
     session: &Session,
 ) -> Result<Option<(Module, Vec<usize>)>, Failure> {
     if spec.pure.is_empty() {
         return Ok(None);
     }
-    let compiled = Subject::open(&args.subject, &args.building, &session.budget)?;
+    let compiled = Subject::open(shape, building, &session.budget)?;
     let unit = |name: &str| {
         compiled.spec.pure.iter().find(|function| function.name == name).map_or(0, |f| f.unit)
     };

@@ -93,7 +93,9 @@ impl<'a> Judge<'a> {
         let is_answered = |edge: &Edge| sites.answers(*edge).next().is_some();
         strands.sort_by_cached_key(|strand| {
             let answered: Vec<Edge> = self.edges(strand).filter(is_answered).collect();
-            let converges = self.targets(answered.iter().copied()) < answered.len();
+            let converges = self.targets(answered.iter().copied()) < answered.len()
+                || (!answered.is_empty()
+                    && self.targets(self.edges(strand)) * 2 <= strand.edges.len());
             let name = self.links.fields[strand.field as usize].path.to_lowercase();
             Reverse((converges, BACKWARD.iter().any(|word| name.contains(word)), strand.field))
         });
@@ -104,7 +106,9 @@ impl<'a> Judge<'a> {
             // The first node of each chain may point back to a header, which proves nothing.
             let is_inner = |edge: &Edge| sites.nodes[edge.to].class == sites.nodes[edge.from].class;
             let evidence = self.edges(&strand).filter(|edge| is_inner(edge) || is_answered(edge));
-            if answering.count() * 2 > evidence.count() {
+            // Only the first of several siblings is pointed to by their parent.
+            let (answering, evidence) = (answering.count(), evidence.count());
+            if answering * 2 > evidence.min(self.targets(self.edges(&strand))) {
                 back.push(strand);
             } else {
                 onward.push(strand);

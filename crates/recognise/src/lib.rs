@@ -114,13 +114,23 @@ pub fn recognise(schema: &Schema, heap: &Heap) -> Recognition {
 impl Recognition {
     /// The flaws that break their structures, when these are held to `form` or else to their own.
     pub fn breaks(&self, form: Option<Form>) -> impl Iterator<Item = &Flaw> {
-        self.flaws.iter().filter(move |flaw| {
-            let form = form.or(flaw.family.map(|family| self.families[family].form));
-            match flaw.kind {
-                FlawKind::Shared(_) => form <= Some(Form::Tree),
-                FlawKind::Dangling | FlawKind::Wild => true,
-                _ => form <= Some(Form::Dag),
+        self.flaws.iter().filter(move |flaw| self.tolerance(flaw, form).is_none())
+    }
+
+    /// The strictest form that each family has once its breaks are mended.
+    pub fn forms(&self, form: Option<Form>) -> Vec<Form> {
+        let mut forms: Vec<Form> = self.families.iter().map(|f| f.form.min(Form::Tree)).collect();
+        for flaw in &self.flaws {
+            if let (Some(family), Some(needed)) = (flaw.family, self.tolerance(flaw, form)) {
+                forms[family] = forms[family].max(needed);
             }
-        })
+        }
+        forms
+    }
+
+    /// The strictest form that allows a flaw, if its family may have that form.
+    fn tolerance(&self, flaw: &Flaw, form: Option<Form>) -> Option<Form> {
+        let needed = if matches!(flaw.kind, FlawKind::Shared(_)) { Form::Dag } else { Form::Graph };
+        (form.unwrap_or(self.families[flaw.family?].form) >= needed).then_some(needed)
     }
 }

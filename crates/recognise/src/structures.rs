@@ -176,15 +176,17 @@ impl Walk<'_> {
     /// Blames the exceptions among fields that are mostly answered. Gives the fields that answer.
     fn check_answers(&mut self) -> Vec<FieldId> {
         let mut balance: FxHashMap<FieldId, i64> = FxHashMap::default();
-        let (mut back, mut silent) = (FxHashSet::default(), Vec::new());
+        let (mut answers, mut silent) = (FxHashSet::default(), Vec::new());
         for &edge in &self.spanning {
             let answer = self.answer(edge);
             *balance.entry(edge.field).or_default() += if answer.is_some() { 1 } else { -2 };
             match answer {
-                Some(answer) => drop(back.insert(answer.field)),
+                Some(answer) => drop(answers.insert((edge.field, answer.field))),
                 None => silent.push(edge),
             }
         }
+        answers.retain(|(forward, _)| balance[forward] >= 0);
+        let back: FxHashSet<FieldId> = answers.into_iter().map(|(_, back)| back).collect();
         for edge in silent.into_iter().filter(|edge| balance[&edge.field] >= 0) {
             match self.sites.out(edge.to).iter().find(|other| back.contains(&other.field)) {
                 Some(&astray) => self.strays.push((astray, FlawKind::Astray(edge.link))),

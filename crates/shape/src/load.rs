@@ -93,6 +93,7 @@ impl Parsed {
     pub fn predicates_only(mut self) -> Parsed {
         self.decls.retain(|decl| {
             matches!(decl, Decl::Setting(..) | Decl::Pred(_) | Decl::Pure(_) | Decl::View(_))
+                || matches!(decl, Decl::Pattern { .. })
         });
         self
     }

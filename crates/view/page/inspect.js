@@ -84,7 +84,8 @@ async function listFields(heap, fields, actions) {
  * @param {Actions} actions
  */
 export async function inspect(heap, box, actions) {
-  const path = html("p", "", await pathTo(heap, box.object));
+  const steps = (await pathTo(heap, box.object)).split(/(?<!\()(?=->|\()/);
+  const path = html("p", "", ...steps.map((step) => html("span", "", step)));
   path.id = "path";
   const parts = [html("h2", "", box.title), path];
   if (box.group < 0) {

@@ -76,7 +76,7 @@ function include(bounds, other, at) {
  */
 function hang(box) {
   const labels = Math.max(widthOf(box.pin), box.tab ? widthOf(box.tab.title, 10) + 4 * PAD : 0);
-  const bounds = { left: 0, top: -headroom(box), right: Math.max(box.width, labels), bottom: box.height };
+  const bounds = { left: 0, top: -headroom(box), right: box.width, bottom: box.height };
   const children = box.wires.filter((wire) => wire.to.hangs === wire);
   const parts = children.map((wire) => ({ wire, child: wire.to, extent: hang(wire.to) }));
   const below = parts.filter(({ wire }) => isBelow(wire));
@@ -95,6 +95,7 @@ function hang(box) {
     include(bounds, extent, child);
   }
   hangBeside(box, parts.filter(({ wire }) => !isBelow(wire)), bounds);
+  bounds.right = Math.max(bounds.right, labels);
   return bounds;
 }
 
@@ -111,7 +112,7 @@ function hangBeside(box, parts, bounds) {
   }
   const span = parts.length ? parts[parts.length - 1].child.y - parts[0].child.y : 0;
   const rise = parts.length ? parts[0].child.y + Math.max(0, span - box.height + 3 * ROW) / 2 : 0;
-  const reach = GAP.chain + Math.min(span / 8, 160);
+  const reach = Math.max(GAP.chain, box.tab ? widthOf(box.tab.title, 10) + 4 * PAD - box.width : 0) + Math.min(span / 8, 160);
   const { right } = bounds;
   for (const { child, extent } of parts) {
     child.x = Math.max(box.width + reach, right + GAP.sibling - extent.left);
@@ -166,13 +167,13 @@ function settle(box) {
 export function course(wire) {
   const { from, to, row } = wire;
   const goesDown = row ? row.isFoot : isBelow(wire) && to.hangs === wire;
-  const x = from.x + (row?.x ?? (goesDown ? from.width / 2 + lean(wire) : from.width));
-  const y = from.y + (row?.y ?? (goesDown ? from.height : from.height / 2));
+  const x = from.x + (row?.x ?? (goesDown ? from.width / 2 + lean(wire) : from.width + 6));
+  const y = from.y + (row?.y ?? (goesDown ? from.height + 6 : ROW / 2));
   if (to.hangs === wire && goesDown) {
     const [end, middle] = [to.x + to.width * (to.tab || to.pin ? 0.88 : 0.5), (y + to.y) / 2];
     return [[x, y], [x, middle + 8], [end, middle - 14], [end, to.y]];
   } else if (to.hangs === wire) {
-    const end = Math.abs(to.y - from.y) < 1 && y < to.y + to.height ? y : to.y + ROW / 2;
+    const end = Math.abs(to.y - from.y) < 1 && y < to.y + to.height ? y : to.y + (Math.abs(to.y - from.y) < 1 ? to.height - ROW / 2 : ROW / 2);
     return [[x, y], [(x + to.x) / 2, y], [(x + to.x) / 2, end], [to.x, end]];
   } else if (from.hangs?.from === to && !wire.mark.includes("fault") && !goesDown) {
     return returning(wire, y);
@@ -213,10 +214,14 @@ function returning({ from, to }, y) {
 function detour({ from, to }, [x, y], goesDown) {
   const floor = Math.max(from.y + from.height, to.y + to.height);
   if (from !== to && Math.abs(from.y - to.y) < 2 * ROW) {
-    const [end, sag] = [to.x + to.width * 0.7, floor + 40 + Math.min(Math.abs(x - to.x) / 20, 50)];
-    const side = to.x < from.x && !goesDown ? from.x : x;
-    const out = goesDown ? 0 : side === x ? 50 : -30;
-    return [[side, y], [side + out, sag], [end, sag], [end, to.y + to.height]];
+    const [end, sag] = [to.x + to.width * (to.x < from.x ? 0.35 : 0.65), floor + (to.x < from.x ? 36 : 24)];
+    const lane = goesDown ? x : from.x + from.width + 18;
+    const way = Math.sign(end - lane) * Math.min(24, Math.abs(end - lane) / 2);
+    /** @type {Point[]} */
+    const leave = goesDown ? [] : [[lane, y], [lane, y], [lane, y + 14]];
+    /** @type {Point[]} */
+    const under = [[lane, sag], [lane, sag], [lane + way, sag], [end - way, sag], [end - way, sag], [end - way, sag]];
+    return [[x, y], ...leave, ...under, [end, sag], [end, sag], [end, to.y + to.height + (to.group < 0 ? 0 : 6)]];
   }
   const centre = (/** @type {Box} */ box) => box.x + box.width / 2;
   const goesRight = goesDown ? x >= centre(from) : centre(from) >= centre(to) || to.x > from.x + from.width;

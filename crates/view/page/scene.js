@@ -124,8 +124,9 @@ async function fillObject(heap, box, boxOf) {
     const mark = isBlamed ? "fault" : style & STYLE.changed ? "changed" : "";
     const target = to < 0 ? undefined : boxOf(to);
     const carries = Boolean(style & STYLE.carries) && target?.object === to;
-    // One wire to a bundle is enough, and none to a sentinel.
-    const isStray = target && !(style & (STYLE.carries | STYLE.sentinel)) && strays++ < STRAY_WIRES;
+    // One wire to a group is enough, and none to a sentinel.
+    const isRepeat = target && target.group >= 0 && box.wires.some((wire) => wire.to === target);
+    const isStray = target && !isRepeat && !(style & (STYLE.carries | STYLE.sentinel)) && strays++ < STRAY_WIRES;
     const isWired = carries || isStray || isBlamed;
     const isDull = fields.length > 2 * PLAIN_ROWS && (text === "∅" || to >= 0);
     const isWanted = mark ? changes++ < 2 * PLAIN_ROWS : !isDull && plain++ < PLAIN_ROWS;
@@ -190,7 +191,7 @@ function wireGroups({ from, to, style, faults }, keyOf, byKey) {
  */
 function addPins(heap, boxOf) {
   for (const [box, roots] of Map.groupBy(heap.entry.roots, ([, object]) => boxOf(object))) {
-    const names = roots.map(([name]) => name).filter((name) => name !== `&${box?.title}`);
+    const names = roots.map(([name]) => name).filter((name) => name.replace(/^&/, "") !== box?.title);
     const more = names.length > 2 ? ` +${names.length - 2}` : "";
     if (box) box.pin = names.slice(0, 2).join(", ") + more;
   }

@@ -53,9 +53,12 @@ impl<'a> Boxes<'a> {
         if cells.is_sorted_by(|a, b| a.bits.end <= b.bits.start) {
             return;
         }
-        let (types, mut taken) = (self.survey.types(), rustc_hash::FxHashMap::default());
+        let (links, mut taken) = (self.survey.links(), rustc_hash::FxHashMap::default());
         for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| cell.link().is_some()) {
-            let rank = (types.pointee(cell.ty).is_none(), index);
+            let is_integer = u8::from(self.survey.types().pointee(cell.ty).is_none());
+            let link = links.at(object, cell.bits.start as u32);
+            let rank =
+                (link.map_or(is_integer, |id| self.survey.misfit(cell.ty, &links[id])), index);
             let best = taken.entry(cell.bits.start / 64).or_insert(rank);
             *best = rank.min(*best);
         }

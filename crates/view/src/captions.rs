@@ -1,5 +1,6 @@
 //! What a folded group says of itself.
 
+use heapwright_heap::Kind;
 use heapwright_recognise::{Family, Form};
 use heapwright_report::words::{counted, number};
 
@@ -57,7 +58,7 @@ impl Folding<'_> {
                     Some(survey.member(link.from, link.bit))
                 };
                 let Some((first, last)) = slot(head).zip(slot(last)) else {
-                    return self.finish(group, format!("{} more", number(count)), rows, 0);
+                    return self.finish(group, format!("{} others", number(count)), rows, 0);
                 };
                 let shared = first.rfind('[').filter(|&at| last.starts_with(&first[..=at]));
                 row("targets", number(count));
@@ -92,15 +93,14 @@ impl Folding<'_> {
         let (survey, subtree) = (self.survey, self.subtree(head));
         let held = survey.object(head);
         let is_array = survey.types().elements(held.ty, held.size.into()) > 1
-            || matches!(survey.types()[held.ty].kind, heapwright_heap::Kind::Array { .. });
+            || matches!(survey.types()[held.ty].kind, Kind::Array { .. });
         let mut phrase = match survey.family(head) {
-            Some(family) if subtree.is_segment => format!("{} segment", self.word(family)),
-            Some(family) if survey.forest.is_inner(survey.links(), head) => match self.word(family)
-            {
+            Some(_) if subtree.is_segment => format!("{} segment", self.word(head)),
+            Some(_) if survey.forest.is_inner(survey.links(), head) => match self.word(head) {
                 "tree" => "subtree".into(),
                 word => format!("part of a {word}"),
             },
-            Some(family) => self.full_name(family),
+            Some(family) => self.full_name(head, family),
             None if is_array => "array".into(),
             None => self.noun(head),
         };
@@ -109,16 +109,17 @@ impl Folding<'_> {
         for inner in nested.take(LEVELS - 1) {
             phrase += &match (survey.regions.headed_by(inner), survey.family(inner)) {
                 (Some(region), _) => return format!("{phrase} of {}", region.name),
-                (None, Some(family)) => format!(" of {}s", self.word(family)),
+                (None, Some(_)) => format!(" of {}s", self.word(inner)),
                 (None, None) => break,
             };
         }
         phrase
     }
 
-    fn word(&self, family: &Family) -> &'static str {
-        let is_tolerant = family.form > Form::Tree;
-        match self.form.filter(|&form| form > Form::Tree || is_tolerant).unwrap_or(family.form) {
+    /// What the structure that has this object is.
+    fn word(&self, object: u32) -> &'static str {
+        let structure = self.survey.forest.structure[object as usize];
+        match self.forms[self.survey.found.structures[structure as usize].family] {
             Form::List => "list",
             Form::Tree => "tree",
             Form::Dag => "DAG",
@@ -126,8 +127,8 @@ impl Folding<'_> {
         }
     }
 
-    fn full_name(&self, family: &Family) -> String {
-        let (word, has_back) = (self.word(family), !family.back.is_empty());
+    fn full_name(&self, head: u32, family: &Family) -> String {
+        let (word, has_back) = (self.word(head), !family.back.is_empty());
         let words = [
             (family.intrusive, "intrusive"),
             (family.circular, "circular"),

@@ -62,7 +62,8 @@ pub(crate) struct Subtree {
 
 pub struct Folding<'a> {
     pub(crate) survey: &'a Survey,
-    pub(crate) form: Option<Form>,
+    /// That of each family, without the faults.
+    pub(crate) forms: Vec<Form>,
     pub faults: Vec<Fault>,
     /// How many further faults there are.
     pub untold: usize,
@@ -91,7 +92,7 @@ impl<'a> Folding<'a> {
         };
         let mut folding = Folding {
             survey,
-            form,
+            forms: survey.found.forms(form),
             faults,
             untold,
             groups: Vec::new(),
@@ -128,10 +129,19 @@ impl<'a> Folding<'a> {
 
         let mut tops = forest.tops.clone();
         tops.retain(|top| !cuts.contains(top));
+        // Variables that hold nothing would crowd out what does.
+        let is_idle = |&top: &u32| self.survey.links().of(top).is_empty();
+        let (mut idle, busy): (Vec<u32>, Vec<u32>) = tops.iter().partition(|top| is_idle(top));
+        if !busy.is_empty() || !cuts.is_empty() {
+            tops = busy;
+        } else {
+            idle.clear();
+        }
         if tops.len() > DOWN + 2 {
             tops.sort_by_key(|&top| Reverse(self.subtree(top).objects));
-            self.bundle(&tops.split_off(DOWN), 0);
+            idle.splice(0..0, tops.split_off(DOWN));
         }
+        self.bundle(&idle, 0);
         for top in tops.into_iter().chain(cuts) {
             let children: Vec<u32> = self.children(top).collect();
             if alone.contains(&top) {

@@ -1,6 +1,7 @@
 //! What objects and their pointers are called.
 
-use heapwright_heap::{Kind, Object, TypeId, Types, address};
+use heapwright_heap::{Field, Kind, Object, TypeId, Types, address};
+use heapwright_recognise::Link;
 
 use crate::survey::Survey;
 
@@ -36,18 +37,27 @@ impl Survey {
 
     /// The name of the pointer at a bit of an object: `link.next`, `[3]`.
     pub(crate) fn member(&self, object: u32, bit: u32) -> String {
-        let Object { ty, size, .. } = *self.object(object);
-        let (types, offset) = (self.types(), u64::from(bit / 8));
-        let mut path = String::new();
-        let (mut at, mut rest) = (ty, offset);
+        let (types, Object { ty, size, .. }) = (self.types(), *self.object(object));
+        let (mut start, mut offset) = (String::new(), u64::from(bit / 8));
         if types.elements(ty, size.into()) > 1 {
-            (path, rest) = (format!("[{}]", offset / types[ty].size), offset % types[ty].size);
+            (start, offset) = (format!("[{}]", offset / types[ty].size), offset % types[ty].size);
         }
-        while let Some((step, inner, within)) = step_toward(types, at, rest) {
-            let dot = if path.is_empty() || step.starts_with('[') { "" } else { "." };
-            (path, at, rest) = (format!("{path}{dot}{step}"), inner, within);
+        let link = self.links().at(object, bit).map(|link| self.links()[link]);
+        let misfit = |(_, ty): &(String, TypeId)| link.map(|link| self.misfit(*ty, &link));
+        let best = scalars_at(types, ty, offset, start).into_iter().min_by_key(misfit);
+        best.map(|(path, _)| path).unwrap_or_default()
+    }
+
+    /// Ranks the members of a union by how well each explains the link that they hold.
+    pub(crate) fn misfit(&self, ty: TypeId, link: &Link) -> u8 {
+        let (types, target) = (self.types(), self.object(link.to).ty);
+        let offset = u64::from(link.offset).checked_rem(types[target].size).unwrap_or(0);
+        match types.pointee(ty) {
+            Some(pointee) if types.holds(target, offset, pointee) => 0,
+            Some(Types::VOID) => 1,
+            Some(_) => 2,
+            None => 3,
         }
-        path
     }
 
     /// `node#3.next`.
@@ -58,18 +68,24 @@ impl Survey {
     }
 }
 
-/// The part of a `ty` that holds a byte, its type, and the offset in it. In a union, a part with
-/// pointers is preferred.
-fn step_toward(types: &Types, ty: TypeId, offset: u64) -> Option<(String, TypeId, u64)> {
-    if let Kind::Array { element, .. } = types[ty].kind {
-        let stride = types[element].size;
-        return Some((format!("[{}]", offset.checked_div(stride)?), element, offset % stride));
+/// The scalars of a `ty` that hold a byte, each with its path: several, in a union.
+fn scalars_at(types: &Types, ty: TypeId, offset: u64, path: String) -> Vec<(String, TypeId)> {
+    if offset >= types[ty].size && !types.is_flexible(ty) {
+        return Vec::new();
     }
-    let holders = types.fields(ty).iter().filter(|field| {
-        let rest = offset.checked_sub(field.bit / 8);
-        rest.is_some_and(|rest| rest < types[field.ty].size || types.is_flexible(field.ty))
-    });
-    let is_plain = |ty| types.pointee(ty).is_none() && types.scalar(ty, 0, None).is_some();
-    let field = holders.min_by_key(|field| is_plain(field.ty))?;
-    Some((field.name.clone(), field.ty, offset - field.bit / 8))
+    match &types[ty].kind {
+        &Kind::Array { element, .. } => {
+            let stride = types[element].size.max(1);
+            scalars_at(types, element, offset % stride, format!("{path}[{}]", offset / stride))
+        }
+        Kind::Record { fields, .. } => {
+            let dot = if path.is_empty() { "" } else { "." };
+            let within = |field: &Field| {
+                let (rest, path) = (offset - field.bit / 8, format!("{path}{dot}{}", field.name));
+                scalars_at(types, field.ty, rest, path)
+            };
+            fields.iter().filter(|field| field.bit / 8 <= offset).flat_map(within).collect()
+        }
+        _ => vec![(path, ty)],
+    }
 }

@@ -140,13 +140,15 @@ impl Painter<'_> {
     fn link_object(&mut self, node: usize) {
         let (survey, object) = (self.folding.survey, self.graph.nodes[node].object as u32);
         let mut cells = std::mem::take(&mut self.graph.nodes[node].cells);
+        let mut reached = FxHashSet::default();
         for cell in &mut cells {
             let id = survey.links().at(object, cell.bits.start as u32);
             let (Some(id), Value::Link(link)) = (id, &mut cell.value) else { continue };
             let (to, hint) = self.aim(id);
             let is_folded = self.graph.nodes[to].folded;
-            // One wire to a bundle is enough, and none to a sentinel.
-            let is_bundled = survey.forest.carries(survey.links(), id) && !hint.carries;
+            // One wire to a group is enough, and none to a sentinel.
+            let is_held = survey.forest.carries(survey.links(), id);
+            let is_bundled = !hint.carries && (is_held || (is_folded && !reached.insert(to)));
             let is_sentinel = survey.found.roles[id as usize] == Role::Sentinel && !hint.carries;
             if (is_bundled || is_sentinel) && !cell.culprit {
                 cell.value = Value::Omitted(survey.short(link.to as u32));
@@ -177,7 +179,12 @@ impl Painter<'_> {
             strays += usize::from(!hint.carries);
             if hint.carries || strays <= STRAYS {
                 let member = survey.member(links[id].from, links[id].bit);
-                let name = member.rsplit('.').next().unwrap_or_default().into();
+                let name = member.rsplit('.').next().unwrap_or_default();
+                let name = name
+                    .split('[')
+                    .find(|word| !word.is_empty() && !word.ends_with(']'))
+                    .unwrap_or(name)
+                    .into();
                 let row =
                     Cell::row(name, Value::Link(Link { to, part: None, note: String::new() }));
                 rows.push(Cell { hint: Some(hint), culprit: is_fault(id), ..row });

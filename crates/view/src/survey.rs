@@ -85,8 +85,8 @@ impl Survey {
     }
 
     /// Marks what differs from the heap before it in a series.
-    pub fn compare(&mut self, before: &Survey) {
-        self.changes = Some(Changes::between(before, self));
+    pub fn compare(&mut self, before: Option<&Survey>) {
+        self.changes = before.map(|before| Changes::between(before, self));
     }
 
     /// How many objects have a box, or are in a group. Strings are shown in their holders.

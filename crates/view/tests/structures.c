@@ -141,7 +141,7 @@ static void make_circuit(void) {
     for (int width = 8; width > 0; width--) {
         for (int i = 0; i < width; i++) {
             struct gate *gate = NEW(struct gate);
-            *gate = (struct gate){row[i], row[i + 1]};
+            *gate = (struct gate){row[i], row[width - i / 2]};
             row[i] = gate;
         }
     }

@@ -5,6 +5,7 @@ mod predicates;
 
 use heapwright_dump::{Argument, Dump, Reader};
 use heapwright_heap::{Budget, Halt, TypeId};
+use heapwright_machine::ir::Module;
 use heapwright_recognise::Link;
 use heapwright_shape::Spec;
 use heapwright_shape::ir::PredId;
@@ -19,6 +20,8 @@ pub struct Shapes<'a> {
     pub pred: Option<PredId>,
     /// The roots that the user named, which a predicate of as many parameters is given.
     pub arguments: &'a [Argument],
+    /// The real code, if the shape file calls any, with the unit of each of its functions.
+    pub module: Option<(&'a Module, &'a [usize])>,
     pub budget: &'a Budget,
 }
 
@@ -55,7 +58,7 @@ impl Shapes<'_> {
         dump: &Dump,
     ) -> Result<(), Halt> {
         survey.regions.holders = vec![(None, false); survey.cut.addresses.len()];
-        predicates::find(self, survey, dump, &reader.symbol_addresses(dump))?;
+        predicates::find(self, survey, reader, dump)?;
         patterns::find(self, survey)
     }
 }

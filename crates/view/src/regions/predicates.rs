@@ -1,7 +1,7 @@
 //! Tries each predicate wherever a structure of its type could begin.
 
-use heapwright_check::{Code, Question, Walker, findings};
-use heapwright_dump::{Argument, Dump};
+use heapwright_check::{Code, Question, Walker, findings, place};
+use heapwright_dump::{Argument, Dump, Reader};
 use heapwright_heap::{Halt, Root};
 use heapwright_recognise::Role;
 use heapwright_report::words::counted;
@@ -18,10 +18,11 @@ const EXPLAINED: usize = 20;
 pub fn find(
     shapes: &Shapes,
     survey: &mut Survey,
+    reader: &mut Reader,
     dump: &Dump,
-    symbols: &[Option<u64>],
 ) -> Result<(), Halt> {
-    let spec = shapes.spec;
+    let (spec, symbols) = (shapes.spec, &reader.symbol_addresses(dump));
+    let real = shapes.module.map(|module| place(spec, module, reader, dump));
     let is_outer = |&pred: &PredId| {
         !spec.preds[pred].inner && !spec.sources.is_built_in(spec.preds[pred].span)
     };
@@ -31,7 +32,8 @@ pub fn find(
     for &pred in &preds {
         let code = Code::compile(spec, pred, false);
         let (memory, budget) = (dump.memory(), shapes.budget);
-        let question = Question { spec, pred, memory, args: &[], symbols, code: None, budget };
+        let question =
+            Question { spec, pred, memory, args: &[], symbols, code: real.as_ref(), budget };
         let mut finder = Finder { question, code: &code, survey, claimed: FxHashSet::default() };
         trials.extend(finder.run(shapes.arguments)?);
     }
