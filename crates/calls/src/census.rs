@@ -73,8 +73,11 @@ pub struct Census<'a> {
     recursive: FxHashMap<TypeId, bool>,
     /// Larger states are not recorded, and those larger than `limit` are cut.
     pub max_size: u32,
-    pub limit: Option<u32>,
+    limit: Option<u32>,
     pub reached: Map<Identity, Reached>,
+    /// How many of those are generated too, and how many of these stop the search, once.
+    pub generated: u64,
+    pub goal: Option<u64>,
     bytes: usize,
 }
 
@@ -100,11 +103,13 @@ impl Observer for Census<'_> {
         let fate = if node == 0 { Fate::Keep } else { Fate::by_size(size, self.limit) };
         for (identity, reached) in found.into_iter().filter(|_| fate != Fate::Cut) {
             if reached.size <= self.max_size && !self.reached.contains_key(&identity) {
+                self.generated += u64::from(reached.standing == Standing::Generated);
                 self.bytes += OVERHEAD + identity.bytes();
                 self.reached.insert(identity, Reached { node, length, ..reached });
             }
         }
-        Ok(fate)
+        let is_met = |goal: &mut u64| fate != Fate::Cut && node > 0 && self.generated >= *goal;
+        Ok(if self.goal.take_if(is_met).is_some() { Fate::Last } else { fate })
     }
 
     fn bytes(&self) -> u64 {
@@ -143,8 +148,20 @@ impl<'a> Census<'a> {
             Some(pred) => sources(search, pred)?,
             None => held_root(search).into_iter().unzip(),
         };
-        let (recursive, limit, reached, bytes) = Default::default();
-        Ok(Census { search, judge, roots, sources, recursive, max_size, limit, reached, bytes })
+        let (recursive, limit, reached, generated, goal, bytes) = Default::default();
+        Ok(Census {
+            search,
+            judge,
+            roots,
+            sources,
+            recursive,
+            max_size,
+            limit,
+            reached,
+            generated,
+            goal,
+            bytes,
+        })
     }
 
     /// Whether a library without contracts has a structure when its caller holds nothing.
@@ -152,10 +169,9 @@ impl<'a> Census<'a> {
         params.is_empty() || self.search.library.roles.ops.iter().any(|role| role.may_only_look)
     }
 
-    /// Starts afresh, and gives what had been reached.
-    pub fn take(&mut self) -> Map<Identity, Reached> {
-        self.bytes = 0;
-        std::mem::take(&mut self.reached)
+    pub fn restart(&mut self, limit: u32, goal: Option<u64>) {
+        (self.limit, self.goal, self.generated, self.bytes) = (Some(limit), goal, 0, 0);
+        self.reached.clear();
     }
 
     /// Every way to hand the predicate the structures that an op takes in one of its inputs.

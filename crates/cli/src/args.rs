@@ -31,6 +31,9 @@ pub enum Command {
         after_help = "Example:\n  heapwright generate rbtree.shape --size 10 --values 10 --count"
     )]
     Generate(crate::generate::Args),
+    /// Compare what a predicate allows with what sequences of calls reach
+    #[command(after_help = "Example:\n  heapwright compare rbtree.shape --max-size 5")]
+    Compare(crate::compare::Args),
     /// List invalid instances of a predicate, or test a validator with them
     #[command(
         after_help = "Example:\n  heapwright mutate rbtree.shape --max-size 4 --validator rb_is_valid"

@@ -14,6 +14,8 @@ pub enum Failure {
     BadInput(String),
     /// Commands turn this into an inconclusive report where they can.
     Halted(Halt),
+    /// A noun phrase. Commands turn this into an inconclusive report too.
+    NotModelled(String),
     Internal(String),
 }
 
@@ -51,6 +53,9 @@ impl Failure {
             Failure::BadInput(text) => (text, BAD_INPUT),
             Failure::Halted(Halt::Deadline) => ("inconclusive: time ran out".into(), 3),
             Failure::Halted(Halt::Interrupted) => ("inconclusive: interrupted".into(), 3),
+            Failure::NotModelled(what) => {
+                (format!("inconclusive: this is not modelled: {what}"), 3)
+            }
             Failure::Internal(what) => {
                 (format!("error: this is a fault in heapwright, not in your input: {what}"), FAULT)
             }

@@ -1,5 +1,7 @@
 //! `heapwright generate`.
 
+mod reached;
+
 use std::io::IsTerminal;
 use std::ops::{ControlFlow, RangeInclusive};
 use std::path::PathBuf;
@@ -20,8 +22,10 @@ use crate::subject::Subject;
 const LONG_SECONDS: f64 = 20.0;
 
 #[derive(clap::Args)]
+#[command(mut_arg("calls", |arg| arg.conflicts_with_all(["op", "backtrack", "sample"])))]
+#[command(mut_arg("functions", |arg| arg.conflicts_with_all(["op", "backtrack", "sample"])))]
 pub struct Args {
-    /// A shape file
+    /// A shape file, or with --calls a C file
     subject: PathBuf,
     /// The predicate [default: the one that no other calls]
     #[arg(long, value_name = "P")]
@@ -43,20 +47,24 @@ pub struct Args {
     #[command(flatten)]
     sampling: Sampling,
     #[command(flatten)]
+    sequences: crate::sequences::Args,
+    #[command(flatten)]
     building: Building,
     #[command(flatten)]
     running: Running,
 }
 
 pub fn run(args: &Args) -> Result<u8, Failure> {
-    let sizes = args
-        .bounds
-        .sizes()
-        .ok_or_else(|| Failure::usage("`generate` needs a size", "add --size N or --max-size N"))?;
     let streams = !args.count && args.emit != Emit::None;
     let session = Session::start(&args.running, !(streams && std::io::stdout().is_terminal()));
     let report = or_halted(
-        generate(args, sizes, &session),
+        match (args.sequences.are_given(), args.bounds.sizes()) {
+            (true, _) => reached::generate(args, &session),
+            (false, Some(sizes)) => generate(args, sizes, &session),
+            (false, None) => {
+                Err(Failure::usage("`generate` needs a size", "add --size N or --max-size N"))
+            }
+        },
         Report::new("generate", "instance"),
         &args.subject.display().to_string(),
     )?;

@@ -3,6 +3,7 @@
 mod args;
 mod capture;
 mod check;
+mod compare;
 mod failure;
 mod generate;
 #[allow(dead_code, reason = "`check` reads its heaps in its own crate")]
@@ -11,6 +12,7 @@ mod init;
 mod instances;
 mod lint;
 mod mutate;
+mod sequences;
 mod session;
 mod subject;
 mod terminal;
@@ -42,6 +44,7 @@ fn run(command: &Command) -> Result<u8, Failure> {
         Command::Init(args) => init::run(args),
         Command::Test(args) => test::run(args),
         Command::Generate(args) => generate::run(args),
+        Command::Compare(args) => compare::run(args),
         Command::Mutate(args) => mutate::run(args),
         Command::Capture(args) => capture::run(args),
         Command::Check(args) => check::run(args),

@@ -97,7 +97,16 @@ pub fn or_halted(
     mut empty: Report,
     subject: &str,
 ) -> Result<Report, Failure> {
-    let Err(Failure::Halted(halt)) = outcome else { return outcome };
-    empty.doubts.push(halted(halt, subject, "while the code was being built"));
+    empty.doubts.push(match outcome {
+        Err(Failure::Halted(halt)) => halted(halt, subject, "while the code was being built"),
+        Err(Failure::NotModelled(what)) => Doubt {
+            reason: Reason::NotModelled,
+            subject: subject.into(),
+            op: None,
+            message: format!("this is not modelled: {what}"),
+            place: None,
+        },
+        other => return other,
+    });
     Ok(empty)
 }

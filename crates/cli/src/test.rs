@@ -1,6 +1,8 @@
 //! `heapwright test`.
 
-use std::path::PathBuf;
+mod sequences;
+
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use heapwright_native::{Extent, Limits, Measure, Sample, Sanitize, Test};
@@ -12,8 +14,10 @@ use crate::session::{Session, or_halted};
 use crate::subject::{Subject, unknown};
 
 #[derive(clap::Args)]
+#[command(mut_arg("calls", |arg| arg.conflicts_with_all(["size", "fail_alloc", "seconds"])))]
+#[command(mut_arg("functions", |arg| arg.conflicts_with_all(["size", "fail_alloc", "seconds"])))]
 pub struct Args {
-    /// Shape files
+    /// Shape files, or with --calls C files
     #[arg(required = true, value_name = "SUBJECT")]
     subjects: Vec<PathBuf>,
     /// Test only this op; may repeat
@@ -38,6 +42,11 @@ pub struct Args {
     /// How many calls of a `choose` function fork, in one case
     #[arg(long, value_name = "N", default_value_t = Limits::default().choices)]
     choices: u32,
+    #[command(flatten)]
+    sequences: crate::sequences::Args,
+    /// How long to look for calls that build the input of each finding; 0 does not look
+    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds, help_heading = "Sequences of calls")]
+    trace_seconds: Duration,
     #[command(flatten)]
     building: Building,
     #[command(flatten)]
@@ -104,8 +113,17 @@ fn sanitize(list: &str) -> Result<Sanitize, String> {
     Ok(Sanitize::Exactly(names.join(",")))
 }
 
+impl Args {
+    fn limits(&self) -> Limits {
+        Limits { choices: self.choices, fail_alloc: self.fail_alloc, ..self.native.limits() }
+    }
+}
+
 pub fn run(args: &Args) -> Result<u8, Failure> {
-    if args.sampling.sample.is_some() && args.bounds.sizes().is_none() {
+    if args.sampling.sample.is_some()
+        && args.bounds.sizes().is_none()
+        && !args.sequences.are_given()
+    {
         return Err(Failure::usage("--sample needs a size to draw from", "add --size N"));
     }
     let session = Session::start(&args.running, true);
@@ -117,48 +135,43 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
     session.finish(&report)
 }
 
+/// All are read first, so that a mistake in the last does not cost the wait for the others.
 fn test_all(args: &Args, session: &Session) -> Result<Report, Failure> {
     session.progress.stage("reading");
-    // All are read first, so that a mistake in the last does not cost the wait for the others.
-    let subjects =
-        args.subjects.iter().map(|path| Subject::open(path, &args.building, &session.budget));
+    let paths = args.subjects.iter();
+    if args.sequences.are_given() {
+        let callables = paths.map(|path| args.sequences.open(path, &args.building, session));
+        let callables = callables.collect::<Result<Vec<_>, _>>()?;
+        let subjects: Vec<&Subject> = callables.iter().map(|callable| &callable.subject).collect();
+        return test_each(args, &subjects, &|index, ops, out| {
+            sequences::test(args, &callables[index], ops, out, session)
+        });
+    }
+    let subjects = paths.map(|path| Subject::open(path, &args.building, &session.budget));
     let subjects = subjects.collect::<Result<Vec<_>, _>>()?;
-    let chosen = choose_ops(args, &subjects)?;
+    test_each(args, &Vec::from_iter(&subjects), &|index, ops, out| {
+        test_inputs(args, &subjects[index], ops, out, session)
+    })
+}
+
+/// Tests some ops of the subject with this index, and puts its files in a folder.
+type Tester<'a> = dyn Fn(usize, &[usize], &Path) -> Result<Report, Failure> + 'a;
+
+fn test_each(args: &Args, subjects: &[&Subject], test: &Tester) -> Result<Report, Failure> {
     let (mut whole, mut folders) = (None::<Report>, Vec::new());
-    for ((subject, ops), path) in
-        subjects.iter().zip(&chosen).zip(&args.subjects).filter(|((_, ops), _)| !ops.is_empty())
-    {
-        let stem = file_stem(&path.file_stem().unwrap_or_default().to_string_lossy());
+    for (index, ops) in choose_ops(args, subjects)?.iter().enumerate() {
+        if ops.is_empty() {
+            continue;
+        }
+        let stem =
+            file_stem(&args.subjects[index].file_stem().unwrap_or_default().to_string_lossy());
         let folder =
             if folders.contains(&stem) { format!("{stem}-{}", folders.len() + 1) } else { stem };
-        let test = Test {
-            subject: &subject.name,
-            program: &subject.program,
-            spec: &subject.spec,
-            ops,
-            extent: args.bounds.sizes().map_or(Extent::For(args.seconds), Extent::Sizes),
-            values: args.bounds.values,
-            sample: args.sampling.sample.map(|draws| Sample { draws, seed: args.sampling.seed }),
-            sanitize: &args.native.sanitize(),
-            limits: Limits {
-                choices: args.choices,
-                fail_alloc: args.fail_alloc,
-                ..args.native.limits()
-            },
-            coverage: args.coverage.into(),
-            jobs: session.jobs,
-            out: &if subjects.len() > 1 {
-                args.running.out.join(&folder)
-            } else {
-                args.running.out.clone()
-            },
-            budget: &session.budget,
-            progress: &session.progress,
-        };
+        let out = &args.running.out;
+        let outcome =
+            test(index, ops, &if subjects.len() > 1 { out.join(&folder) } else { out.clone() });
         folders.push(folder);
-        let outcome = test.run().map(|(report, _)| report);
-        let outcome = outcome.map_err(|error| Failure::native(error, &subject.spec.sources));
-        let report = or_halted(outcome, Report::new("test", "case"), &subject.name)?;
+        let report = or_halted(outcome, Report::new("test", "case"), &subjects[index].name)?;
         match &mut whole {
             Some(whole) => whole.absorb(report),
             None => whole = Some(report),
@@ -167,8 +180,37 @@ fn test_all(args: &Args, session: &Session) -> Result<Report, Failure> {
     whole.ok_or_else(|| Failure::usage("no op is left to test", "--skip-op leaves out every one"))
 }
 
+fn test_inputs(
+    args: &Args,
+    subject: &Subject,
+    ops: &[usize],
+    out: &Path,
+    session: &Session,
+) -> Result<Report, Failure> {
+    let test = Test {
+        subject: &subject.name,
+        program: &subject.program,
+        spec: &subject.spec,
+        ops,
+        extent: args.bounds.sizes().map_or(Extent::For(args.seconds), Extent::Sizes),
+        values: args.bounds.values,
+        sample: args.sampling.sample.map(|draws| Sample { draws, seed: args.sampling.seed }),
+        sanitize: &args.native.sanitize(),
+        limits: args.limits(),
+        coverage: args.coverage.into(),
+        jobs: session.jobs,
+        out,
+        budget: &session.budget,
+        progress: &session.progress,
+    };
+    let (mut report, counterexamples) =
+        test.run().map_err(|error| Failure::native(error, &subject.spec.sources))?;
+    sequences::trace(args, subject, (&mut report, &counterexamples), out, session);
+    Ok(report)
+}
+
 /// The ops to test in each subject. A name must be known to at least one.
-fn choose_ops(args: &Args, subjects: &[Subject]) -> Result<Vec<Vec<usize>>, Failure> {
+fn choose_ops(args: &Args, subjects: &[&Subject]) -> Result<Vec<Vec<usize>>, Failure> {
     let known: Vec<&str> =
         subjects.iter().flat_map(|subject| &subject.spec.ops).map(|op| &*op.name).collect();
     if let Some(name) =
@@ -191,7 +233,7 @@ fn choose_ops(args: &Args, subjects: &[Subject]) -> Result<Vec<Vec<usize>>, Fail
     let wanted = |name: &String| {
         (args.ops.is_empty() || args.ops.contains(name)) && !args.skipped.contains(name)
     };
-    let ops = |subject: &Subject| {
+    let ops = |subject: &&Subject| {
         (0..subject.spec.ops.len()).filter(|&op| wanted(&subject.spec.ops[op].name)).collect()
     };
     Ok(subjects.iter().map(ops).collect())

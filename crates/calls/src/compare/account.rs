@@ -205,11 +205,8 @@ fn outlook(calls: u32, case: Case, survey: &Survey) -> (bool, String) {
             (false, format!("longer sequences reach more: --calls {longest} gives {more}"))
         }
         (None, true, false) => (true, "longer sequences reach nothing new".into()),
-        (None, true, true) if is_equal => {
-            let outlook = format!(
-                "every instance is reached, and longer sequences through states up to size {limit} reach nothing else"
-            );
-            (true, outlook)
+        (None, ..) if is_equal => {
+            (true, "every instance is reached, so longer sequences can add none".into())
         }
         (None, true, true) => {
             (false, format!("sequences through states larger than size {limit} might reach more"))

@@ -1,5 +1,6 @@
 //! End-to-end tests that need some logic. Those that only compare output are folders in `../cases`.
 
+mod calls;
 mod capture;
 mod examples;
 mod formats;

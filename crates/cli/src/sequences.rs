@@ -1,0 +1,167 @@
+//! What the commands on sequences of calls share: their options, and the search that those give.
+
+use std::path::Path;
+
+use clap::value_parser;
+use heapwright_calls::{Bare, Error, Library, Search};
+use heapwright_native::{Limits, NativePure, Sanitize};
+use heapwright_report::Report;
+use heapwright_shape::{Diagnostic, Sources};
+use rustix::process::{Resource, getrlimit};
+
+use crate::args::{Bounds, Building};
+use crate::failure::Failure;
+use crate::session::Session;
+use crate::subject::Subject;
+
+const MAX_CALLS: i64 = 1_000_000;
+const MEBIBYTES: u64 = 2048;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Sequences of calls")]
+#[group(id = "Sequences")]
+pub struct Args {
+    /// Build states by sequences of up to this many calls
+    #[arg(long, value_name = "L", value_parser = value_parser!(u32).range(..=MAX_CALLS))]
+    pub calls: Option<u32>,
+    /// With a C file for a subject, a function to call; may repeat [default: all that are public]
+    #[arg(long = "call", value_name = "F", value_delimiter = ',')]
+    functions: Vec<String>,
+    /// Give up once states take this much, with the verdict `inconclusive` [default: 2048]
+    #[arg(long, value_name = "MIB", value_parser = value_parser!(u64).range(1..=1 << 30))]
+    memory: Option<u64>,
+}
+
+/// A subject, and its code as the machine runs it.
+pub struct Callable {
+    pub subject: Subject,
+    pub library: Library,
+    pub is_bare: bool,
+    notes: Vec<String>,
+}
+
+/// What a search needs besides its subject.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub calls: u32,
+    pub values: u32,
+    pub memory: u64,
+    pub sanitize: &'a Sanitize,
+    pub limits: Limits,
+    pub out: &'a Path,
+    pub session: &'a Session,
+}
+
+impl Args {
+    /// Whether they ask for sequences in place of generated instances.
+    pub fn are_given(&self) -> bool {
+        self.calls.is_some() || !self.functions.is_empty()
+    }
+
+    /// L and K.
+    pub fn bounds(&self, bounds: &Bounds) -> Result<(u32, u32), Failure> {
+        let largest = bounds.sizes().map(|sizes| *sizes.end());
+        let calls = self.calls.or(largest.map(|size| 2 * size + 1));
+        let calls =
+            calls.ok_or_else(|| Failure::usage("sequences need a bound", "add --calls L"))?;
+        Ok((calls, bounds.values.or(largest.map(|size| size + 1)).unwrap_or(calls)))
+    }
+
+    /// In bytes. Tables double as they grow, so the default keeps well inside a limit on the process.
+    pub fn memory(&self) -> u64 {
+        let allowed =
+            [Resource::As, Resource::Data].map(|of| getrlimit(of).current.unwrap_or(u64::MAX));
+        let group = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok();
+        let group = group.and_then(|text| text.trim().parse().ok());
+        let least = allowed.into_iter().chain(group).min().unwrap_or(u64::MAX);
+        self.memory.map_or((MEBIBYTES << 20).min(least / 4), |mebibytes| mebibytes << 20)
+    }
+
+    pub fn open(
+        &self,
+        path: &Path,
+        building: &Building,
+        session: &Session,
+    ) -> Result<Callable, Failure> {
+        session.progress.stage("reading");
+        if path.extension().is_some_and(|extension| extension == "c" || extension == "h") {
+            if let Err(cause) = std::fs::File::open(path) {
+                let message = format!("cannot read {}: {cause}", path.display());
+                return Err(Failure::unplaced(Diagnostic::unplaced(message)));
+            }
+            let opened = Bare::open(path, &self.functions, &building.options(&session.budget)?);
+            let Bare { program, spec, library, notes } =
+                opened.map_err(|error| failure(error, &Sources::default()))?;
+            let subject = Subject { name: path.display().to_string(), program, spec };
+            return Ok(Callable { subject, library, is_bare: true, notes });
+        }
+        if !self.functions.is_empty() {
+            return Err(Failure::usage(
+                "--call is for a C file",
+                "in a shape file, the ops say what is called",
+            ));
+        }
+        let subject = Subject::open(path, building, &session.budget)?;
+        if subject.spec.ops.is_empty() {
+            return Err(Failure::usage(
+                format!("{} declares no op, so there is nothing to call", subject.name),
+                "an `op` names a function to call, and what must hold before and after",
+            ));
+        }
+        let library = Library::of_contracts(&subject.program, &subject.spec);
+        let library = library.map_err(|error| failure(error, &subject.spec.sources))?;
+        Ok(Callable { subject, library, is_bare: false, notes: Vec::new() })
+    }
+}
+
+/// For an error that comes before there is a report to put it in.
+pub fn failure(error: Error, sources: &Sources) -> Failure {
+    match error {
+        Error::Native(error) => Failure::native(error, sources),
+        Error::NotModelled { what, .. } => Failure::NotModelled(what),
+        Error::Memory(_) => Failure::NotModelled("more memory than --memory allows".into()),
+    }
+}
+
+impl Callable {
+    pub fn report(
+        &self,
+        setting: Setting,
+        command: impl FnOnce(Search) -> Result<Report, Failure>,
+    ) -> Result<Report, Failure> {
+        let mut report = search(&self.subject, &self.library, setting, command)?;
+        report.notes.extend(self.notes.iter().cloned());
+        Ok(report)
+    }
+}
+
+pub fn search<T>(
+    subject: &Subject,
+    library: &Library,
+    setting: Setting,
+    work: impl FnOnce(Search) -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    let Setting { calls, values, memory, sanitize, limits, out, session } = setting;
+    let (Subject { name, program, spec }, Session { jobs, budget, progress, .. }) =
+        (subject, session);
+    let pure = NativePure::build(program, spec, *jobs, budget);
+    let pure = &pure.map_err(|error| Failure::native(error, &spec.sources))?;
+    progress.restart("the start");
+    let jobs = *jobs;
+    work(Search {
+        subject: name,
+        program,
+        spec,
+        library,
+        pure,
+        calls,
+        values,
+        memory,
+        sanitize,
+        limits,
+        jobs,
+        out,
+        budget,
+        progress,
+    })
+}
