@@ -58,16 +58,22 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
     args.output.as_deref().map_or(Ok(()), refuse_foreign)?;
     let subject = Subject::open(&args.subject, &args.building, &Budget::default())?;
     let named = args.pred.iter().map(|name| subject.pred(Some(name)));
-    let roots = if args.pred.is_empty() { default_roots(&subject.spec) } else { named.collect::<Result<_, _>>()? };
+    let roots = if args.pred.is_empty() {
+        default_roots(&subject.spec)
+    } else {
+        named.collect::<Result<_, _>>()?
+    };
     if roots.is_empty() {
         let message = format!("{} has no predicate to export", subject.name);
         return Err(Failure::usage(message, "declare one with `pred`"));
     }
     let options = Options { target, results: !args.no_results, malloc_blocks: args.malloc_blocks };
     let Export { text, definitions, omissions } = export(&subject.spec, &roots, options);
-    let mut diagnostics = Vec::from_iter(omissions.iter().map(|omission| omission.diagnostic(target)));
+    let mut diagnostics =
+        Vec::from_iter(omissions.iter().map(|omission| omission.diagnostic(target)));
     if let Some(last) = diagnostics.last_mut().filter(|_| !args.partial || definitions == 0) {
-        last.help = (definitions > 0).then(|| "--partial exports the rest, and marks what is left out".into());
+        last.help = (definitions > 0)
+            .then(|| "--partial exports the rest, and marks what is left out".into());
         return Err(Rejected { sources: subject.spec.sources, diagnostics }.into());
     }
     for diagnostic in diagnostics {
@@ -78,7 +84,11 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
         None => drop(terminal::print(text.as_bytes())?),
         Some(path) => {
             write_file(path, text.as_bytes())?;
-            terminal::say(&format!("wrote {} with {}", path.display(), counted(definitions, "predicate")));
+            terminal::say(&format!(
+                "wrote {} with {}",
+                path.display(),
+                counted(definitions, "predicate")
+            ));
         }
     }
     Ok(0)
@@ -86,8 +96,13 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
 
 /// `-o tree.h` is an easy slip.
 fn refuse_foreign(path: &Path) -> Result<(), Failure> {
-    let is_input = path.extension().is_some_and(|end| ["c", "h", "shape"].iter().any(|input| end == *input));
-    let text = if is_input && path.is_file() { std::fs::read(path).unwrap_or_default() } else { Vec::new() };
+    let is_input =
+        path.extension().is_some_and(|end| ["c", "h", "shape"].iter().any(|input| end == *input));
+    let text = if is_input && path.is_file() {
+        std::fs::read(path).unwrap_or_default()
+    } else {
+        Vec::new()
+    };
     if text.is_empty() || String::from_utf8_lossy(&text).contains(MARK) {
         return Ok(());
     }

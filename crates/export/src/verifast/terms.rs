@@ -85,13 +85,11 @@ impl<'a> Speller<'a> {
         format!("{} == {}", self.term(output), self.at(Level::Sum, value))
     }
 
-    /// What is at an address.
+    /// What is at an address. VeriFast takes `(&p->a)->b` as a place, but `p->a.b` as a value.
     pub fn lvalue(&self, address: &Term) -> String {
         match (&address.op, &address.args[..]) {
             (Op::Symbol(symbol), _) => self.spec.schema.symbols[*symbol].name.clone(),
-            (Op::Member(member), [record])
-                if matches!(record.op, Op::Member(_) | Op::Symbol(_)) =>
-            {
+            (Op::Member(member), [record]) if matches!(record.op, Op::Symbol(_)) => {
                 format!("{}.{}", self.lvalue(record), member.name)
             }
             (Op::Member(member), [record]) => {
