@@ -3,6 +3,7 @@
 //! `lower` turns each walk into a formula of separation logic, and a printer for each target
 //! spells it. Internal to heapwright; this interface may change in any release.
 
+mod layout;
 mod library;
 mod logic;
 mod lower;

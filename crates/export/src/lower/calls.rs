@@ -6,6 +6,7 @@
 use heapwright_shape::ir::{Expr, ExprKind, PredId, StmtKind, Ty};
 use heapwright_shape::visit::walk_stmts;
 
+use super::arrays::EACH;
 use super::collections::{RECORDS, holds_records};
 use super::lessons::{Access, Lesson, Loan, Obstacle, Supplier, joined, named_parts};
 use super::owning::noun_of;
@@ -37,6 +38,7 @@ fn result_noun(ty: &Ty) -> &'static str {
 
 fn describe(variable: &Term, holder: &str, access: &Access, owner: &str) -> String {
     let path: String = access.path.iter().map(|member| format!(".{}", member.name)).collect();
+    let path = path.replace(&format!(".{EACH}"), EACH);
     let what = match &variable.ty {
         ty if *ty != access.ty => format!("lists x{path} for each x in {holder}"),
         Ty::Seq(_) => format!("lists the elements of {holder}{path}"),

@@ -143,10 +143,7 @@ impl<'a> Path<'a> {
             {
                 let first = array_start(self.follow(&place.base, steps)?);
                 let (values, from) = self.elements(first, &item.ty)?;
-                let mut to = course.to.clone();
-                if !self.knows(&Term::int(0).compare(Compare::Le, to.clone())) {
-                    to = Term::int(0).arith(Arith::Max, to);
-                }
+                let to = self.at_least(&course.from, course.to.clone());
                 (from.number() == Some(0)).then(|| self.slice(&values, &from, &to)).transpose()
             }
             _ => Ok(None),
@@ -227,7 +224,7 @@ impl<'a> Path<'a> {
     }
 
     /// Several paths may come to the same loop. Gives its name.
-    fn define_loop(&self, definition: Definition) -> String {
+    pub fn define_loop(&self, definition: Definition) -> String {
         let mut loops = self.shared.loops.borrow_mut();
         let named = |name: &str| {
             let mut renamed = Definition { name: name.into(), ..definition.clone() };

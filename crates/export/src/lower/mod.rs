@@ -4,6 +4,7 @@
 //! values travel in further parameters: down as loans, and up as yields. Which ones are needed is
 //! learned by lowering every predicate again until a pass teaches nothing new.
 
+mod arrays;
 mod calls;
 mod collections;
 mod exprs;
@@ -21,7 +22,7 @@ use heapwright_shape::ir::PredId;
 
 pub use lessons::Obstacle;
 use lessons::{Knowledge, Lesson};
-pub use owning::{Shape, layout};
+
 use path::Path;
 
 use crate::logic::{Conjunct, Definition, Theory};

@@ -7,13 +7,13 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 
 use heapwright_shape::Span;
-use heapwright_shape::ir::{Compare, Pred, PredId, Ty};
+use heapwright_shape::ir::{Arith, Compare, Pred, PredId, Ty};
 
 use super::Pass;
 use super::lessons::{Access, Lesson, Obstacle, Supplier};
 use crate::logic::{Conjunct, Definition, End, Formula};
 use crate::names::Names;
-use crate::term::{Op, Term};
+use crate::term::{Function, Op, Term};
 use crate::{Refusal, Target};
 
 const MAX_BRANCHES: usize = 255;
@@ -159,9 +159,8 @@ impl<'a> Path<'a> {
 
     /// Whether it follows at a glance from what has been said.
     pub fn knows(&self, claim: &Term) -> bool {
-        let is_known = |part: &&Term| {
-            part.op == Op::Bool(true) || self.assumptions().any(|fact| implies(fact, part))
-        };
+        let is_known =
+            |part: &&Term| is_evident(part) || self.assumptions().any(|fact| implies(fact, part));
         claim.size <= MAX_TERM && claim.chain(&Op::And).iter().all(is_known)
     }
 
@@ -227,7 +226,7 @@ impl<'a> Path<'a> {
     pub fn may_be_infinite(&self, term: &Term) -> bool {
         match term.op {
             _ if term.ty == Ty::Bool => false,
-            Op::Apply(crate::term::Function::Length) => false,
+            Op::Apply(Function::Length) => false,
             Op::Var(_) => self.infinite.contains(term),
             _ => term.is_infinity() || term.args.iter().any(|arg| self.may_be_infinite(arg)),
         }
@@ -250,6 +249,14 @@ impl<'a> Path<'a> {
 
 pub fn blocked(obstacle: Obstacle, ty: &Ty) -> Term {
     Term::new(Op::Blocked(obstacle.into()), [], ty.clone())
+}
+
+/// `a <= max(a, b)`.
+fn is_evident(claim: &Term) -> bool {
+    let is_bound = |(low, high, is_strict): (&Term, &Term, bool)| {
+        !is_strict && high.op == Op::Arith(Arith::Max) && high.args.contains(low)
+    };
+    claim.op == Op::Bool(true) || ordering(claim).is_some_and(is_bound)
 }
 
 fn implies(fact: &Term, claim: &Term) -> bool {

@@ -3,6 +3,7 @@
 use heapwright_heap::Repr;
 use heapwright_shape::ir::{Arith, Compare, Place, Step, Ty};
 
+use super::arrays::column_address;
 use super::lessons::{Access, Lesson, Loan, Obstacle};
 use super::owning::array_start;
 use super::path::{Lowered, Owned, Path, blocked};
@@ -60,6 +61,15 @@ impl Path<'_> {
 
     fn load(&mut self, address: Term, ty: &Ty) -> Lowered<Term> {
         let (holder, access) = split(address, ty);
+        if let (Op::Element, [first, index], [field, ..]) =
+            (&holder.op, &holder.args[..], &access.path[..])
+            && !matches!(ty, Ty::Seq(_))
+            && self.held(&holder, &access).is_none()
+        {
+            let (values, from) =
+                self.elements(column_address(first.clone(), field.record, &access.path), ty)?;
+            return self.index(&values, index.clone().arith(Arith::Sub, from));
+        }
         let Found { value, nullable } = self.find(&holder, &access);
         if nullable {
             self.require(holder.is_null().negated())?;

@@ -76,12 +76,10 @@ impl Path<'_> {
     }
 }
 
-fn contains(expr: &Expr, test: fn(&ExprKind) -> bool) -> bool {
-    test(&expr.kind) || expr.operands().into_iter().any(|operand| contains(operand, test))
-}
-
+/// Whether it may claim memory.
 pub fn owns(expr: &Expr) -> bool {
-    contains(expr, |kind| matches!(kind, ExprKind::Pred(..) | ExprKind::String(_)))
+    matches!(expr.kind, ExprKind::Pred(..) | ExprKind::String(_))
+        || expr.operands().into_iter().any(owns)
 }
 
 /// Whether it may become more than a condition.

@@ -6,7 +6,7 @@ use heapwright_shape::ir::Ty;
 use super::terms::{ListSort, Speller, cell_sort, form};
 use super::{INTEGERS, LISTS};
 use crate::Target;
-use crate::lower::{Shape, layout};
+use crate::layout::{Shape, layout, scalar};
 use crate::names::identifier;
 use crate::prose::{comment, fill};
 
@@ -82,7 +82,7 @@ impl Speller<'_> {
                 sort.trim_end_matches("_t"),
                 if path.is_empty() { ".value" } else { &path }
             );
-            let sort = self.sort(&ty);
+            let sort = self.sort(&scalar(types, ty).unwrap_or(Ty::Int));
             match length {
                 None => pieces.push(format!("({selector} {sort})")),
                 Some(length) => {

@@ -16,6 +16,9 @@ use terms::Speller;
 
 const LIBRARY: Library = Library { text: include_str!("functions.gh"), after_name: "(" };
 
+/// A call shorter than this stays on one line.
+const UNBROKEN: usize = 80;
+
 /// The keywords of C and of annotations, and the names from the prelude that must stay in reach.
 const RESERVED: &str = "auto break case char const continue default do double else enum extern \
     float for goto if inline int long register restrict return short signed sizeof static struct \
@@ -181,7 +184,8 @@ impl Printer<'_> {
                     .iter()
                     .map(|input| speller.term(input))
                     .chain(outputs.iter().map(pattern));
-                vec![format!("{name}({})", Vec::from_iter(args).join(", "))]
+                let call = format!("{name}({})", Vec::from_iter(args).join(",\n"));
+                vec![if call.len() < UNBROKEN { call.replace('\n', " ") } else { call }]
             }
         }
     }

@@ -101,12 +101,11 @@ impl<'a> Speller<'a> {
 
     /// What may stand before `[`, given the address of an array or of its first element.
     pub fn array(&self, first: &Term) -> String {
-        let is_array =
-            matches!(first.ty, Ty::Ptr(ty) if matches!(self.types()[ty].kind, Kind::Array { .. }));
-        match first.op {
-            Op::Member(_) | Op::Symbol(_) if is_array => self.lvalue(first),
-            _ => self.at(Level::Primary, first),
-        }
+        self.at(Level::Primary, first)
+    }
+
+    fn is_array(&self, address: &Term) -> bool {
+        matches!(address.ty, Ty::Ptr(ty) if matches!(self.types()[ty].kind, Kind::Array { .. }))
     }
 
     /// That a link really lies in the struct that `container_of` gives for it.
@@ -178,7 +177,11 @@ impl<'a> Speller<'a> {
             {
                 primary(self.lvalue(term))
             }
+            (Op::Symbol(_) | Op::Member(_), _) if self.is_array(term) => primary(self.lvalue(term)),
             (Op::Symbol(_) | Op::Member(_), _) => prefix(format!("&{}", self.lvalue(term))),
+            (Op::Element, [first, index]) if index.number() == Some(0) => {
+                primary(self.array(first))
+            }
             (Op::Element, [first, index]) => {
                 (format!("{} + {}", self.array(first), self.at(Level::Product, index)), Level::Sum)
             }

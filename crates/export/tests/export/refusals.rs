@@ -47,7 +47,7 @@ const CASES: &[(&str, Target, &[[&str; 3]])] = &[
     (
         "behind",
         Target::VeriFast,
-        &[["`ahead`", "a read of", "ahead(c.next"], ["`behind`", "call of `ahead`", "ahead(c, 2)"]],
+        &[["`ahead`", "a read of", "ahead(c.next"], ["`behind`", "a read of", "ahead(c, 2)"]],
     ),
 ];
 

@@ -52,3 +52,12 @@ struct flags {
 };
 
 int hash(int key);
+
+struct slot {
+    struct cell *chain;
+    int length;
+};
+
+struct directory {
+    struct slot slots[2];
+};

@@ -105,6 +105,18 @@ impl<'a> Annotations<'a> {
             ("&&" | "||", [a, b]) => {
                 value(if value(a).0.holds() == (head == "||") { a } else { b })
             }
+            ("->" | ".", _) => {
+                let (first, array) = self.place(tree, bindings);
+                let Kind::Array { element, .. } = self.schema.types[array].kind else {
+                    panic!("{tree:?} reads memory")
+                };
+                (Value::Number(first), Some(element))
+            }
+            ("+", [a, b]) if value(a).1.is_some() => {
+                let (first, element) = value(a);
+                let stride = i128::from(self.schema.types[element.unwrap()].size);
+                (Value::Number(first.number() + stride * value(b).0.number()), element)
+            }
             ("&", [lvalue]) => {
                 let (address, ty) = self.place(lvalue, bindings);
                 (Value::Number(address), Some(ty))
@@ -125,7 +137,7 @@ impl<'a> Annotations<'a> {
             _ => {
                 assert!(!bindings.contains_key(head), "a variable hides `{head}`");
                 let (args, targets): (Vec<_>, Vec<_>) = args.iter().map(value).unzip();
-                let target = targets.into_iter().flatten().last();
+                let target = targets.into_iter().flatten().last().filter(|_| head != "length");
                 let Some(fixpoint) = self.declarations.get(head) else {
                     return (operate(head, &args), target);
                 };
@@ -239,16 +251,8 @@ impl<'a> Annotations<'a> {
                 return Some((self.take(address, ty, memory)?, types.pointee(ty)));
             }
         };
-        let (first, element) = if bindings.contains_key(word(&args[0])) {
-            let (first, element) = self.value(&args[0], bindings);
-            (first.number(), element.unwrap())
-        } else {
-            let (first, array) = self.place(&args[0], bindings);
-            let Kind::Array { element, .. } = types[array].kind else {
-                panic!("{place:?} is no array")
-            };
-            (first, element)
-        };
+        let (first, element) = self.value(&args[0], bindings);
+        let (first, element) = (first.number(), element.unwrap());
         let [from, to] = [1, 2].map(|index| self.value(&args[index], bindings).0.number());
         let items = (from..to).map(|index| {
             self.take(first + index * i128::from(types[element].size), element, memory)
