@@ -55,6 +55,9 @@ pub enum Command {
     /// Write C that validates a structure at run time, for a trust boundary
     #[command(after_help = "Example:\n  heapwright wrap rbtree.shape -o src/guard")]
     Wrap(crate::wrap::Args),
+    /// Write the predicates for VeriFast, or in the SMT-LIB dialect of SL-COMP
+    #[command(after_help = "Example:\n  heapwright export rbtree.shape --to verifast -o rbtree.gh")]
+    Export(crate::export::Args),
     /// Check a shape file against the code, and warn of what would make a test vacuous
     #[command(after_help = "Example:\n  heapwright lint rbtree.shape")]
     Lint(crate::lint::Args),

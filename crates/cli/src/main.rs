@@ -4,6 +4,7 @@ mod args;
 mod capture;
 mod check;
 mod compare;
+mod export;
 mod failure;
 mod generate;
 #[allow(dead_code, reason = "`check` reads its heaps in its own crate")]
@@ -50,6 +51,7 @@ fn run(command: &Command) -> Result<u8, Failure> {
         Command::Check(args) => check::run(args),
         Command::GdbScript => capture::print_script(),
         Command::Wrap(args) => wrap::run(args),
+        Command::Export(args) => export::run(args),
         Command::Lint(args) => lint::run(args),
     }
 }
