@@ -26,7 +26,9 @@ def figures(bench: Bench) -> Iterator[Figure]:
     agree("faults", [len(report["marks"]) for report in reports], [1, 1])
     few, many = (int(report["count"]) for report in reports)
     page = bench.scratch / f"{SIZES[-1]}.html"
-    sizes = f"{large.peak_bytes / 1e6:.0f} MB of memory, a page of {page.stat().st_size / 1e6:.0f} MB"
+    sizes = (
+        f"{large.peak_bytes / 1e6:.0f} MB of memory, a page of {page.stat().st_size / 1e6:.0f} MB"
+    )
     yield Figure("a core to HTML", large.cpu, "s", f"{many:,} objects, {sizes}", at_most=10)
     yield Figure(
         "time for each object, against a quarter as many",

@@ -34,12 +34,23 @@ static struct expr *parse(long nodes) {
     return e;
 }
 
+// Each digit of the path picks an operand.
+static struct expr *descend(const char *path) {
+    struct expr *e = current.body;
+    for (; *path; path++) {
+        e = e->operand[*path - '0'];
+        if (!e) {
+            abort();
+        }
+    }
+    return e;
+}
+
 void emit(void) {}
 
 int main(int argc, char **argv) {
     current.body = parse(argc > 1 ? strtol(argv[1], NULL, 10) : 5000);
-    current.body->operand[0]->operand[1]->operand[0]->operand[1]->operand[0]->operand[1] =
-        current.body->operand[0]->operand[1];
+    descend("01010")->operand[1] = descend("01");
     emit();
     return 0;
 }

@@ -53,7 +53,10 @@ int main(int argc, char **argv) {
     }
     ready();
     add(count, each);
-    words.buckets[1]->pages->left->right = words.buckets[1]->pages;
+    struct word *victim = words.buckets[1 % words.size];
+    if (victim && victim->pages && victim->pages->left) {
+        victim->pages->left->right = victim->pages;
+    }
     finish();
     return 0;
 }

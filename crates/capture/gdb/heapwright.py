@@ -139,7 +139,10 @@ def file_note(mappings: list[Mapping]) -> bytes:
 
 
 class Heapwright(gdb.Command):  # type: ignore[misc]
-    """Run heapwright on the stopped program: heapwright check SHAPE [--root EXPR]...
+    """Run heapwright on the stopped program.
+
+    heapwright check SHAPE [--root EXPR]...
+    heapwright view [SHAPE] [--root EXPR]... [-o FILE]
 
     The options are those of the command line, without --heap and --exe.
     Afterwards $heapwright holds the exit code: 0 holds, 1 violated, 2 bad input, 3 inconclusive.
@@ -152,7 +155,7 @@ class Heapwright(gdb.Command):  # type: ignore[misc]
         self.dont_repeat()
         words = gdb.string_to_argv(argument)
         if not words or words[0] not in COMMANDS:
-            raise gdb.GdbError("usage: heapwright check SHAPE [--root EXPR]...")
+            raise gdb.GdbError("usage: heapwright check|view [SHAPE] [--root EXPR]...")
         if gdb.selected_thread() is None:
             raise gdb.GdbError("The program is not being run.")
         with tempfile.TemporaryDirectory(prefix="heapwright-") as folder:

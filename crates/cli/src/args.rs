@@ -49,7 +49,10 @@ pub enum Command {
         after_help = "Example:\n  heapwright check rbtree.shape --heap core --root '&g_tree'"
     )]
     Check(crate::check::Args),
-    /// Print a script that adds `heapwright check` to gdb
+    /// Fold a core or a snapshot into a page to explore, or a picture
+    #[command(after_help = "Example:\n  heapwright view --heap core -o heap.html")]
+    View(crate::view::Args),
+    /// Print a script that adds `heapwright check` and `heapwright view` to gdb
     #[command(after_help = "Example:\n  heapwright gdb-script > hw.py && gdb -x hw.py ./app")]
     GdbScript,
     /// Write C that validates a structure at run time, for a trust boundary

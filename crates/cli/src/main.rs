@@ -18,6 +18,7 @@ mod session;
 mod subject;
 mod terminal;
 mod test;
+mod view;
 mod wrap;
 
 use std::process::ExitCode;
@@ -49,6 +50,7 @@ fn run(command: &Command) -> Result<u8, Failure> {
         Command::Mutate(args) => mutate::run(args),
         Command::Capture(args) => capture::run(args),
         Command::Check(args) => check::run(args),
+        Command::View(args) => view::run(args),
         Command::GdbScript => capture::print_script(),
         Command::Wrap(args) => wrap::run(args),
         Command::Export(args) => export::run(args),

@@ -57,6 +57,7 @@ impl Sites {
                 entered[to] = true;
             }
         }
+        drop_end_marks(&mut edges, links.fields.len(), roles);
         edges.sort_by_key(|edge| edge.from);
         let mut sites = Sites { nodes, edges, entered, starts: Vec::new() };
         sites.index();
@@ -109,6 +110,16 @@ impl Sites {
         }
         self.edges.retain(|edge| !sentinels[edge.to] && !sentinels[edge.from]);
         self.index();
+    }
+}
+
+/// Where several nodes point to themselves through one field, that is how it says null.
+fn drop_end_marks(edges: &mut Vec<Edge>, fields: usize, roles: &mut [Role]) {
+    let mut loops = vec![0; fields];
+    edges.iter().filter(|e| e.from == e.to).for_each(|edge| loops[edge.field as usize] += 1);
+    for edge in edges.extract_if(.., |edge| edge.from == edge.to && loops[edge.field as usize] > 1)
+    {
+        roles[edge.link as usize] = Role::Sentinel;
     }
 }
 

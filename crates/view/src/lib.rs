@@ -15,6 +15,7 @@ mod forest;
 mod names;
 mod page;
 mod picture;
+mod pools;
 mod regions;
 mod survey;
 

@@ -8,6 +8,7 @@ use heapwright_report::words::counted;
 use crate::changes::Changes;
 use crate::faults::Fault;
 use crate::forest::Forest;
+use crate::pools;
 use crate::regions::{Regions, Shapes};
 
 pub struct Survey {
@@ -48,7 +49,10 @@ impl Survey {
     }
 
     pub fn take(reader: &mut Reader, dump: &Dump, roots: &[Argument]) -> Survey {
-        let cut = reader.cut(dump, roots);
+        let mut cut = reader.cut(dump, roots);
+        if dump.has_real_addresses() {
+            pools::split(&mut cut);
+        }
         let mut found = recognise(&cut.schema, &cut.instance.heap);
         let mut notes: Vec<String> = dump.warnings.iter().map(|why| why.message.clone()).collect();
         if cut.unfollowed > 0 {

@@ -62,6 +62,11 @@ struct gate {
     struct gate *low, *high;
 } *circuit;
 
+struct cell {
+    long value;
+    struct cell *next;
+} pool[100], *pooled;
+
 struct note {
     char *text;
     char title[48];
@@ -167,6 +172,8 @@ static void make(const char *what) {
         syntax = make_call(3);
         make_cache();
         make_circuit();
+        for (int i = 0; i < 59; i++) pool[i].next = &pool[i + 1];
+        pooled = pool;
     } else if (!strcmp(what, "rings")) {
         make_rings();
     } else if (!strcmp(what, "broken")) {

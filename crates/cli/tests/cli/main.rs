@@ -9,4 +9,5 @@ mod mutate;
 mod project;
 mod running;
 mod sandbox;
+mod view;
 mod wrap;
