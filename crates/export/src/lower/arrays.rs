@@ -1,7 +1,8 @@
 //! Owned ranges of arrays. One of scalars is a list, and one of structs a list for each field.
 
 use heapwright_heap::TypeId;
-use heapwright_shape::ir::{Arith, Compare, Expr, Place, Ty};
+use heapwright_shape::ir::{Arith, Compare, Expr, ExprKind, Place, StmtKind, Ty};
+use heapwright_shape::visit::walk_stmts;
 
 use super::owning::{array_start, noun_of};
 use super::path::{Lowered, Owned, Path, Stop};
@@ -37,7 +38,34 @@ impl Path<'_> {
             self.require(is_empty.or(starts_inside.and(ends_inside)))?;
         }
         let (start, to) = (array_start(self.address(first)?), self.at_least(&from, to));
-        self.own_array(start, from, to, first.ty)
+        let earlier = self.owned.len();
+        self.own_array(start, from, to, first.ty)?;
+        if self.is_owned_in_pieces(first.ty) {
+            for index in earlier..self.owned.len() {
+                let ty = self.owned[index].value.ty.clone();
+                self.owned[index].value =
+                    self.unsayable("a read of an array that may be owned in several pieces", &ty);
+            }
+        }
+        Ok(())
+    }
+
+    /// Then an index outside one range is not wrong: it may lie in another predicate's.
+    fn is_owned_in_pieces(&self, element: TypeId) -> bool {
+        let mut starts = Vec::new();
+        for &pred in self.pass.preds {
+            walk_stmts(&self.pass.spec.preds[pred].body.stmts, &mut |stmt| match &stmt.kind {
+                StmtKind::OwnRange { first, from, .. } if first.ty == element => {
+                    starts.push(if let ExprKind::Int(start) = from.kind {
+                        Some(start)
+                    } else {
+                        None
+                    });
+                }
+                _ => {}
+            });
+        }
+        starts.iter().any(|start| start.is_none() || *start != starts[0])
     }
 
     /// The end of a range, which is empty rather than wrong if it ends before it starts.

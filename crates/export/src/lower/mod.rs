@@ -33,6 +33,7 @@ use crate::{Omission, Options, Refusal, Target, prose, smtlib, verifast};
 struct Pass<'a> {
     spec: &'a Spec,
     options: Options,
+    preds: &'a [PredId],
     /// What each predicate is called in the target.
     titles: &'a [String],
     names: &'a Names,
@@ -56,7 +57,15 @@ pub fn lower(spec: &Spec, roots: &[PredId], options: Options) -> Theory {
     let (names, mut known) = (names.inner(), Knowledge::default());
     loop {
         let learned = RefCell::default();
-        let pass = Pass { spec, options, titles: &titles, names: &names, known: &known, learned };
+        let pass = Pass {
+            spec,
+            options,
+            preds: &preds,
+            titles: &titles,
+            names: &names,
+            known: &known,
+            learned,
+        };
         let definitions = preds.iter().flat_map(|&pred| pass.define(pred)).collect();
         if !known.absorb(pass.learned.into_inner()) {
             return theory(spec, definitions, &known);

@@ -50,7 +50,8 @@ impl Path<'_> {
                 self.guarded(test.negated(), |path| path.block(otherwise))?;
             }
             StmtKind::For(local, source, body) => return self.for_loop(*local, source, body),
-            StmtKind::Validate { name, .. } => {
+            StmtKind::Validate { function, .. } => {
+                let name = &self.pass.spec.pure[*function].name;
                 return self.refuse(format!("a predicate that is code, the function `{name}`"));
             }
         }

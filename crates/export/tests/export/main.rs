@@ -87,7 +87,6 @@ fn agree_on(spec: &Spec, pred: PredId, inputs: &[Instance], options: Options) {
     let (exported, name) = (export(spec, &[pred], options), &spec.preds[pred].name);
     assert_eq!(exported.omissions, [], "{name} for {options:?}");
     let text = &exported.text;
-    println!("{text}");
     let reader: Box<dyn Reader> = match options.target {
         SmtLib => Box::new(smtlib::Script::read(text, &spec.schema)),
         VeriFast => Box::new(verifast::Annotations::read(text, &spec.schema, MACROS)),
@@ -108,11 +107,10 @@ fn agree_on(spec: &Spec, pred: PredId, inputs: &[Instance], options: Options) {
                 accepted += 1;
             }
             (Err(Stop::Failed(_)), None) => {}
-            (Ok(_), None) => panic!("{name} rejects the valid {input:x?}"),
-            (Err(stop), _) => panic!("{name} accepts {input:x?}, despite {stop:?}"),
+            (Ok(_), None) => panic!("{name} rejects the valid {input:x?}:\n{text}"),
+            (Err(stop), _) => panic!("{name} accepts {input:x?}, despite {stop:?}:\n{text}"),
         }
     }
-    println!("{name}, {options:?}: {accepted} of {} inputs hold", inputs.len());
     assert!(0 < accepted && accepted < inputs.len(), "{name}");
 }
 

@@ -17,6 +17,7 @@ pred stray(c: *cell) { check far: c.key == 0; }
 pred seen(c: *cell) { own c; check closed: owned(c.next); }
 shared pred dag(t: *tree) { own t; }
 pred ahead(c: *cell, n: int) { if n > 0 { check c.key > 0; ahead(c.next, n - 1); } }
+pred pieces(a: *int, i: int) { own a[i..i + 1]; if i < 2 { check up: i == 0 || a[i - 1] < a[i]; pieces(a, i + 1); } }
 pred behind(c: *cell) { own c; ahead(c, 2); }
 ";
 
@@ -43,6 +44,7 @@ const CASES: &[(&str, Target, &[[&str; 3]])] = &[
     ("inside", Target::SmtLib, &[["check `loops` of `inside`", "middle of an object", "&i.link"]]),
     ("stray", Target::VeriFast, &[["check `far` of `stray`", "read of `key`", "c.key"]]),
     ("seen", Target::SmtLib, &[["check `closed` of `seen`", "`owned`", "owned(c.next)"]]),
+    ("pieces", Target::VeriFast, &[["check `up` of `pieces`", "several pieces", "own a["]]),
     ("dag", Target::VeriFast, &[["`dag`", "`shared`", "dag"]]),
     (
         "behind",

@@ -61,3 +61,12 @@ struct slot {
 struct directory {
     struct slot slots[2];
 };
+
+struct level {
+    struct tower *next;
+};
+
+struct tower {
+    int height;
+    struct level level[];
+};
