@@ -5,9 +5,10 @@ use heapwright_machine::State;
 
 use crate::Map;
 use crate::chooser::Chooser;
+use crate::decisions::Decisions;
 use crate::error::Error;
 use crate::search::Search;
-use crate::world::{Choice, Decisions, Mishap, Return, Scene, World};
+use crate::world::{Choice, Mishap, Return, Scene, World};
 
 /// An op that has only ever outgrown the limit on size, this often, is no longer tried at the limit.
 const PATIENCE: u32 = 1 << 12;

@@ -4,9 +4,10 @@
 use heapwright_emit::{Made, Sequence};
 use heapwright_native::Error::Internal;
 
+use crate::decisions::Decisions;
 use crate::error::Error;
 use crate::explore::{Edge, Explorer};
-use crate::world::{Choice, Decisions, Mishap, Return, Scene};
+use crate::world::{Choice, Mishap, Return, Scene};
 
 pub struct Step {
     pub scene: Scene,
