@@ -58,6 +58,8 @@ def launch(plan: dict[str, Any], result: dict[str, Any]) -> None:
         if crash or result["cores"] == plan["most"]:
             result["crash"] = crash
             break
+        if entry and plan["spread"]:
+            entry.ignore_count = entry.hit_count // 5
         run("continue")
     if entry:
         result["entries"], result["unknown"] = entry.hit_count, entry.pending

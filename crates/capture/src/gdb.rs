@@ -72,7 +72,7 @@ impl Moment<'_> {
     pub fn function(&self) -> Option<&str> {
         match *self {
             Moment::Crash => None,
-            Moment::Entry { function, .. } | Moment::EveryEntry { function, .. } => Some(function),
+            Moment::Entry { function, .. } | Moment::EveryEntry { function, .. } | Moment::Spread { function, .. } => Some(function),
         }
     }
 }
@@ -137,6 +137,7 @@ fn plan(target: &Target) -> Value {
         Moment::Crash => (1, 1, true),
         Moment::Entry { nth, .. } => (nth, 1, false),
         Moment::EveryEntry { nth, most, .. } => (nth, most, true),
+        Moment::Spread { most, .. } => (1, most, false),
     };
     let own = |name: &str| Some((name.to_owned(), std::env::var(name).ok()?.into()));
     let mut environment: Map<String, Value> =
@@ -151,6 +152,7 @@ fn plan(target: &Target) -> Value {
         "skip": nth.saturating_sub(1),
         "most": most,
         "or_crash": or_crash,
+        "spread": matches!(moment, Moment::Spread { .. }),
         "environment": environment,
     })
 }

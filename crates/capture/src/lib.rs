@@ -34,6 +34,11 @@ pub enum Moment<'a> {
         nth: u64,
         most: u64,
     },
+    /// Up to `most` entries, ever further apart, so that they span a long run. A crash is not taken.
+    Spread {
+        function: &'a str,
+        most: u64,
+    },
 }
 
 pub struct Capture<'a> {
@@ -72,7 +77,7 @@ pub enum Error {
 
 impl Capture<'_> {
     pub fn run(&self) -> Result<Captured, Error> {
-        let is_series = matches!(self.target, Target::Program(_, Moment::EveryEntry { .. }));
+        let is_series = matches!(self.target, Target::Program(_, Moment::EveryEntry { .. } | Moment::Spread { .. }));
         let staging = output::Staging::beside(self.output, is_series)?;
         let (count, entries, ending) = gdb::run(self, staging.folder())?;
         Ok(Captured { cores: staging.publish(count)?, entries, ending })

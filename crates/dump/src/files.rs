@@ -34,6 +34,14 @@ impl Entry {
         format!("{}{line}", self.path.display())
     }
 
+    /// Its JSON, if it is a snapshot.
+    pub fn snapshot(&self) -> Option<&[u8]> {
+        match &self.content {
+            Content::Snapshot(file, bytes) => Some(&file[bytes.clone()]),
+            _ => None,
+        }
+    }
+
     pub(crate) fn flaw(&self, cause: String) -> Diagnostic {
         Diagnostic::unplaced(format!("{}: {cause}", self.name()))
     }

@@ -11,6 +11,7 @@ mod evidence;
 mod guess;
 mod names;
 mod op;
+mod preamble;
 mod predicate;
 mod role;
 mod sources;
@@ -22,6 +23,7 @@ use heapwright_shape::{Diagnostic, Rejected};
 
 use code::Code;
 use document::Document;
+pub use preamble::Preamble;
 use sources::Sources;
 
 /// A shape file that has been checked against the code.
