@@ -61,7 +61,7 @@ impl<'a> Invariant<'a> {
         let [root] = pred.body.roots.as_deref()? else { return None };
         let node = match &pred.result {
             Ty::Seq(element) => match **element {
-                Ty::Pointer(node) => Some(&*spec.schema.types[node].name),
+                Ty::Ptr(node) => Some(&*spec.schema.types[node].name),
                 _ => None,
             },
             _ => None,

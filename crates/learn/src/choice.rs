@@ -170,10 +170,13 @@ impl<'a> Trial<'a> {
         let (mut found, mut constants) = (Vec::new(), Vec::new());
         for ((part, index), draft) in self.stricter().into_iter().take(OFFERED) {
             let (check, Some(judge)) = (&draft.bodies[part].checks[index], self.judge_of(&draft)) else { continue };
+            // What no check needs is generated as zero, so this one is asked and not enforced.
+            let mut asking = draft.clone();
+            asking.bodies[part].checks[index].condition = format!("({0}) || !({0})", check.condition);
             let alternative = Alternative {
                 text: text::write(&self.skeleton, &draft),
                 difference: format!("also `{}` ({})", check.condition, text::evidence(check)),
-                witness: rivals::separate(&self.judge, &judge, budget),
+                witness: self.judge_of(&asking).and_then(|asking| rivals::separate(&asking, &judge, budget)),
                 is_looser: false,
             };
             if check.is_constant { &mut constants } else { &mut found }.push(alternative);

@@ -11,6 +11,9 @@ const TAKEN: &[&str] = &[
     "sort", "string", "sum", "true",
 ];
 
+/// Short prefixes that say something, unlike the `tqe` of `tqe_next`.
+const MEANINGFUL: &[&str] = &["has", "is", "key", "max", "min", "n", "nr", "num", "ref", "top"];
+
 /// The names that one scope has given out.
 #[derive(Clone, Debug, Default)]
 pub struct Scope(Vec<String>);
@@ -36,7 +39,7 @@ pub fn of_member(path: &str) -> String {
     let word: String = last.chars().filter(|&c| c.is_ascii_alphanumeric() || c == '_').collect();
     let word = word.trim_matches('_');
     let short = match word.split_once('_') {
-        Some((prefix, rest)) if prefix.len() <= 3 && rest.len() >= 3 => rest,
+        Some((prefix, rest)) if prefix.len() <= 3 && rest.len() >= 3 && !MEANINGFUL.contains(&prefix) => rest,
         _ => word,
     };
     if is_word(short) { short.into() } else { "first".into() }

@@ -4,6 +4,7 @@ use heapwright_heap::{Budget, Halt};
 use rustc_hash::FxHashSet;
 
 use crate::draft::Draft;
+use crate::names;
 use crate::rules::explain;
 use crate::skeleton::{Move, Order, Plan, Skeleton, TOP};
 use crate::survey::Survey;
@@ -14,7 +15,9 @@ const NARROWEST: usize = 4;
 const WIDEST: usize = 96;
 const MAX_MOVES: usize = 24;
 /// How many of the best candidates are tried with overlays and with other orders.
-const REFINED: usize = 6;
+const REFINED: usize = 16;
+/// A doubly linked list reads the same both ways, and only its names tell which way is forward.
+const BACKWARD: [&str; 5] = ["prev", "pred", "back", "tail", "last"];
 
 pub struct Candidate {
     pub plan: Plan,
@@ -46,15 +49,26 @@ fn candidate(survey: &Survey, plan: Plan) -> Option<Candidate> {
     Some(Candidate { plan, draft })
 }
 
-/// What a reader would stumble on: a header with a predicate of its own, or a node without one.
+/// What a reader would stumble on, among skeletons that explain the same.
 fn awkwardness(skeleton: &Skeleton) -> i64 {
-    let is_entry = |edge: &&usize| skeleton.field_of(**edge).base.is_none();
-    let entries = skeleton.parts[TOP].edges.iter().filter(is_entry);
-    let wrapped = entries.filter(|&&edge| skeleton.joining(skeleton.edges[edge].to).is_empty()).count();
-    let sentinels = skeleton.parts[TOP].bases.iter().filter(|base| {
-        skeleton.parts.iter().any(|part| part.target.is_some_and(|node| node.ty == base.ty))
-    });
-    (8 * wrapped + 4 * sentinels.count()) as i64
+    let owners = || (1..skeleton.parts.len()).filter(|&part| !skeleton.parts[part].is_overlay);
+    let type_of = |part: usize| skeleton.parts[part].bases[0].ty;
+    let is_root = |edge: &usize| skeleton.field_of(*edge).base.is_none();
+    let is_wrapped_header = |&part: &usize| {
+        skeleton.joining(part).is_empty() && skeleton.edges_into(part).iter().any(is_root)
+    };
+    let is_repeat = |&part: &usize| owners().any(|other| other < part && type_of(other) == type_of(part));
+    let headers = skeleton.parts[TOP].bases.iter();
+    let sentinels = headers.filter(|base| owners().any(|part| type_of(part) == base.ty));
+    let is_backward = |&edge: &usize| {
+        let word = names::of_member(&skeleton.field_of(edge).member.path).to_lowercase();
+        BACKWARD.iter().any(|backward| word.contains(backward))
+    };
+    let cost = 8 * owners().filter(is_wrapped_header).count()
+        + 100 * owners().filter(is_repeat).count()
+        + 4 * sentinels.count()
+        + 2 * (0..skeleton.edges.len()).filter(is_backward).count();
+    cost as i64
 }
 
 /// A beam search, one move at a time. Gives the plans that own the most records, simplest first.

@@ -86,7 +86,13 @@ impl Skeleton<'_> {
 
 impl Writer<'_> {
     fn line(&mut self, text: impl AsRef<str>) {
-        self.lines.push(format!("    {}", text.as_ref()));
+        let mut line = format!("    {}", text.as_ref());
+        while let Some(at) = break_in(&line) {
+            let rest = line.split_off(at);
+            let indent = " ".repeat(line.len() - line.trim_start().len() + 4);
+            self.lines.push(std::mem::replace(&mut line, indent + rest.trim_start()));
+        }
+        self.lines.push(line);
     }
 
     fn returns_nodes(&self, part: usize) -> bool {
@@ -149,8 +155,11 @@ impl Writer<'_> {
         overlays.into_iter().for_each(|edge| self.call(edge));
         self.checks(TOP, Stage::Last);
         self.note_loose(TOP);
-        if main.is_some() {
-            self.line(leave);
+        let Some(main) = main else { return };
+        let binding = format!("    let {} = ", self.draft.calls[main].all);
+        match self.lines.last_mut().filter(|last| last.starts_with(&binding)) {
+            Some(last) => last.replace_range(..binding.len(), "    return "),
+            None => self.line(leave),
         }
     }
 
@@ -281,6 +290,15 @@ impl Writer<'_> {
             self.line(format!("// No rule says where {} points.", self.skeleton.parts[part].fields[field].text));
         }
     }
+}
+
+/// Where to break a statement that is too long: at the loosest joint that leaves a line full enough.
+fn break_in(line: &str) -> Option<usize> {
+    let code = line.split("//").next()?.trim_end();
+    let fitting = code.get(..WIDTH).filter(|_| code.len() > WIDTH)?;
+    let joints = [(" == (", 0), (" for ", 0), (" : ", 0), (", ", 1), (" && ", 0), (" || ", 0)];
+    let at = |(joint, kept): (&str, usize)| Some(fitting.rfind(joint)? + kept);
+    joints.into_iter().filter_map(at).find(|&at| at > WIDTH / 3)
 }
 
 pub fn evidence(check: &Check) -> String {

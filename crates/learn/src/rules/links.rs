@@ -3,7 +3,8 @@
 use super::terms::{self, Demand, Term, Wanted};
 use super::{LOOSE, Rules};
 use crate::draft::{Check, Stage};
-use crate::layout::Role;
+use crate::layout::{Role, Storage};
+use crate::names;
 use crate::skeleton::{Site, TOP};
 
 impl Rules<'_> {
@@ -27,6 +28,7 @@ impl Rules<'_> {
                     self.leave_loose(part, field);
                 }
             }
+            self.note_empty_arrays(part);
             self.open(part, |role| role == Role::Null).into_iter().for_each(|field| self.note_null(part, field));
         }
         self.compare_overlays();
@@ -124,6 +126,29 @@ impl Rules<'_> {
             self.draft.cost += LOOSE * inward as i64;
             self.draft.bodies[part].loose.push(field);
             self.confine(part, field, &demands);
+        }
+    }
+
+    /// An array of no elements is owned wherever it points, so say if it is always null.
+    fn note_empty_arrays(&mut self, part: usize) {
+        let (skeleton, found) = (self.skeleton, &self.skeleton.parts[part]);
+        let Some(base) = found.bases.first().filter(|_| part != TOP) else { return };
+        for array in &base.layout.arrays {
+            let (Storage::Behind(_), Some(capacity)) = (array.storage, array.capacity) else { continue };
+            let records = found.rows.iter().map(|&row| (skeleton.example(row), skeleton.row(row).address));
+            let empty = records.filter(|&(example, at)| base.layout.length(capacity, example, at) == Some(0));
+            let starts: Vec<_> = empty.map(|(example, at)| array.start(example, at)).collect();
+            if !starts.is_empty() && starts.iter().all(|&start| start == Some(0)) {
+                let check = Check {
+                    name: format!("no_{}", names::of_member(&array.path)),
+                    condition: format!("{} > 0 || {} == null", base.length_text(capacity), base.member_text(&array.path)),
+                    cases: starts.len(),
+                    unit: "node",
+                    is_on: starts.len() >= super::ENOUGH,
+                    ..Check::default()
+                };
+                self.add(part, check, &[]);
+            }
         }
     }
 

@@ -77,7 +77,7 @@ fn blank(skeleton: &Skeleton) -> Draft {
             let word = names::of_member(&field.member.path);
             let whole = match () {
                 _ if index == TOP && position == 0 => "all".into(),
-                _ if skeleton.parts[skeleton.edges[edge].to].is_overlay => "chained".into(),
+                _ if index == TOP && skeleton.parts[skeleton.edges[edge].to].is_overlay => "chained".into(),
                 _ if joins && skeleton.is_list(index) => "rest".into(),
                 _ if index == TOP || field.array().is_some() => format!("{word}_nodes"),
                 _ => word.clone(),

@@ -10,7 +10,7 @@ use crate::names;
 use crate::skeleton::{Site, TOP};
 
 /// The cost of a count that is off by one, which is more than that of a sentinel.
-const OFFSET: i64 = 12;
+const OFFSET: i64 = 30;
 
 impl<'a> Rules<'a> {
     pub(super) fn find_numbers(&mut self, part: usize) {

@@ -16,11 +16,13 @@ impl Rules<'_> {
     pub(super) fn find_stops(&mut self, part: usize) {
         let skeleton = self.skeleton;
         let mut open = skeleton.edges_into(part);
-        if skeleton.parts[part].edges.iter().all(|&edge| skeleton.edges[edge].to != part) {
-            let always = open.iter().filter(|&&edge| skeleton.edges[edge].ends.is_empty());
-            // What is behind a root, or leads on to more, may well be missing in other heaps.
-            let is_leaf = skeleton.parts[part].edges.is_empty();
-            always.filter(|_| is_leaf).for_each(|&edge| self.draft.calls[edge].stop = Stop::Never);
+        for &edge in open.iter().filter(|&&edge| skeleton.edges[edge].ends.is_empty()) {
+            // Any other link that was always set may well be null in other heaps.
+            let is_payload = skeleton.parts[part].edges.is_empty();
+            let is_counted_child = skeleton.edges[edge].joins && skeleton.field_of(edge).array().is_some();
+            if is_payload || is_counted_child {
+                self.draft.calls[edge].stop = Stop::Never;
+            }
         }
         open.retain(|&edge| self.ends(edge).any(|(_, _, value)| value != 0));
         open.retain(|&edge| !self.ends_at_itself(edge));

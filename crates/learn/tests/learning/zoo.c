@@ -4,6 +4,7 @@
 #include <bsd/sys/queue.h>
 #include <bsd/sys/tree.h>
 #include <glib.h>
+#include <malloc.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <uthash.h>
@@ -16,6 +17,13 @@ static uint32_t state = 1;
 static int below(int bound) {
     state = state * 1664525 + 1013904223;
     return (int)((state >> 8) % (uint32_t)bound);
+}
+
+// Zeroed, with junk in the slack that `malloc` adds.
+static void *room_for(size_t bytes) {
+    unsigned char *block = malloc(bytes);
+    for (size_t i = 0, usable = malloc_usable_size(block); i < usable; i++) { block[i] = i < bytes ? 0 : 0xab; }
+    return block;
 }
 
 // Distinct for each `i`, and in no order.
@@ -99,7 +107,7 @@ struct table { struct entry **buckets; unsigned width, count; } *buckets;
 
 static void build_table(int size) {
     NEW(buckets)->width = 3 + size / 3;
-    buckets->buckets = calloc(buckets->width, sizeof(struct entry *));
+    buckets->buckets = room_for(buckets->width * sizeof(struct entry *));
     for (; buckets->count < (unsigned)size; buckets->count++) {
         unsigned hash = below(1 << 20);
         struct entry **slot = &buckets->buckets[hash % buckets->width];
@@ -159,7 +167,7 @@ static struct folder *build_folder(int size, struct folder *parent) {
     struct folder *node = NULL;
     *NEW(node) = (struct folder){.parent = parent, .depth = parent ? parent->depth + 1 : 0};
     node->count = size <= 1 ? 0 : 1 + below(MIN(size - 1, FAN));
-    node->children = node->count ? calloc(node->count, sizeof(struct folder *)) : NULL;
+    node->children = node->count ? room_for(node->count * sizeof(struct folder *)) : NULL;
     for (int i = 0; i < node->count; i++) {
         node->children[i] = build_folder((size - 1 + i) / node->count, node);
     }
@@ -175,7 +183,7 @@ static void build_skiplist(int size) {
     for (int i = 0; i <= size; i++) {
         int level = i == 0 ? LANES : 1;
         while (level < LANES && below(2)) { level++; }
-        struct tower *node = calloc(1, sizeof *node + level * sizeof(struct tower *));
+        struct tower *node = room_for(sizeof *node + level * sizeof(struct tower *));
         node->key = i == 0 ? 0 : 3 * i + below(3) - 20;
         node->level = level;
         for (int lane = 0; lane < level; lane++) {
