@@ -72,7 +72,9 @@ impl Moment<'_> {
     pub fn function(&self) -> Option<&str> {
         match *self {
             Moment::Crash => None,
-            Moment::Entry { function, .. } | Moment::EveryEntry { function, .. } | Moment::Spread { function, .. } => Some(function),
+            Moment::Entry { function, .. }
+            | Moment::EveryEntry { function, .. }
+            | Moment::Spread { function, .. } => Some(function),
         }
     }
 }

@@ -77,7 +77,10 @@ pub enum Error {
 
 impl Capture<'_> {
     pub fn run(&self) -> Result<Captured, Error> {
-        let is_series = matches!(self.target, Target::Program(_, Moment::EveryEntry { .. } | Moment::Spread { .. }));
+        let is_series = matches!(
+            self.target,
+            Target::Program(_, Moment::EveryEntry { .. } | Moment::Spread { .. })
+        );
         let staging = output::Staging::beside(self.output, is_series)?;
         let (count, entries, ending) = gdb::run(self, staging.folder())?;
         Ok(Captured { cores: staging.publish(count)?, entries, ending })

@@ -52,6 +52,11 @@ pub enum Command {
     /// Fold a core or a snapshot into a page to explore, or a picture
     #[command(after_help = "Example:\n  heapwright view --heap core -o heap.html")]
     View(crate::view::Args),
+    /// Write a shape file from example heaps, or from a run of a program
+    #[command(
+        after_help = "Example:\n  heapwright learn -o tree.shape --source tree.c --at tree_find -- ./tests"
+    )]
+    Learn(crate::learn::Args),
     /// Print a script that adds `heapwright check` and `heapwright view` to gdb
     #[command(after_help = "Example:\n  heapwright gdb-script > hw.py && gdb -x hw.py ./app")]
     GdbScript,

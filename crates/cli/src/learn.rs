@@ -54,7 +54,11 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
     let session = Session::start(&args.running, args.at.is_none());
     let report = match learn(args, &session) {
         Err(Failure::Halted(halt)) => {
-            let doubt = session::halted(halt, &args.output.display().to_string(), "before anything was written");
+            let doubt = session::halted(
+                halt,
+                &args.output.display().to_string(),
+                "before anything was written",
+            );
             Report { doubts: vec![doubt], ..Report::new("learn", "heap") }
         }
         outcome => outcome?,
@@ -65,18 +69,29 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
 fn check_output(args: &Args) -> Result<(), Failure> {
     let shown = args.output.display();
     if args.output.is_dir() {
-        return Err(Failure::usage(format!("{shown} is a folder"), "give -o a name that ends in .shape"));
+        return Err(Failure::usage(
+            format!("{shown} is a folder"),
+            "give -o a name that ends in .shape",
+        ));
     }
-    let held = if args.output.is_file() { std::fs::read(&args.output).unwrap_or_default() } else { Vec::new() };
+    let held = if args.output.is_file() {
+        std::fs::read(&args.output).unwrap_or_default()
+    } else {
+        Vec::new()
+    };
     if !held.is_empty() && !held.starts_with(heapwright_learn::MARK.as_bytes()) && !args.force {
         let help = "choose another name with -o, or replace it with --force";
-        return Err(Failure::usage(format!("{shown} exists already, and `learn` did not write it"), help));
+        return Err(Failure::usage(
+            format!("{shown} exists already, and `learn` did not write it"),
+            help,
+        ));
     }
     Ok(())
 }
 
 fn learn(args: &Args, session: &Session) -> Result<Report, Failure> {
-    let scratch = tempfile::tempdir().map_err(|cause| FileError { path: std::env::temp_dir(), cause })?;
+    let scratch =
+        tempfile::tempdir().map_err(|cause| FileError { path: std::env::temp_dir(), cause })?;
     let (mut paths, mut notes) = (args.heaps.heaps.clone(), Vec::new());
     if let Some(function) = &args.at {
         paths.push(scratch.path().join("run"));
@@ -91,21 +106,31 @@ fn learn(args: &Args, session: &Session) -> Result<Report, Failure> {
         }
     }
     session.progress.stage("searching");
-    let learned = heapwright_learn::learn(&examples, &session.budget).map_err(|error| match error {
-        Error::Halted(halt) => Failure::Halted(halt),
-        Error::Internal(what) => Failure::Internal(what),
-        Error::NothingToLearn => Failure::usage(
-            "the roots lead to no struct in any of the heaps, so there is nothing to learn",
-            "give heaps in which the structure is not empty, and name it with --root",
-        ),
-    })?;
+    let learned =
+        heapwright_learn::learn(&examples, &session.budget).map_err(|error| match error {
+            Error::Halted(halt) => Failure::Halted(halt),
+            Error::Internal(what) => Failure::Internal(what),
+            Error::NothingToLearn => Failure::usage(
+                "the roots lead to no struct in any of the heaps, so there is nothing to learn",
+                "give heaps in which the structure is not empty, and name it with --root",
+            ),
+        })?;
     let folder = args.output.parent().unwrap_or(Path::new(""));
     let here = preamble(args, folder, session)?;
-    let there = if learned.alternatives.is_empty() { None } else { preamble(args, &args.running.out, session)? };
-    let ops = here.as_ref().map(|here| here.ops(&learned.text.predicates, &learned.text.name)).transpose();
+    let there = if learned.alternatives.is_empty() {
+        None
+    } else {
+        preamble(args, &args.running.out, session)?
+    };
+    let ops = here
+        .as_ref()
+        .map(|here| here.ops(&learned.text.predicates, &learned.text.name))
+        .transpose();
     let ops = ops.map_err(|error| Failure::native(error, &Sources::default()))?.unwrap_or_default();
-    let declarations = [&here, &there].map(|preamble| preamble.as_ref().map_or("", Preamble::declarations));
-    let destination = Destination { output: &args.output, out: &args.running.out, declarations, ops: &ops };
+    let declarations =
+        [&here, &there].map(|preamble| preamble.as_ref().map_or("", Preamble::declarations));
+    let destination =
+        Destination { output: &args.output, out: &args.running.out, declarations, ops: &ops };
     let mut report = destination.publish(&examples, &learned)?;
     report.notes.splice(0..0, notes);
     report.warnings.extend(warnings);
@@ -113,7 +138,12 @@ fn learn(args: &Args, session: &Session) -> Result<Report, Failure> {
 }
 
 /// Takes cores into `folder`, and says how the run went.
-fn capture(args: &Args, function: &str, folder: &Path, session: &Session) -> Result<String, Failure> {
+fn capture(
+    args: &Args,
+    function: &str,
+    folder: &Path,
+    session: &Session,
+) -> Result<String, Failure> {
     let capture = Capture {
         target: Target::Program(&args.program, Moment::Spread { function, most: args.limit }),
         output: folder,
@@ -129,9 +159,16 @@ fn capture(args: &Args, function: &str, folder: &Path, session: &Session) -> Res
         Ending::Crashed(signal) => format!("crashed with {signal}"),
         Ending::Exited(how) => how,
     };
-    let story = format!("{} {ended} after {} of `{function}`", args.program[0].display(), counted(captured.entries, "call"));
+    let story = format!(
+        "{} {ended} after {} of `{function}`",
+        args.program[0].display(),
+        counted(captured.entries, "call")
+    );
     if captured.cores.is_empty() {
-        return Err(Failure::usage(story, "give --at a function that is called while the structure is valid"));
+        return Err(Failure::usage(
+            story,
+            "give --at a function that is called while the structure is valid",
+        ));
     }
     Ok(story)
 }
@@ -144,10 +181,20 @@ fn preamble(args: &Args, folder: &Path, session: &Session) -> Result<Option<Prea
     preamble.map(Some).map_err(|error| Failure::native(error, &Sources::default()))
 }
 
-fn read(args: &Args, paths: Vec<PathBuf>, scratch: &Path, session: &Session) -> Result<(Examples, Vec<Warning>), Failure> {
+fn read(
+    args: &Args,
+    paths: Vec<PathBuf>,
+    scratch: &Path,
+    session: &Session,
+) -> Result<(Examples, Vec<Warning>), Failure> {
     let valid = heapwright_dump::list(&paths).map_err(Failure::unplaced)?;
     let invalid = heapwright_dump::list(&args.invalid).map_err(Failure::unplaced)?;
-    let gathering = Gathering { valid: &valid, invalid: &invalid, roots: &args.heaps.roots, budget: &session.budget };
+    let gathering = Gathering {
+        valid: &valid,
+        invalid: &invalid,
+        roots: &args.heaps.roots,
+        budget: &session.budget,
+    };
     let lacks_types = |entry: &Entry| {
         let document = entry.snapshot().and_then(|text| Document::parse(text).ok());
         document.is_some_and(|document| matches!(document.types(), Ok(None)))
@@ -158,10 +205,17 @@ fn read(args: &Args, paths: Vec<PathBuf>, scratch: &Path, session: &Session) -> 
             return Ok((gather_untyped(&gathering).map_err(Failure::unplaced)?, Vec::new()));
         };
         let path = shape.insert(scratch.join("types.shape"));
-        write_file(path, (preamble.declarations().to_string() + &gathering.mention_types()).as_bytes())?;
+        write_file(
+            path,
+            (preamble.declarations().to_string() + &gathering.mention_types()).as_bytes(),
+        )?;
     }
-    let heaps = HeapArgs { heaps: paths, exe: args.heaps.exe.clone(), roots: args.heaps.roots.clone() };
+    let heaps =
+        HeapArgs { heaps: paths, exe: args.heaps.exe.clone(), roots: args.heaps.roots.clone() };
     let (mut heaps, _) = heaps.open(shape.as_deref(), &args.building, &session.budget)?;
     let (examples, warnings) = gather(&mut heaps.reader, &gathering).map_err(Failure::unplaced)?;
-    Ok((examples, warnings.into_iter().map(|warning| Warning::of(warning, &Sources::default())).collect()))
+    Ok((
+        examples,
+        warnings.into_iter().map(|warning| Warning::of(warning, &Sources::default())).collect(),
+    ))
 }

@@ -11,6 +11,7 @@ mod generate;
 mod heaps;
 mod init;
 mod instances;
+mod learn;
 mod lint;
 mod mutate;
 mod sequences;
@@ -51,6 +52,7 @@ fn run(command: &Command) -> Result<u8, Failure> {
         Command::Capture(args) => capture::run(args),
         Command::Check(args) => check::run(args),
         Command::View(args) => view::run(args),
+        Command::Learn(args) => learn::run(args),
         Command::GdbScript => capture::print_script(),
         Command::Wrap(args) => wrap::run(args),
         Command::Export(args) => export::run(args),

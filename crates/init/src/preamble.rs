@@ -40,18 +40,24 @@ impl Preamble {
     /// An op that keeps the predicate `name`, for each public function whose use is plain from its
     /// signature. It is an error if the predicates do not fit the source.
     pub fn ops(&self, predicates: &str, name: &str) -> Result<String, Error> {
-        let (compiler, path) = (Compiler::find(&self.options)?, self.sources.folder.join("learned.shape"));
+        let (compiler, path) =
+            (Compiler::find(&self.options)?, self.sources.folder.join("learned.shape"));
         let text = format!("{}{predicates}", self.declarations());
         let parsed = heapwright_shape::load_text(&path, &text).map_err(unusable)?;
         let build = parsed.build();
-        let mut program = CProgram::open_with(compiler.clone(), &build, &self.options).map_err(unplaced)?;
+        let mut program =
+            CProgram::open_with(compiler.clone(), &build, &self.options).map_err(unplaced)?;
         let spec = parsed.check(&mut program).map_err(unusable)?;
         let Some(invariant) = Invariant::of(&spec, name) else { return Ok(String::new()) };
         let outline = Outline::read(compiler, &build, &self.options).map_err(unplaced)?;
         let code = Code::new(&outline);
-        let public = code.functions().filter(|function| !function.private && is_plain(&function.name));
+        let public =
+            code.functions().filter(|function| !function.private && is_plain(&function.name));
         let defined = public.filter(|function| function.body.is_some() || code.is_interface);
-        Ok(defined.filter_map(|function| invariant.op(&code, function)).map(|op| format!("\n{op}")).collect())
+        Ok(defined
+            .filter_map(|function| invariant.op(&code, function))
+            .map(|op| format!("\n{op}"))
+            .collect())
     }
 }
 
@@ -72,11 +78,13 @@ impl<'a> Invariant<'a> {
     fn op(&self, code: &Code, function: &Function) -> Option<String> {
         let (types, pred) = (code.types, self.name);
         let (first, others) = function.params.split_first()?;
-        let is_node = |ty| types.pointee(ty).is_some_and(|node| Some(&*types[node].name) == self.node);
+        let is_node =
+            |ty| types.pointee(ty).is_some_and(|node| Some(&*types[node].name) == self.node);
         let role = Role::of(&function.name, self.root.trim_start_matches('*'));
         // Without a header, a function that changes the structure gives its new root.
         let gives_root = is_node(first.ty) && function.result == first.ty && !role.only_reads();
-        let hands_out = role == Role::Remove && !gives_root && types.pointee(function.result).is_some();
+        let hands_out =
+            role == Role::Remove && !gives_root && types.pointee(function.result).is_some();
         let is_unclear = matches!(role, Role::Create | Role::Destroy | Role::Copy | Role::Unknown);
         if types[first.ty].name != self.root || function.variadic || is_unclear || hands_out {
             return None;
@@ -84,8 +92,13 @@ impl<'a> Invariant<'a> {
         let mut names = Names::without([pred, "result", "after", &function.name]);
         let root = names.variable(first.name.as_deref(), "root");
         let (mut params, mut args) = (vec![format!("{root}: {}", self.root)], vec![root.clone()]);
-        let needs_node = others.is_empty() && matches!(role, Role::Remove | Role::Peek) && self.node.is_some();
-        let mut lines = vec![if needs_node { format!("assume len({pred}({root})) > 0;") } else { format!("{pred}({root});") }];
+        let needs_node =
+            others.is_empty() && matches!(role, Role::Remove | Role::Peek) && self.node.is_some();
+        let mut lines = vec![if needs_node {
+            format!("assume len({pred}({root})) > 0;")
+        } else {
+            format!("{pred}({root});")
+        }];
         let mut spares = Vec::new();
         for param in others {
             let name = names.variable(param.name.as_deref(), "x");
@@ -102,7 +115,13 @@ impl<'a> Invariant<'a> {
         }
         let (binding, kept) = if gives_root { ("let result = ", "result") } else { ("", &*root) };
         lines.push(format!("{binding}call {}({});", function.name, args.join(", ")));
-        lines.push(format!("{}{pred}({kept});", if spares.is_empty() { "" } else { "let after = " }));
-        Some(block(&format!("op {}({})", function.name, params.join(", ")), &[lines, spares].concat()))
+        lines.push(format!(
+            "{}{pred}({kept});",
+            if spares.is_empty() { "" } else { "let after = " }
+        ));
+        Some(block(
+            &format!("op {}({})", function.name, params.join(", ")),
+            &[lines, spares].concat(),
+        ))
     }
 }

@@ -82,7 +82,8 @@ pub fn learn(examples: &Examples, budget: &Budget) -> Result<Learned, Error> {
         examples.invalid.iter().for_each(|invalid| trial.tighten(invalid));
         let learned = trial.outcome()?;
         // Misfits that the search knew of are in its ranking already.
-        let is_as_expected = learned.accepted.is_empty() && learned.rejected.iter().all(|r| !r.misfits.is_empty());
+        let is_as_expected =
+            learned.accepted.is_empty() && learned.rejected.iter().all(|r| !r.misfits.is_empty());
         let is_better = is_as_expected && (learned.rejected.is_empty() || best.is_none());
         if best.is_none() || is_better {
             best = Some((rank, learned, trial));
@@ -100,9 +101,11 @@ pub fn learn(examples: &Examples, budget: &Budget) -> Result<Learned, Error> {
 
 impl<'a> Trial<'a> {
     fn new(survey: &'a Survey<'a>, candidate: &Candidate) -> Result<Trial<'a>, Error> {
-        let skeleton = Skeleton::walk(survey, &candidate.plan).filter(|found| !found.owners.is_empty());
+        let skeleton =
+            Skeleton::walk(survey, &candidate.plan).filter(|found| !found.owners.is_empty());
         let (skeleton, draft) = (skeleton.ok_or(Error::NothingToLearn)?, candidate.draft.clone());
-        let judge = Judge::new(survey.examples, &text::write(&skeleton, &draft)).map_err(Error::Internal)?;
+        let judge = Judge::new(survey.examples, &text::write(&skeleton, &draft))
+            .map_err(Error::Internal)?;
         Ok(Trial { skeleton, draft, judge })
     }
 
@@ -132,7 +135,9 @@ impl<'a> Trial<'a> {
             return;
         }
         for ((part, index), mut draft) in self.stricter() {
-            if let Some(judge) = self.judge_of(&draft).filter(|judge| !Trial::accepts(judge, invalid)) {
+            if let Some(judge) =
+                self.judge_of(&draft).filter(|judge| !Trial::accepts(judge, invalid))
+            {
                 draft.bodies[part].checks[index].rejects = Some(invalid.name.clone());
                 (self.draft, self.judge) = (draft, judge);
                 return;
@@ -141,17 +146,25 @@ impl<'a> Trial<'a> {
     }
 
     fn outcome(&self) -> Result<Learned, Error> {
-        let (examples, text) = (self.skeleton.survey.examples, text::write(&self.skeleton, &self.draft));
+        let (examples, text) =
+            (self.skeleton.survey.examples, text::write(&self.skeleton, &self.draft));
         let rejection = |(index, example): (usize, &Example)| {
             let failure = self.judge.objection(&example.instance, &example.symbols)?;
             let misfits = self.draft.misfits.iter().filter(|misfit| misfit.example == index);
-            let first = misfits.clone().next().and_then(|misfit| example.instance.heap.locate(misfit.address));
+            let first = misfits
+                .clone()
+                .next()
+                .and_then(|misfit| example.instance.heap.locate(misfit.address));
             let object = first.map(|(object, _)| object);
-            let misfits = misfits.map(|misfit| (example.describe(&examples.types, misfit.address), misfit.rule.clone()));
+            let misfits = misfits.map(|misfit| {
+                (example.describe(&examples.types, misfit.address), misfit.rule.clone())
+            });
             Some(Rejection { example: index, failure, object, misfits: misfits.collect() })
         };
         let parts = self.skeleton.parts.iter().zip(&self.draft.bodies);
-        let loose = parts.flat_map(|(part, body)| body.loose.iter().map(|&field| part.fields[field].text.clone()));
+        let loose = parts.flat_map(|(part, body)| {
+            body.loose.iter().map(|&field| part.fields[field].text.clone())
+        });
         let invalid = 0..examples.invalid.len();
         Ok(Learned {
             judge: Judge::new(examples, &text).map_err(Error::Internal)?,
@@ -160,7 +173,9 @@ impl<'a> Trial<'a> {
             records: self.skeleton.owners.len(),
             loose: loose.collect(),
             rejected: examples.valid.iter().enumerate().filter_map(rejection).collect(),
-            accepted: invalid.filter(|&index| Trial::accepts(&self.judge, &examples.invalid[index])).collect(),
+            accepted: invalid
+                .filter(|&index| Trial::accepts(&self.judge, &examples.invalid[index]))
+                .collect(),
             alternatives: Vec::new(),
         })
     }
@@ -169,14 +184,20 @@ impl<'a> Trial<'a> {
     fn alternatives(&self, others: &[Candidate], budget: &Budget) -> Vec<Alternative> {
         let (mut found, mut constants) = (Vec::new(), Vec::new());
         for ((part, index), draft) in self.stricter().into_iter().take(OFFERED) {
-            let (check, Some(judge)) = (&draft.bodies[part].checks[index], self.judge_of(&draft)) else { continue };
+            let (check, Some(judge)) = (&draft.bodies[part].checks[index], self.judge_of(&draft))
+            else {
+                continue;
+            };
             // What no check needs is generated as zero, so this one is asked and not enforced.
             let mut asking = draft.clone();
-            asking.bodies[part].checks[index].condition = format!("({0}) || !({0})", check.condition);
+            asking.bodies[part].checks[index].condition =
+                format!("({0}) || !({0})", check.condition);
             let alternative = Alternative {
                 text: text::write(&self.skeleton, &draft),
                 difference: format!("also `{}` ({})", check.condition, text::evidence(check)),
-                witness: self.judge_of(&asking).and_then(|asking| rivals::separate(&asking, &judge, budget)),
+                witness: self
+                    .judge_of(&asking)
+                    .and_then(|asking| rivals::separate(&asking, &judge, budget)),
                 is_looser: false,
             };
             if check.is_constant { &mut constants } else { &mut found }.push(alternative);
@@ -188,7 +209,8 @@ impl<'a> Trial<'a> {
 
     fn rival(&self, candidate: &Candidate, budget: &Budget) -> Option<Alternative> {
         let survey = self.skeleton.survey;
-        let other = Trial::new(survey, candidate).ok().filter(|other| other.draft.misfits.is_empty())?;
+        let other =
+            Trial::new(survey, candidate).ok().filter(|other| other.draft.misfits.is_empty())?;
         let stricter = rivals::separate(&self.judge, &other.judge, budget);
         let is_looser = stricter.is_none();
         let witness = stricter.or_else(|| rivals::separate(&other.judge, &self.judge, budget))?;
@@ -196,8 +218,10 @@ impl<'a> Trial<'a> {
             && !survey.examples.invalid.iter().any(|invalid| Trial::accepts(&other.judge, invalid));
         let skeleton = &other.skeleton;
         let headers = skeleton.parts[0].bases.iter().map(|base| format!("`{}`", base.pointer));
-        let links = (0..skeleton.edges.len()).map(|edge| format!("`{}`", skeleton.field_of(edge).text));
-        let (headers, links) = (headers.collect::<Vec<_>>().join(", "), links.collect::<Vec<_>>().join(", "));
+        let links =
+            (0..skeleton.edges.len()).map(|edge| format!("`{}`", skeleton.field_of(edge).text));
+        let (headers, links) =
+            (headers.collect::<Vec<_>>().join(", "), links.collect::<Vec<_>>().join(", "));
         let difference = match &*headers {
             "" => format!("follows {links}"),
             _ => format!("sets {headers} apart, and follows {links}"),

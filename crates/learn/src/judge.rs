@@ -23,7 +23,8 @@ impl Judge {
         let mut program = Declared { types: examples.types.clone(), symbols };
         let parsed = heapwright_shape::load_text(Path::new("learned.shape"), &text.predicates);
         let spec = parsed.and_then(|parsed| parsed.check(&mut program)).map_err(|rejected| {
-            let each = rejected.diagnostics.iter().map(|error| error.render(&rejected.sources, false));
+            let each =
+                rejected.diagnostics.iter().map(|error| error.render(&rejected.sources, false));
             each.collect::<Vec<_>>().join("\n")
         })?;
         let pred = spec.preds.iter().position(|pred| pred.name == text.name);
@@ -60,8 +61,12 @@ impl Judge {
 
 fn swap(instance: &mut Instance, one: usize, other: usize) {
     let moved = |word: u64| match address::split(word) {
-        Some((object, _)) if object == one => word - address::of(one).min(word) + address::of(other),
-        Some((object, _)) if object == other => word - address::of(other).min(word) + address::of(one),
+        Some((object, _)) if object == one => {
+            word - address::of(one).min(word) + address::of(other)
+        }
+        Some((object, _)) if object == other => {
+            word - address::of(other).min(word) + address::of(one)
+        }
         _ => word,
     };
     instance.heap.objects.swap(one, other);

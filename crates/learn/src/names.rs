@@ -6,9 +6,9 @@ use crate::examples::Examples;
 
 /// Words of the language, and the variables that every learned predicate may have.
 const TAKEN: &[&str] = &[
-    "abs", "as", "assume", "call", "check", "else", "false", "flatten", "for", "i", "if", "in", "inf",
-    "len", "let", "max", "min", "n", "null", "own", "owned", "return", "reverse", "set", "size",
-    "sort", "string", "sum", "true",
+    "abs", "as", "assume", "call", "check", "else", "false", "flatten", "for", "i", "if", "in",
+    "inf", "len", "let", "max", "min", "n", "null", "own", "owned", "return", "reverse", "set",
+    "size", "sort", "string", "sum", "true",
 ];
 
 /// Short prefixes that say something, unlike the `tqe` of `tqe_next`.
@@ -39,7 +39,11 @@ pub fn of_member(path: &str) -> String {
     let word: String = last.chars().filter(|&c| c.is_ascii_alphanumeric() || c == '_').collect();
     let word = word.trim_matches('_');
     let short = match word.split_once('_') {
-        Some((prefix, rest)) if prefix.len() <= 3 && rest.len() >= 3 && !MEANINGFUL.contains(&prefix) => rest,
+        Some((prefix, rest))
+            if prefix.len() <= 3 && rest.len() >= 3 && !MEANINGFUL.contains(&prefix) =>
+        {
+            rest
+        }
         _ => word,
     };
     if is_word(short) { short.into() } else { "first".into() }

@@ -30,22 +30,43 @@ pub struct Destination<'a> {
 impl Destination<'_> {
     pub fn publish(&self, examples: &Examples, learned: &Learned) -> Result<Report, FileError> {
         let subject = self.output.display().to_string();
-        write_file(self.output, (file(examples, learned, &learned.text, self.declarations[0]) + self.ops).as_bytes())?;
+        write_file(
+            self.output,
+            (file(examples, learned, &learned.text, self.declarations[0]) + self.ops).as_bytes(),
+        )?;
         let mut report = Report::new("learn", "heap");
         let sizes = vec![Tally { size: 0, count: examples.valid.len().into(), complete: true }];
-        report.runs.push(Run { subject: subject.clone(), name: learned.text.name.clone(), sizes, ..Run::default() });
+        report.runs.push(Run {
+            subject: subject.clone(),
+            name: learned.text.name.clone(),
+            sizes,
+            ..Run::default()
+        });
         for (number, rejection) in (1..).zip(learned.rejected.iter().take(NAMED)) {
-            report.findings.push(Finding { subject: subject.clone(), ..self.misfit(examples, rejection, number)? });
+            report.findings.push(Finding {
+                subject: subject.clone(),
+                ..self.misfit(examples, rejection, number)?
+            });
         }
         for &index in learned.accepted.iter().take(NAMED) {
             let message = format!(
                 "{} is to be rejected, but every predicate found for the other heaps accepts it",
                 examples.invalid[index].name
             );
-            report.findings.push(Finding { subject: subject.clone(), kind: "contradiction", message, ..Finding::default() });
+            report.findings.push(Finding {
+                subject: subject.clone(),
+                kind: "contradiction",
+                message,
+                ..Finding::default()
+            });
         }
         let on = learned.checks.iter().filter(|check| check.is_on).count();
-        let summary = format!("`{}`, with {} and {} commented out", learned.text.name, counted(on, "check"), learned.checks.len() - on);
+        let summary = format!(
+            "`{}`, with {} and {} commented out",
+            learned.text.name,
+            counted(on, "check"),
+            learned.checks.len() - on
+        );
         report.scope = format!("learnt from; {subject} has {summary}");
         if !report.findings.is_empty() {
             report.notes.push(format!("{subject} has the closest candidate, {summary}"));
@@ -53,11 +74,21 @@ impl Destination<'_> {
         if !learned.loose.is_empty() {
             let links: Vec<String> = learned.loose.iter().map(|link| format!("`{link}`")).collect();
             let help = Some("a wrong link there may go unnoticed; add a check by hand".into());
-            report.warnings.push(Warning { message: format!("no rule explains {}", list(&links)), help, place: None });
+            report.warnings.push(Warning {
+                message: format!("no rule explains {}", list(&links)),
+                help,
+                place: None,
+            });
         }
         let mut alternatives = Vec::new();
         for (rank, alternative) in (1..).zip(&learned.alternatives) {
-            alternatives.push(self.offer(examples, learned, alternative, rank, &mut report.notes)?);
+            alternatives.push(self.offer(
+                examples,
+                learned,
+                alternative,
+                rank,
+                &mut report.notes,
+            )?);
         }
         let check = |check: &crate::draft::Check| {
             json!({"name": check.name, "condition": check.condition, "enabled": check.is_on,
@@ -75,16 +106,28 @@ impl Destination<'_> {
         write_file(&path, bytes).map(|()| path)
     }
 
-    fn offer(&self, examples: &Examples, learned: &Learned, offered: &Alternative, rank: usize, notes: &mut Vec<String>) -> Result<Value, FileError> {
+    fn offer(
+        &self,
+        examples: &Examples,
+        learned: &Learned,
+        offered: &Alternative,
+        rank: usize,
+        notes: &mut Vec<String>,
+    ) -> Result<Value, FileError> {
         let text = file(examples, learned, &offered.text, self.declarations[1]) + self.ops;
         let shape = self.save(format!("alternative-{rank}.shape"), text.as_bytes())?;
         let mut note = format!("alternative {rank}, {}: {}", shape.display(), offered.difference);
         let mut json = json!({"shape": shape.to_string_lossy(), "difference": offered.difference});
         if let Some(witness) = &offered.witness {
-            let picture = self.save(format!("alternative-{rank}.svg"), witness.picture.as_bytes())?;
+            let picture =
+                self.save(format!("alternative-{rank}.svg"), witness.picture.as_bytes())?;
             let heap = self.save(format!("alternative-{rank}.json"), &witness.snapshot)?;
             let verb = if offered.is_looser { "accepts" } else { "rejects" };
-            note += &format!("\n      it alone {verb} the heap of {} in {}", counted(witness.size, "node"), picture.display());
+            note += &format!(
+                "\n      it alone {verb} the heap of {} in {}",
+                counted(witness.size, "node"),
+                picture.display()
+            );
             json["separating_heap"] = json!({"picture": picture.to_string_lossy(), "snapshot": heap.to_string_lossy(),
                 "size": witness.size, "accepted_by_alternative": offered.is_looser, "fails": witness.objection});
         }
@@ -92,15 +135,32 @@ impl Destination<'_> {
         Ok(json)
     }
 
-    fn misfit(&self, examples: &Examples, rejection: &Rejection, number: usize) -> Result<Finding, FileError> {
+    fn misfit(
+        &self,
+        examples: &Examples,
+        rejection: &Rejection,
+        number: usize,
+    ) -> Result<Finding, FileError> {
         let (example, failure) = (&examples.valid[rejection.example], &rejection.failure);
         let schema = Schema { types: examples.types.clone(), symbols: example.symbols.clone() };
-        let scene = Scene { schema: &schema, heap: &example.instance.heap, roots: &examples.roots, args: &example.instance.args };
+        let scene = Scene {
+            schema: &schema,
+            heap: &example.instance.heap,
+            roots: &examples.roots,
+            args: &example.instance.args,
+        };
         let label = failure.check.clone().unwrap_or_else(|| failure.kind.name().into());
         let culprit = Culprit { object: rejection.object, fields: Vec::new(), label };
-        let picture = heapwright_draw::finding(&example.name, "does not fit the closest candidate", &scene, None, &culprit);
+        let picture = heapwright_draw::finding(
+            &example.name,
+            "does not fit the closest candidate",
+            &scene,
+            None,
+            &culprit,
+        );
         let named = rejection.misfits.iter().take(NAMED);
-        let mut lines: Vec<String> = named.map(|(node, rule)| format!("{node} breaks: {rule}")).collect();
+        let mut lines: Vec<String> =
+            named.map(|(node, rule)| format!("{node} breaks: {rule}")).collect();
         match rejection.misfits.len() {
             0 => lines.push(failure.message.clone()),
             count if count > NAMED => lines.push(format!("and {} more", count - NAMED)),
@@ -114,16 +174,21 @@ impl Destination<'_> {
             path: failure.path.clone(),
             details: vec![("nodes", lines.join("\n"))],
             picture: Some(self.save(format!("misfit-{number}.svg"), picture.as_bytes())?),
-            extra: [("heap".into(), example.name.clone().into()), ("nodes".into(), nodes)].into_iter().collect(),
+            extra: [("heap".into(), example.name.clone().into()), ("nodes".into(), nodes)]
+                .into_iter()
+                .collect(),
             ..Finding::default()
         })
     }
 }
 
 fn file(examples: &Examples, learned: &Learned, text: &Text, declarations: &str) -> String {
-    let (heaps, records) = (counted(examples.valid.len(), "heap"), counted(learned.records, "object"));
+    let (heaps, records) =
+        (counted(examples.valid.len(), "heap"), counted(learned.records, "object"));
     let declarations = match declarations {
-        "" => "// To use this without --exe, name the file that defines the types: source \"FILE.c\";\n",
+        "" => {
+            "// To use this without --exe, name the file that defines the types: source \"FILE.c\";\n"
+        }
         given => given,
     };
     format!(

@@ -57,7 +57,8 @@ fn awkwardness(skeleton: &Skeleton) -> i64 {
     let is_wrapped_header = |&part: &usize| {
         skeleton.joining(part).is_empty() && skeleton.edges_into(part).iter().any(is_root)
     };
-    let is_repeat = |&part: &usize| owners().any(|other| other < part && type_of(other) == type_of(part));
+    let is_repeat =
+        |&part: &usize| owners().any(|other| other < part && type_of(other) == type_of(part));
     let headers = skeleton.parts[TOP].bases.iter();
     let sentinels = headers.filter(|base| owners().any(|part| type_of(part) == base.ty));
     let is_backward = |&edge: &usize| {
@@ -76,7 +77,8 @@ fn widest_plans(survey: &Survey, width: usize, budget: &Budget) -> Result<Vec<Pl
     let mut seen = FxHashSet::default();
     let empty = Plan::default();
     let moves = Skeleton::walk(survey, &empty).map(|skeleton| skeleton.moves());
-    let (mut all, mut beam) = (vec![(0, empty.clone())], vec![(0, empty, moves.unwrap_or_default())]);
+    let (mut all, mut beam) =
+        (vec![(0, empty.clone())], vec![(0, empty, moves.unwrap_or_default())]);
     for _ in 0..MAX_MOVES {
         let mut next = Vec::new();
         for (reached, plan, moves) in &beam {
@@ -110,8 +112,13 @@ fn refine(survey: &Survey, from: &Candidate, budget: &Budget) -> Result<Option<C
     for (index, part) in skeleton.parts.iter().enumerate().filter(|_| has_loose) {
         let Some(node) = part.target else { continue };
         if skeleton.branches(index).is_some() && from.plan.order == Order::Natural {
-            let along = skeleton.joining(index).into_iter().map(|edge| Order::Along(node.ty, skeleton.edges[edge].field));
-            plans.extend(along.chain([Order::NodeFirst]).map(|order| Plan { order, ..from.plan.clone() }));
+            let along = skeleton
+                .joining(index)
+                .into_iter()
+                .map(|edge| Order::Along(node.ty, skeleton.edges[edge].field));
+            plans.extend(
+                along.chain([Order::NodeFirst]).map(|order| Plan { order, ..from.plan.clone() }),
+            );
         }
         for &member in &from.draft.bodies[index].loose {
             let leads_there = |&entry: &usize| {

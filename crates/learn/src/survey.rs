@@ -68,7 +68,8 @@ fn records(examples: &Examples) -> BTreeMap<TypeId, Vec<Record<'_>>> {
                 continue;
             };
             let (known, at) = (records.entry(ty).or_default(), value as u64);
-            let is_listed = !types.fields(ty).is_empty() && example.element(types, at) == Some((ty, 0));
+            let is_listed =
+                !types.fields(ty).is_empty() && example.element(types, at) == Some((ty, 0));
             if !is_listed && example.room(at) > 0 {
                 known.push((example, at));
             }
@@ -138,7 +139,8 @@ fn observe(examples: &Examples, ty: TypeId, records: &[Record]) -> Layout {
         member.role = role(types, &member.scalar, &seen);
         if member.target().is_some() {
             let set = seen.iter().filter(|(_, value)| *value != 0);
-            let keys: Vec<_> = set.map(|&(example, to)| (std::ptr::from_ref(example), to)).collect();
+            let keys: Vec<_> =
+                set.map(|&(example, to)| (std::ptr::from_ref(example), to)).collect();
             member.is_unshared = FxHashSet::from_iter(&keys).len() * 4 >= keys.len() * 3;
         }
     }
@@ -182,7 +184,8 @@ fn role(types: &Types, scalar: &Scalar, seen: &[(&Example, i128)]) -> Role {
 fn array_element(types: &Types, member: &Member, seen: &[(&Example, i128)]) -> Option<TypeId> {
     let element = types.pointee(member.scalar.ty).filter(|&ty| types[ty].size > 1)?;
     let is_record = !types.fields(element).is_empty();
-    let links_to_itself = types.fields(element).iter().any(|f| types.pointee(f.ty) == Some(element));
+    let links_to_itself =
+        types.fields(element).iter().any(|f| types.pointee(f.ty) == Some(element));
     let mut is_array = false;
     for &(example, value) in seen.iter().filter(|(_, value)| *value != 0) {
         let (object, offset) = example.instance.heap.locate(value as u64)?;
@@ -206,7 +209,8 @@ fn split_tagged(
 ) -> Option<[Member; 2]> {
     let mask = (1 << TAG_BITS) - 1;
     let is_link = |&(example, value): &(&Example, i128)| example.room((value & !mask) as u64) > 0;
-    let is_word = member.scalar.width == 64 && matches!(types[member.scalar.ty].kind, Kind::Int { .. });
+    let is_word =
+        member.scalar.width == 64 && matches!(types[member.scalar.ty].kind, Kind::Int { .. });
     if !is_word || !seen.iter().any(is_link) || !seen.iter().all(|v| v.1 <= mask || is_link(v)) {
         return None;
     }
@@ -262,7 +266,8 @@ fn measure(types: &Types, layout: &mut Layout, index: usize, records: &[Record])
             lengths.find(|&length| holds(length, &fills))
         }
     };
-    let is_link = |m: &&Member| m.index == Index::Each(index) && types.pointee(m.scalar.ty).is_some();
+    let is_link =
+        |m: &&Member| m.index == Index::Each(index) && types.pointee(m.scalar.ty).is_some();
     let link = layout.members.iter().find(is_link);
     // Slots in use are all set. What follows them is null, or left over in a growable array.
     let is_packed = |(example, at): Record, length: u64, room: u64| {

@@ -28,14 +28,18 @@ struct Writer<'a> {
 }
 
 pub fn write(skeleton: &Skeleton, draft: &Draft) -> Text {
-    let mut writer = Writer { skeleton, draft, names: predicate_names(skeleton), lines: Vec::new() };
+    let mut writer =
+        Writer { skeleton, draft, names: predicate_names(skeleton), lines: Vec::new() };
     let fields = skeleton.parts.iter().flat_map(|part| &part.fields);
     writer.lines.extend(BTreeSet::from_iter(fields.filter_map(|field| field.member.view.clone())));
     for part in (0..skeleton.parts.len()).rev() {
         writer.lines.push(String::new());
         writer.predicate(part);
     }
-    Text { predicates: writer.lines.join("\n").trim_start().to_string() + "\n", name: writer.names[TOP].clone() }
+    Text {
+        predicates: writer.lines.join("\n").trim_start().to_string() + "\n",
+        name: writer.names[TOP].clone(),
+    }
 }
 
 fn predicate_names(skeleton: &Skeleton) -> Vec<String> {
@@ -47,14 +51,19 @@ fn predicate_names(skeleton: &Skeleton) -> Vec<String> {
         (false, true) => "record",
         (false, false) => "tree",
     };
-    let header = skeleton.parts[TOP].bases.first().map(|base| base.ty);
-    let is_node = |ty| skeleton.parts.iter().any(|part| part.target.is_some_and(|node| node.ty == ty));
+    let header =
+        skeleton.parts[TOP].bases.iter().find(|base| base.after.is_none()).map(|base| base.ty);
+    let is_node =
+        |ty| skeleton.parts.iter().any(|part| part.target.is_some_and(|node| node.ty == ty));
     let header = header.filter(|&ty| !types.fields(ty).is_empty() && !is_node(ty)).map(noun);
     let top = header.filter(|name| names::is_word(name));
-    let mut names = vec![scope.fresh(&format!("valid_{}", top.as_deref().unwrap_or(match skeleton.parts.len() {
-        1 => "heap",
-        _ => kind(1),
-    })))];
+    let mut names = vec![scope.fresh(&format!(
+        "valid_{}",
+        top.as_deref().unwrap_or(match skeleton.parts.len() {
+            1 => "heap",
+            _ => kind(1),
+        })
+    ))];
     for (index, part) in skeleton.parts.iter().enumerate().skip(1) {
         names.push(scope.fresh(&format!("{}_{}", noun(part.bases[0].ty), kind(index))));
     }
@@ -65,8 +74,14 @@ impl Skeleton<'_> {
     /// The member at which the links to a part's nodes point, unless that is the node itself.
     fn link_path(&self, part: usize) -> Option<String> {
         let (types, node) = (self.types(), self.parts[part].target?);
-        let declared = types.pointee(self.field_of(*self.edges_into(part).last()?).member.scalar.ty);
-        let path = types.path_to(node.ty, types[node.ty].size, node.offset, declared.unwrap_or(Types::VOID));
+        let declared =
+            types.pointee(self.field_of(*self.edges_into(part).last()?).member.scalar.ty);
+        let path = types.path_to(
+            node.ty,
+            types[node.ty].size,
+            node.offset,
+            declared.unwrap_or(Types::VOID),
+        );
         path.filter(|path| !path.is_empty())
     }
 
@@ -101,7 +116,8 @@ impl Writer<'_> {
 
     /// The stop that all the calls of a part share, so that the callee can test for it.
     fn base_case(&self, part: usize) -> Option<&Stop> {
-        let mut stops = self.skeleton.edges_into(part).into_iter().map(|edge| &self.draft.calls[edge].stop);
+        let mut stops =
+            self.skeleton.edges_into(part).into_iter().map(|edge| &self.draft.calls[edge].stop);
         let first = stops.next().filter(|stop| matches!(stop, Stop::Null | Stop::Anchor))?;
         stops.all(|stop| stop == first).then_some(first)
     }
@@ -109,7 +125,8 @@ impl Writer<'_> {
     /// A result, or its type: the nodes alone, or a record of them and the measures.
     fn result(&self, part: usize, nodes: &str, measure: impl Fn(&str) -> String) -> String {
         let measures = &self.draft.bodies[part].measures;
-        let each: String = measures.iter().map(|(name, _)| format!(", {name}: {}", measure(name))).collect();
+        let each: String =
+            measures.iter().map(|(name, _)| format!(", {name}: {}", measure(name))).collect();
         if measures.is_empty() { nodes.into() } else { format!("{{ nodes: {nodes}{each} }}") }
     }
 
@@ -118,12 +135,21 @@ impl Writer<'_> {
     }
 
     fn predicate(&mut self, part: usize) {
-        if part == TOP { self.outermost() } else { self.inner(part) }
+        if part == TOP {
+            self.outermost()
+        } else {
+            self.inner(part)
+        }
         self.lines.push("}".into());
     }
 
     fn signature(&mut self, part: usize, mut params: Vec<String>, result: Option<String>) {
-        params.extend(self.draft.bodies[part].params.iter().map(|param| format!("{}: {}", param.name, param.ty)));
+        params.extend(
+            self.draft.bodies[part]
+                .params
+                .iter()
+                .map(|param| format!("{}: {}", param.name, param.ty)),
+        );
         let head = format!("pred {}({})", self.names[part], params.join(", "));
         match result {
             Some(result) if head.len() + result.len() + 6 > WIDTH => {
@@ -136,20 +162,35 @@ impl Writer<'_> {
 
     fn outermost(&mut self) {
         let (skeleton, top) = (self.skeleton, &self.skeleton.parts[TOP]);
-        let roots = skeleton.survey.starts.iter().filter(|start| !start.is_global).map(|start| &start.member);
-        let params = roots.map(|root| format!("{}: {}", root.path, names::of_parameter(skeleton.types(), root.scalar.ty)));
-        let main = top.edges.first().copied().filter(|&edge| self.returns_nodes(skeleton.edges[edge].to));
-        self.signature(TOP, params.collect(), main.map(|edge| self.sequence_type(skeleton.edges[edge].to)));
-        let leave = main.map_or("return;".into(), |edge| format!("return {};", self.draft.calls[edge].all));
+        let roots = skeleton
+            .survey
+            .starts
+            .iter()
+            .filter(|start| !start.is_global)
+            .map(|start| &start.member);
+        let params = roots.map(|root| {
+            format!("{}: {}", root.path, names::of_parameter(skeleton.types(), root.scalar.ty))
+        });
+        let main =
+            top.edges.first().copied().filter(|&edge| self.returns_nodes(skeleton.edges[edge].to));
+        self.signature(
+            TOP,
+            params.collect(),
+            main.map(|edge| self.sequence_type(skeleton.edges[edge].to)),
+        );
+        let leave =
+            main.map_or("return;".into(), |edge| format!("return {};", self.draft.calls[edge].all));
         top.bases.iter().filter(|base| base.after.is_none()).for_each(|base| self.own(TOP, base));
         self.draft.bodies[TOP].prelude.iter().for_each(|statement| self.line(statement));
         self.checks(TOP, Stage::BeforeCalls);
-        let (overlays, owners): (Vec<usize>, _) = top.edges.iter().partition(|&&edge| skeleton.parts[skeleton.edges[edge].to].is_overlay);
+        let (overlays, owners): (Vec<usize>, _) =
+            top.edges.iter().partition(|&&edge| skeleton.parts[skeleton.edges[edge].to].is_overlay);
         owners.into_iter().for_each(|edge| self.call(edge));
         self.checks(TOP, Stage::AfterCalls);
         for base in &top.bases {
             let Some(edge) = base.after else { continue };
             self.line(format!("if {} == null {{ {leave} }}", skeleton.field_of(edge).text));
+            self.line(format!("let {} = {};", base.text, base.definition));
             self.own(TOP, base);
         }
         overlays.into_iter().for_each(|edge| self.call(edge));
@@ -166,15 +207,21 @@ impl Writer<'_> {
     fn inner(&mut self, part: usize) {
         let (skeleton, body) = (self.skeleton, &self.draft.bodies[part]);
         let (subject, ty) = match (skeleton.link_path(part), skeleton.edges_into(part).last()) {
-            (Some(_), Some(&edge)) => ("link", names::of_parameter(skeleton.types(), skeleton.field_of(edge).member.scalar.ty)),
+            (Some(_), Some(&edge)) => (
+                "link",
+                names::of_parameter(skeleton.types(), skeleton.field_of(edge).member.scalar.ty),
+            ),
             _ => ("n", format!("*{}", skeleton.node_type(part))),
         };
-        let result = self.returns_nodes(part).then(|| self.result(part, &self.sequence_type(part), |_| "int".into()));
+        let result = self
+            .returns_nodes(part)
+            .then(|| self.result(part, &self.sequence_type(part), |_| "int".into()));
         self.signature(part, vec![format!("{subject}: {ty}")], result.clone());
         let nothing = self.result(part, "[]", |_| "0".into());
         if let Some(stop) = self.base_case(part) {
             let end = body.anchor.as_deref().filter(|_| *stop == Stop::Anchor).unwrap_or("null");
-            let leave = if result.is_some() { format!("return {nothing};") } else { "return;".into() };
+            let leave =
+                if result.is_some() { format!("return {nothing};") } else { "return;".into() };
             self.end_case(part, &format!("{subject} == {end}"), &leave);
         }
         if subject == "link" {
@@ -185,7 +232,9 @@ impl Writer<'_> {
         }
         body.prelude.iter().for_each(|statement| self.line(statement));
         self.checks(part, Stage::BeforeCalls);
-        if let (Some(result), None, false) = (&result, self.base_case(part), body.measures.is_empty()) {
+        if let (Some(result), None, false) =
+            (&result, self.base_case(part), body.measures.is_empty())
+        {
             self.line(format!("let none: {result} = {nothing};"));
         }
         skeleton.parts[part].edges.iter().for_each(|&edge| self.call(edge));
@@ -193,7 +242,9 @@ impl Writer<'_> {
         if body.names_nodes {
             self.line(format!("let nodes = {};", std::mem::replace(&mut nodes, "nodes".into())));
         }
-        body.measures.iter().for_each(|(name, formula)| self.line(format!("let {name} = {formula};")));
+        body.measures
+            .iter()
+            .for_each(|(name, formula)| self.line(format!("let {name} = {formula};")));
         self.checks(part, Stage::AfterCalls);
         self.note_loose(part);
         if result.is_some() {
@@ -215,7 +266,10 @@ impl Writer<'_> {
 
     fn joined_nodes(&self, part: usize) -> String {
         let suffix = if self.draft.bodies[part].measures.is_empty() { "" } else { ".nodes" };
-        let piece = |edge: usize| match (&self.draft.calls[edge].name, self.skeleton.field_of(edge).array()) {
+        let piece = |edge: usize| match (
+            &self.draft.calls[edge].name,
+            self.skeleton.field_of(edge).array(),
+        ) {
             (name, None) => format!("{name}{suffix}"),
             (name, Some(_)) if suffix.is_empty() => format!("flatten({name})"),
             (name, Some(_)) => format!("flatten([each.nodes for each in {name}])"),
@@ -228,10 +282,19 @@ impl Writer<'_> {
     fn own(&mut self, part: usize, base: &Base) {
         self.line(format!("own {};", base.pointer));
         for (index, array) in base.layout.arrays.iter().enumerate() {
-            let Some(capacity) = array.capacity.filter(|_| self.draft.bodies[part].tower != Some(index)) else { continue };
+            let Some(capacity) =
+                array.capacity.filter(|_| self.draft.bodies[part].tower != Some(index))
+            else {
+                continue;
+            };
             let length = base.length_text(capacity);
-            if let Some(used @ Length::Member { .. }) = array.used.filter(|&used| used != capacity) {
-                self.line(format!("check {}_fit: {} in 0..={length};", names::of_member(&array.path), base.length_text(used)));
+            if let Some(used @ Length::Member { .. }) = array.used.filter(|&used| used != capacity)
+            {
+                self.line(format!(
+                    "check {}_fit: {} in 0..={length};",
+                    names::of_member(&array.path),
+                    base.length_text(used)
+                ));
             }
             if !matches!(array.storage, Storage::Inline { .. }) {
                 self.line(format!("own {}[0..{length}];", base.member_text(&array.path)));
@@ -242,8 +305,10 @@ impl Writer<'_> {
     fn call(&mut self, edge: usize) {
         let (found, call) = (&self.skeleton.edges[edge], &self.draft.calls[edge]);
         let (link, callee) = (&self.skeleton.field_of(edge).text, &self.draft.bodies[found.to]);
-        let passed = |param: &crate::draft::Param| param.args.get(&edge).unwrap_or(&param.name).clone();
-        let args: Vec<String> = [link.clone()].into_iter().chain(callee.params.iter().map(passed)).collect();
+        let passed =
+            |param: &crate::draft::Param| param.args.get(&edge).unwrap_or(&param.name).clone();
+        let args: Vec<String> =
+            [link.clone()].into_iter().chain(callee.params.iter().map(passed)).collect();
         let mut text = format!("{}({})", self.names[found.to], args.join(", "));
         let anchor = callee.params.iter().find(|param| Some(&param.name) == callee.anchor.as_ref());
         let stop = match &call.stop {
@@ -255,15 +320,21 @@ impl Writer<'_> {
         };
         let range = self.skeleton.range(found.from, found.field);
         if !self.returns_nodes(found.to) {
-            let text = stop.map_or(format!("{text};"), |stop| format!("if !({stop}) {{ {text}; }}"));
-            return self.line(range.map_or(text.clone(), |range| format!("for i in {range} {{ {text} }}")));
+            let text =
+                stop.map_or(format!("{text};"), |stop| format!("if !({stop}) {{ {text}; }}"));
+            return self.line(
+                range.map_or(text.clone(), |range| format!("for i in {range} {{ {text} }}")),
+            );
         }
         let is_record = !callee.measures.is_empty();
         if is_record && !found.joins {
             text += ".nodes";
         }
         if let Some(stop) = stop {
-            text = format!("{stop} ? {} : {text}", if is_record && found.joins { "none" } else { "[]" });
+            text = format!(
+                "{stop} ? {} : {text}",
+                if is_record && found.joins { "none" } else { "[]" }
+            );
         }
         let Some(range) = range else { return self.line(format!("let {} = {text};", call.name)) };
         self.line(format!("let {} = [{text} for i in {range}];", call.name));
@@ -274,20 +345,32 @@ impl Writer<'_> {
 
     fn checks(&mut self, part: usize, stage: Stage) {
         for check in self.draft.bodies[part].checks.iter().filter(|check| check.stage == stage) {
-            let statement = format!("{}check {}: {};", if check.is_on { "" } else { "// " }, check.name, check.condition);
+            let statement = format!(
+                "{}check {}: {};",
+                if check.is_on { "" } else { "// " },
+                check.name,
+                check.condition
+            );
             let indent = |depth: usize| "    ".repeat(depth);
             for (depth, each) in check.loops.iter().enumerate() {
                 self.line(format!("{}for {each} {{", indent(depth)));
             }
             let statement = indent(check.loops.len()) + &statement;
-            self.line(format!("{statement:<width$}  // {}", evidence(check), width = EVIDENCE_COLUMN - 6));
+            self.line(format!(
+                "{statement:<width$}  // {}",
+                evidence(check),
+                width = EVIDENCE_COLUMN - 6
+            ));
             (0..check.loops.len()).rev().for_each(|depth| self.line(indent(depth) + "}"));
         }
     }
 
     fn note_loose(&mut self, part: usize) {
         for &field in &self.draft.bodies[part].loose {
-            self.line(format!("// No rule says where {} points.", self.skeleton.parts[part].fields[field].text));
+            self.line(format!(
+                "// No rule says where {} points.",
+                self.skeleton.parts[part].fields[field].text
+            ));
         }
     }
 }
@@ -304,7 +387,9 @@ fn break_in(line: &str) -> Option<usize> {
 pub fn evidence(check: &Check) -> String {
     let cases = counted(check.cases, check.unit);
     match (&check.rejects, check.exceptions) {
-        (Some(example), _) => format!("{cases}; rejects {}", example.replace(char::is_control, " ")),
+        (Some(example), _) => {
+            format!("{cases}; rejects {}", example.replace(char::is_control, " "))
+        }
         (None, 0) => cases,
         (None, exceptions) => format!("all but {exceptions} of {cases}"),
     }

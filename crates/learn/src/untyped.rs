@@ -36,20 +36,26 @@ pub struct Sightings {
 impl Sightings {
     pub fn add(&mut self, snapshot: &Value) {
         let objects = snapshot["objects"].as_array().map_or(&[][..], Vec::as_slice);
-        let key = |value: &Value, id: &str| (value[id].as_u64(), value["symbol"].as_str().map(String::from));
-        let names: HashMap<_, _> = objects.iter().filter_map(|o| Some((key(o, "id"), o["type"].as_str()?))).collect();
+        let key = |value: &Value, id: &str| {
+            (value[id].as_u64(), value["symbol"].as_str().map(String::from))
+        };
+        let names: HashMap<_, _> =
+            objects.iter().filter_map(|o| Some((key(o, "id"), o["type"].as_str()?))).collect();
         for object in objects {
             let Some(name) = object["type"].as_str() else { continue };
             let (seen, size) = self.records.entry(name.into()).or_default();
             let (mut elements, mut lengths) = (1, BTreeMap::new());
             for (path, value) in object["fields"].as_object().into_iter().flatten() {
                 let mut path = path.as_str();
-                if let Some((index, rest)) = path.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+                if let Some((index, rest)) =
+                    path.strip_prefix('[').and_then(|rest| rest.split_once(']'))
+                {
                     elements = elements.max(index.parse::<u64>().unwrap_or(0).saturating_add(1));
                     path = rest;
                 }
                 let is_inside = value["offset"].as_i64().is_some_and(|offset| offset != 0);
-                let target = names.get(&key(value, "ref")).map(|name| if is_inside { "void" } else { name });
+                let target =
+                    names.get(&key(value, "ref")).map(|name| if is_inside { "void" } else { name });
                 seen.at(path, 0, &mut lengths, String::new()).note(value, target);
             }
             for (path, length) in lengths {
@@ -60,7 +66,8 @@ impl Sightings {
     }
 
     pub fn types(&self) -> Types {
-        let mut builder = Builder { types: Types::default(), named: HashMap::new(), widths: Vec::new(), used: 0 };
+        let mut builder =
+            Builder { types: Types::default(), named: HashMap::new(), widths: Vec::new(), used: 0 };
         let records = || self.records.iter().filter(|(name, (seen, _))| is_record(name, seen));
         for (name, _) in records() {
             let ty = builder.record(name);
@@ -79,13 +86,21 @@ impl Sightings {
 }
 
 fn is_record(name: &str, seen: &Seen) -> bool {
-    let is_scalar = name.split(' ').all(|word| ["unsigned", "signed", "char", "short", "int", "long"].contains(&word));
+    let is_scalar = name
+        .split(' ')
+        .all(|word| ["unsigned", "signed", "char", "short", "int", "long"].contains(&word));
     !name.starts_with('*') && !is_scalar && !seen.members.is_empty()
 }
 
 impl Seen {
     /// What is at the rest of a path. `lengths` gets how far each array on the way reaches.
-    fn at(&mut self, path: &str, depth: usize, lengths: &mut BTreeMap<String, u64>, done: String) -> &mut Seen {
+    fn at(
+        &mut self,
+        path: &str,
+        depth: usize,
+        lengths: &mut BTreeMap<String, u64>,
+        done: String,
+    ) -> &mut Seen {
         let path = path.trim_start_matches('.');
         if path.is_empty() || depth == MAX_DEPTH {
             return self;
@@ -132,7 +147,11 @@ impl Builder {
 
     fn named(&mut self, name: &str) -> TypeId {
         let target = name.trim_start_matches('*');
-        let known = self.named.get(target).copied().or(self.types.ids().find(|&ty| self.types[ty].name == target));
+        let known = self
+            .named
+            .get(target)
+            .copied()
+            .or(self.types.ids().find(|&ty| self.types[ty].name == target));
         let mut ty = known.unwrap_or_else(|| self.types.primitive(target, 0, Kind::Opaque));
         for _ in 0..(name.len() - target.len()).min(MAX_DEPTH) {
             ty = self.types.pointer_to(ty);
@@ -174,7 +193,8 @@ impl Builder {
             let ty = self.member(member, least);
             let start = end.next_multiple_of(self.types[ty].align);
             fields.push(Field { name: name.clone(), ty, bit: start * 8, width: None });
-            (end, align) = ((start + self.types[ty].size.min(1 << 32)), align.max(self.types[ty].align));
+            (end, align) =
+                ((start + self.types[ty].size.min(1 << 32)), align.max(self.types[ty].align));
         }
         let ty = self.types.get_mut(record);
         (ty.size, ty.align) = (end.next_multiple_of(align), align);
@@ -206,7 +226,8 @@ impl Builder {
 
     fn integer(&mut self, largest: u128, least: u64) -> TypeId {
         if self.used == self.widths.len() {
-            let needed = [1, 2, 4].into_iter().find(|bytes| largest < 1 << (8 * bytes)).unwrap_or(8);
+            let needed =
+                [1, 2, 4].into_iter().find(|bytes| largest < 1 << (8 * bytes)).unwrap_or(8);
             self.widths.push(needed.max(least));
         }
         let bytes = self.widths[self.used];

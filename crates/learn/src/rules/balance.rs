@@ -24,7 +24,8 @@ impl Rules<'_> {
                 None => format!("{name}.height"),
             }
         });
-        let tallest = heights.reduce(|one, other| format!("max({one}, {other})")).unwrap_or_default();
+        let tallest =
+            heights.reduce(|one, other| format!("max({one}, {other})")).unwrap_or_default();
         self.draft.bodies[part].measure("height", format!("1 + {tallest}"));
     }
 
@@ -36,7 +37,9 @@ impl Rules<'_> {
             return;
         }
         let rows = &skeleton.parts[part].rows;
-        let is_level = |&row: &u32| (subtrees.height_behind(left, row) - subtrees.height_behind(right, row)).abs() <= 1;
+        let is_level = |&row: &u32| {
+            (subtrees.height_behind(left, row) - subtrees.height_behind(right, row)).abs() <= 1
+        };
         // A lower subtree cannot be out of balance.
         let cases = rows.iter().filter(|&&row| subtrees.heights[row as usize] >= 3).count();
         if cases > 0 && rows.iter().all(is_level) {
@@ -54,21 +57,31 @@ impl Rules<'_> {
         let column = skeleton.column(part, field);
         let values = Vec::from_iter(BTreeSet::from_iter(column.iter().map(|&(_, value)| value)));
         let is_integer = !matches!(found.member.scalar.repr, Repr::Float | Repr::Pointer { .. });
-        let (&[one, other], true) = (&values[..], found.is_plain() && is_integer) else { return false };
+        let (&[one, other], true) = (&values[..], found.is_plain() && is_integer) else {
+            return false;
+        };
         let mut choices = [(one, other), (other, one)].into_iter();
-        let Some((black, red)) = choices.find(|&(black, _)| self.paths_agree(part, field, black, branches)) else {
+        let Some((black, red)) =
+            choices.find(|&(black, _)| self.paths_agree(part, field, black, branches))
+        else {
             return false;
         };
         self.restrict(part, field, [one, other]);
         let shown = names::of_value(skeleton.types(), found.member.scalar.ty, black);
         let [left, right] = branches.map(|edge| self.draft.calls[edge].name.clone());
-        self.draft.bodies[part].measure("black", format!("{left}.black + ({} == {shown} ? 1 : 0)", found.text));
-        let inner = column.iter().filter(|(site, _)| self.subtrees.heights[site.row as usize] > 1).count();
+        self.draft.bodies[part]
+            .measure("black", format!("{left}.black + ({} == {shown} ? 1 : 0)", found.text));
+        let inner =
+            column.iter().filter(|(site, _)| self.subtrees.heights[site.row as usize] > 1).count();
         let condition = format!("{left}.black == {right}.black");
         self.add_law(part, after_calls("black_height", condition, inner, inner >= ENOUGH), &[]);
         let is_red = |row: u32| skeleton.value(Site::of(row), field) == Some(red);
-        let reds: Vec<u32> = skeleton.parts[part].rows.iter().copied().filter(|&row| is_red(row)).collect();
-        if !reds.iter().any(|&row| self.subtrees.children[row as usize].iter().any(|&child| is_red(child))) {
+        let reds: Vec<u32> =
+            skeleton.parts[part].rows.iter().copied().filter(|&row| is_red(row)).collect();
+        if !reds
+            .iter()
+            .any(|&row| self.subtrees.children[row as usize].iter().any(|&child| is_red(child)))
+        {
             let passed = |edge: usize| match branches.contains(&edge) {
                 true => (edge, format!("{} != {shown}", found.text)),
                 false => (edge, "false".into()),
@@ -77,7 +90,11 @@ impl Rules<'_> {
             let param = self.draft.bodies[part].param("under_red", "bool".into(), args);
             let condition = format!("{} == {shown} || !{param}", found.text);
             let check = self.check_of(part, field, "no_red_red".into(), condition, reds.len());
-            self.add_law(part, Check { unit: "red node", is_on: inner >= ENOUGH && reds.len() >= 3, ..check }, &[]);
+            self.add_law(
+                part,
+                Check { unit: "red node", is_on: inner >= ENOUGH && reds.len() >= 3, ..check },
+                &[],
+            );
         }
         self.check_root_colour(part, field, black, &shown);
         true
@@ -87,9 +104,12 @@ impl Rules<'_> {
     fn paths_agree(&self, part: usize, field: usize, counted: i128, branches: [usize; 2]) -> bool {
         let mut counts = vec![0; self.skeleton.rows.len()];
         self.skeleton.parts[part].rows.iter().rev().all(|&row| {
-            let below = |edge| self.subtrees.callee(edge, Site::of(row)).map_or(0, |child| counts[child as usize]);
+            let below = |edge| {
+                self.subtrees.callee(edge, Site::of(row)).map_or(0, |child| counts[child as usize])
+            };
             let [left, right] = branches.map(below);
-            counts[row as usize] = left + u32::from(self.skeleton.value(Site::of(row), field) == Some(counted));
+            counts[row as usize] =
+                left + u32::from(self.skeleton.value(Site::of(row), field) == Some(counted));
             left == right
         })
     }
@@ -109,9 +129,14 @@ impl Rules<'_> {
                 _ => format!("len({}) == 0", self.draft.calls[entry].all),
             };
             let path = &skeleton.parts[part].fields[field].member.path;
-            let condition = format!("{is_empty} || {}.{path} == {shown}", skeleton.node_text(part, &link.text));
+            let condition =
+                format!("{is_empty} || {}.{path} == {shown}", skeleton.node_text(part, &link.text));
             let check = after_calls("black_root", condition, roots.len(), roots.len() >= 3);
-            self.add_law(from, Check { unit: if from == TOP { "heap" } else { "tree" }, ..check }, &[]);
+            self.add_law(
+                from,
+                Check { unit: if from == TOP { "heap" } else { "tree" }, ..check },
+                &[],
+            );
         }
     }
 }

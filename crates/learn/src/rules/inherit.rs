@@ -50,18 +50,33 @@ impl Rules<'_> {
     }
 
     /// The cheapest parameter that meets the needs. No edge in `barred` may pass its own link.
-    pub(super) fn inherit(&self, part: usize, needs: &[Need], wanted: Wanted, barred: &[usize]) -> Option<Inherited> {
+    pub(super) fn inherit(
+        &self,
+        part: usize,
+        needs: &[Need],
+        wanted: Wanted,
+        barred: &[usize],
+    ) -> Option<Inherited> {
         self.inherit_within(part, needs, wanted, barred, MAX_NESTING)
     }
 
-    fn inherit_within(&self, part: usize, needs: &[Need], wanted: Wanted, barred: &[usize], nesting: usize) -> Option<Inherited> {
+    fn inherit_within(
+        &self,
+        part: usize,
+        needs: &[Need],
+        wanted: Wanted,
+        barred: &[usize],
+        nesting: usize,
+    ) -> Option<Inherited> {
         let mut recursive = self.skeleton.edges_into(part);
         recursive.retain(|&edge| self.skeleton.edges[edge].from == part);
         let choices: Vec<Vec<usize>> = if recursive.len() > MAX_MIXED {
             vec![recursive, Vec::new()]
         } else {
             let subset = |bits: usize| (0..recursive.len()).filter(move |i| bits >> i & 1 == 1);
-            (0..1 << recursive.len()).map(|bits| subset(bits).map(|i| recursive[i]).collect()).collect()
+            (0..1 << recursive.len())
+                .map(|bits| subset(bits).map(|i| recursive[i]).collect())
+                .collect()
         };
         let solve = |keeping: &Vec<usize>| {
             let mut found = Inherited { part, args: BTreeMap::new(), cost: 1, misses: Vec::new() };
@@ -94,7 +109,15 @@ impl Rules<'_> {
         lifted
     }
 
-    fn solve_edge(&self, found: &mut Inherited, edge: usize, demands: &[Demand], wanted: Wanted, barred: &[usize], nesting: usize) -> Option<()> {
+    fn solve_edge(
+        &self,
+        found: &mut Inherited,
+        edge: usize,
+        demands: &[Demand],
+        wanted: Wanted,
+        barred: &[usize],
+        nesting: usize,
+    ) -> Option<()> {
         let (from, link) = (self.skeleton.edges[edge].from, &self.skeleton.field_of(edge).text);
         let mut terms = self.local_terms(from, self.skeleton.edges[edge].field, wanted, demands);
         if barred.contains(&edge) {
@@ -108,7 +131,8 @@ impl Rules<'_> {
             }
             None if from != TOP && from != found.part && nesting > 0 => {
                 let exact = Wanted { tolerance: 0, ..wanted };
-                let outer = self.inherit_within(from, &self.needs(demands), exact, &[], nesting - 1)?;
+                let outer =
+                    self.inherit_within(from, &self.needs(demands), exact, &[], nesting - 1)?;
                 found.cost += outer.cost;
                 Arg::Outer(outer)
             }
@@ -136,7 +160,8 @@ impl Rules<'_> {
 
     /// The demands that a parameter fails.
     pub(super) fn victims(&self, found: &Inherited) -> Vec<Site> {
-        let callee = |&(edge, site): &(usize, Site)| self.subtrees.callee(edge, site).map_or(site, Site::of);
+        let callee =
+            |&(edge, site): &(usize, Site)| self.subtrees.callee(edge, site).map_or(site, Site::of);
         found.misses.iter().map(callee).collect()
     }
 }

@@ -10,7 +10,8 @@ use crate::skeleton::{Site, TOP};
 impl Rules<'_> {
     pub(super) fn find_links(&mut self) {
         let skeleton = self.skeleton;
-        for part in (0..skeleton.parts.len()).rev().filter(|&part| !skeleton.parts[part].is_overlay) {
+        for part in (0..skeleton.parts.len()).rev().filter(|&part| !skeleton.parts[part].is_overlay)
+        {
             let mut views = vec![part];
             let is_over = |other: &usize| {
                 let (over, under) = (&skeleton.parts[*other], &skeleton.parts[part]);
@@ -21,7 +22,9 @@ impl Rules<'_> {
                 if views.iter().any(|&view| skeleton.is_edge(view, field)) {
                     continue;
                 }
-                let mut tries = [false, true].into_iter().flat_map(|is_tolerant| views.iter().map(move |&view| (view, is_tolerant)));
+                let mut tries = [false, true]
+                    .into_iter()
+                    .flat_map(|is_tolerant| views.iter().map(move |&view| (view, is_tolerant)));
                 if tries.any(|(view, is_tolerant)| self.explain_link(view, field, is_tolerant)) {
                     self.draft.bodies[part].settled[field] = true;
                 } else {
@@ -29,7 +32,9 @@ impl Rules<'_> {
                 }
             }
             self.note_empty_arrays(part);
-            self.open(part, |role| role == Role::Null).into_iter().for_each(|field| self.note_null(part, field));
+            self.open(part, |role| role == Role::Null)
+                .into_iter()
+                .for_each(|field| self.note_null(part, field));
         }
         self.compare_overlays();
     }
@@ -37,11 +42,13 @@ impl Rules<'_> {
     fn explain_link(&mut self, part: usize, field: usize, is_tolerant: bool) -> bool {
         let found = &self.skeleton.parts[part].fields[field];
         let demands = self.skeleton.column(part, field);
-        let is_sentinel = part == TOP && found.base.is_some_and(|base| {
-            let top = &self.skeleton.parts[TOP];
-            let leads_on = top.edges.iter().any(|&edge| self.skeleton.field_of(edge).base == Some(base));
-            self.skeleton.survey.is_node(top.bases[base].ty) && !leads_on
-        });
+        let is_sentinel = part == TOP
+            && found.base.is_some_and(|base| {
+                let top = &self.skeleton.parts[TOP];
+                let leads_on =
+                    top.edges.iter().any(|&edge| self.skeleton.field_of(edge).base == Some(base));
+                self.skeleton.survey.is_node(top.bases[base].ty) && !leads_on
+            });
         // Code often scribbles on a sentinel, so what it holds contradicts nothing.
         let tolerance = if is_tolerant && !is_sentinel { terms::tolerance(&demands) } else { 0 };
         if demands.is_empty() || (is_tolerant && tolerance == 0) {
@@ -77,8 +84,16 @@ impl Rules<'_> {
         self.check_of(part, field, format!("{}_link", self.word(part, field)), condition, cases)
     }
 
-    fn explain_by_parameter(&mut self, part: usize, field: usize, demands: &[Demand], wanted: Wanted) -> bool {
-        let Some(found) = self.inherit(part, &self.needs(demands), wanted, &[]) else { return false };
+    fn explain_by_parameter(
+        &mut self,
+        part: usize,
+        field: usize,
+        demands: &[Demand],
+        wanted: Wanted,
+    ) -> bool {
+        let Some(found) = self.inherit(part, &self.needs(demands), wanted, &[]) else {
+            return false;
+        };
         let misses = self.victims(&found);
         let param = self.commit(found, &self.word(part, field), wanted);
         self.add(part, self.link_check(part, field, &param, demands.len()), &misses);
@@ -94,19 +109,30 @@ impl Rules<'_> {
         let demands: Vec<Demand> = found.rows.iter().map(itself).collect();
         let mut terms = Vec::new();
         for &edge in found.edges.iter().filter(|&&edge| skeleton.edges[edge].to == part) {
-            let ends_at_nodes = skeleton.edges[edge].ends.iter().all(|&site| skeleton.node_behind(edge, site).is_some());
-            let value = move |site: Site| skeleton.example(site.row).read(skeleton.node_behind(edge, site)?, &member.scalar);
+            let ends_at_nodes = skeleton.edges[edge]
+                .ends
+                .iter()
+                .all(|&site| skeleton.node_behind(edge, site).is_some());
+            let value = move |site: Site| {
+                skeleton.example(site.row).read(skeleton.node_behind(edge, site)?, &member.scalar)
+            };
             if ends_at_nodes && skeleton.field_of(edge).is_plain() {
                 let next = skeleton.node_text(part, &skeleton.field_of(edge).text);
                 terms.push(Term::new(format!("{next}.{}", member.path), 3, value));
             }
         }
         let best = terms::best(terms, &demands, tolerance);
-        let (Some((term, misses)), Some(itself)) = (best, self.inside("n", "n", back, member.scalar.ty)) else {
+        let (Some((term, misses)), Some(itself)) =
+            (best, self.inside("n", "n", back, member.scalar.ty))
+        else {
             return false;
         };
         let condition = format!("{} == {itself}", term.text);
-        let check = Check { condition, stage: Stage::AfterCalls, ..self.link_check(part, field, "", demands.len()) };
+        let check = Check {
+            condition,
+            stage: Stage::AfterCalls,
+            ..self.link_check(part, field, "", demands.len())
+        };
         self.draft.cost += term.cost;
         self.add(part, check, &misses);
         true
@@ -134,14 +160,22 @@ impl Rules<'_> {
         let (skeleton, found) = (self.skeleton, &self.skeleton.parts[part]);
         let Some(base) = found.bases.first().filter(|_| part != TOP) else { return };
         for array in &base.layout.arrays {
-            let (Storage::Behind(_), Some(capacity)) = (array.storage, array.capacity) else { continue };
-            let records = found.rows.iter().map(|&row| (skeleton.example(row), skeleton.row(row).address));
-            let empty = records.filter(|&(example, at)| base.layout.length(capacity, example, at) == Some(0));
+            let (Storage::Behind(_), Some(capacity)) = (array.storage, array.capacity) else {
+                continue;
+            };
+            let records =
+                found.rows.iter().map(|&row| (skeleton.example(row), skeleton.row(row).address));
+            let empty = records
+                .filter(|&(example, at)| base.layout.length(capacity, example, at) == Some(0));
             let starts: Vec<_> = empty.map(|(example, at)| array.start(example, at)).collect();
             if !starts.is_empty() && starts.iter().all(|&start| start == Some(0)) {
                 let check = Check {
                     name: format!("no_{}", names::of_member(&array.path)),
-                    condition: format!("{} > 0 || {} == null", base.length_text(capacity), base.member_text(&array.path)),
+                    condition: format!(
+                        "{} > 0 || {} == null",
+                        base.length_text(capacity),
+                        base.member_text(&array.path)
+                    ),
                     cases: starts.len(),
                     unit: "node",
                     is_on: starts.len() >= super::ENOUGH,
@@ -156,7 +190,8 @@ impl Rules<'_> {
     fn note_null(&mut self, part: usize, field: usize) {
         let (skeleton, found) = (self.skeleton, &self.skeleton.parts[part].fields[field]);
         let pointee = skeleton.types().pointee(found.member.scalar.ty);
-        let is_link = skeleton.parts.iter().any(|part| part.target.is_some_and(|t| Some(t.ty) == pointee));
+        let is_link =
+            skeleton.parts.iter().any(|part| part.target.is_some_and(|t| Some(t.ty) == pointee));
         let cases = skeleton.column(part, field).len();
         if is_link && cases > 0 {
             let name = format!("no_{}", self.word(part, field));

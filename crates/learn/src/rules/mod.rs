@@ -77,7 +77,9 @@ fn blank(skeleton: &Skeleton) -> Draft {
             let word = names::of_member(&field.member.path);
             let whole = match () {
                 _ if index == TOP && position == 0 => "all".into(),
-                _ if index == TOP && skeleton.parts[skeleton.edges[edge].to].is_overlay => "chained".into(),
+                _ if index == TOP && skeleton.parts[skeleton.edges[edge].to].is_overlay => {
+                    "chained".into()
+                }
                 _ if joins && skeleton.is_list(index) => "rest".into(),
                 _ if index == TOP || field.array().is_some() => format!("{word}_nodes"),
                 _ => word.clone(),
@@ -107,7 +109,14 @@ impl Rules<'_> {
     }
 
     /// A check of each value of a field, which is on.
-    fn check_of(&self, part: usize, field: usize, name: String, condition: String, cases: usize) -> Check {
+    fn check_of(
+        &self,
+        part: usize,
+        field: usize,
+        name: String,
+        condition: String,
+        cases: usize,
+    ) -> Check {
         let found = &self.skeleton.parts[part].fields[field];
         let range = self.skeleton.range(part, field);
         let is_late = part == TOP && !self.skeleton.is_early(found);
@@ -146,9 +155,16 @@ impl Rules<'_> {
     fn blame(&mut self, sites: &[Site], rule: &str) {
         for site in sites {
             let row = self.skeleton.row(site.row);
-            let header = self.skeleton.parts[TOP].bases.first().map(|base| base.places[row.example as usize]);
+            let header = self.skeleton.parts[TOP]
+                .bases
+                .first()
+                .map(|base| base.places[row.example as usize]);
             let address = if row.address == 0 { header.unwrap_or(0) } else { row.address };
-            self.draft.misfits.push(Misfit { example: row.example as usize, address, rule: rule.into() });
+            self.draft.misfits.push(Misfit {
+                example: row.example as usize,
+                address,
+                rule: rule.into(),
+            });
             self.draft.cost += MISFIT;
         }
     }

@@ -35,7 +35,8 @@ impl Rules<'_> {
         let mut tallies = BTreeMap::<usize, Tally>::new();
         for &index in skeleton.parts[part].rows.iter().rev() {
             let (row, key) = (skeleton.row(index), skeleton.value(Site::of(index), field)?);
-            let (least, most) = (spans[index as usize].0.min(key), spans[index as usize].1.max(key));
+            let (least, most) =
+                (spans[index as usize].0.min(key), spans[index as usize].1.max(key));
             if skeleton.edges[row.via as usize].from != part {
                 continue;
             }
@@ -57,7 +58,11 @@ impl Rules<'_> {
         };
         let rising = side(|tally| tally.lower == 0 && tally.higher > 0);
         let falling = side(|tally| tally.higher == 0 && tally.lower > 0);
-        let cases: usize = rising.iter().chain(&falling).map(|edge| tallies[edge].lower + tallies[edge].higher).sum();
+        let cases: usize = rising
+            .iter()
+            .chain(&falling)
+            .map(|edge| tallies[edge].lower + tallies[edge].higher)
+            .sum();
         let is_search = !rising.is_empty() && !falling.is_empty();
         // In a tree, an order along some edges only is most often chance.
         let is_partial = rising.len() + falling.len() < tallies.len();
@@ -71,10 +76,20 @@ impl Rules<'_> {
                 continue;
             }
             let mut args: BTreeMap<_, _> = edges.iter().map(|&edge| (edge, key.clone())).collect();
-            let entries = self.skeleton.edges_into(part).into_iter().filter(|&edge| self.skeleton.edges[edge].from != part);
+            let entries = self
+                .skeleton
+                .edges_into(part)
+                .into_iter()
+                .filter(|&edge| self.skeleton.edges[edge].from != part);
             args.extend(entries.map(|edge| (edge, open.into())));
             let bound = self.draft.bodies[part].param(name, "int".into(), args);
-            let compare = |sign: &str| if name == "lo" { format!("{bound} {sign} {key}") } else { format!("{key} {sign} {bound}") };
+            let compare = |sign: &str| {
+                if name == "lo" {
+                    format!("{bound} {sign} {key}")
+                } else {
+                    format!("{key} {sign} {bound}")
+                }
+            };
             has_ties |= edges.iter().any(|edge| tallies[edge].ties > 0);
             loose.push(compare("<="));
             strict.push(compare("<"));
@@ -94,7 +109,11 @@ impl Rules<'_> {
         };
         // Search trees seldom hold a key twice. Lists and heaps often do, though tests may not.
         let is_strict = is_search && !has_ties;
-        self.add_law(part, check(name, if is_strict { &strict } else { &loose }, cases >= ENOUGH), &[]);
+        self.add_law(
+            part,
+            check(name, if is_strict { &strict } else { &loose }, cases >= ENOUGH),
+            &[],
+        );
         if !is_search && !has_ties && cases >= ENOUGH {
             self.add(part, check("no_ties", &strict, false), &[]);
         }

@@ -19,7 +19,8 @@ impl Rules<'_> {
         for &edge in open.iter().filter(|&&edge| skeleton.edges[edge].ends.is_empty()) {
             // Any other link that was always set may well be null in other heaps.
             let is_payload = skeleton.parts[part].edges.is_empty();
-            let is_counted_child = skeleton.edges[edge].joins && skeleton.field_of(edge).array().is_some();
+            let is_counted_child =
+                skeleton.edges[edge].joins && skeleton.field_of(edge).array().is_some();
             if is_payload || is_counted_child {
                 self.draft.calls[edge].stop = Stop::Never;
             }
@@ -38,13 +39,19 @@ impl Rules<'_> {
         }
         for (&edge, strays) in open.iter().zip(strays) {
             let link = &skeleton.field_of(edge).text;
-            self.blame(&strays, &format!("`{link}` is null or leads to a node that nothing else owns"));
+            self.blame(
+                &strays,
+                &format!("`{link}` is null or leads to a node that nothing else owns"),
+            );
         }
     }
 
     fn ends(&self, edge: usize) -> impl Iterator<Item = Need> {
         let (skeleton, found) = (self.skeleton, &self.skeleton.edges[edge]);
-        found.ends.iter().map(move |&site| (edge, site, skeleton.value(site, found.field).unwrap_or(0)))
+        found
+            .ends
+            .iter()
+            .map(move |&site| (edge, site, skeleton.value(site, found.field).unwrap_or(0)))
     }
 
     fn stop_when(&mut self, edge: usize, condition: String, cost: i64) -> bool {
@@ -59,7 +66,9 @@ impl Rules<'_> {
             return false;
         };
         let link = skeleton.field_of(edge);
-        let is_itself = |(_, site, value): Need| value == (skeleton.row(site.row).address + target.offset).into();
+        let is_itself = |(_, site, value): Need| {
+            value == (skeleton.row(site.row).address + target.offset).into()
+        };
         let itself = self.inside("n", "n", target, link.member.scalar.ty);
         match itself.filter(|_| self.ends(edge).all(is_itself)) {
             Some(itself) => self.stop_when(edge, format!("{} == {itself}", link.text), CONDITION),
@@ -73,14 +82,19 @@ impl Rules<'_> {
         let needs: Vec<Need> = open.iter().flat_map(|&edge| self.ends(edge)).collect();
         // The walk would have stopped there the first time.
         let was_passed = |&&(edge, site, _): &&Need| {
-            let node = skeleton.node_behind(edge, site).map(|at| (skeleton.row(site.row).example, at));
-            let owner = node.and_then(|node| skeleton.owners.get(&node)).map(|&row| skeleton.row(row));
+            let node =
+                skeleton.node_behind(edge, site).map(|at| (skeleton.row(site.row).example, at));
+            let owner =
+                node.and_then(|node| skeleton.owners.get(&node)).map(|&row| skeleton.row(row));
             owner.is_some_and(|row| row.part as usize == part && open.contains(&(row.via as usize)))
         };
-        let Some(&first) = open.first().filter(|_| needs.iter().filter(was_passed).count() <= tolerance) else {
+        let Some(&first) =
+            open.first().filter(|_| needs.iter().filter(was_passed).count() <= tolerance)
+        else {
             return false;
         };
-        let wanted = Wanted { ty: skeleton.field_of(first).member.scalar.ty, is_number: false, tolerance };
+        let wanted =
+            Wanted { ty: skeleton.field_of(first).member.scalar.ty, is_number: false, tolerance };
         let Some(found) = self.inherit(part, &needs, wanted, open) else { return false };
         let mut is_ring = false;
         for edge in skeleton.edges_into(part) {
@@ -129,11 +143,15 @@ impl Rules<'_> {
                 value == Some((ends == ends_if_set).into())
             })
         };
-        let flags = (0..fields.len()).filter(|&f| fields[f].member.role == Role::Number && fields[f].is_plain());
-        let Some((flag, ends_if_set)) = flags.flat_map(|flag| [(flag, false), (flag, true)]).find(tells) else {
+        let flags = (0..fields.len())
+            .filter(|&f| fields[f].member.role == Role::Number && fields[f].is_plain());
+        let Some((flag, ends_if_set)) =
+            flags.flat_map(|flag| [(flag, false), (flag, true)]).find(tells)
+        else {
             return false;
         };
-        let value = names::of_value(skeleton.types(), fields[flag].member.scalar.ty, ends_if_set.into());
+        let value =
+            names::of_value(skeleton.types(), fields[flag].member.scalar.ty, ends_if_set.into());
         let (part, flag_text) = (found.from, &fields[flag].text);
         self.restrict(part, flag, [0, 1]);
         let demands: Vec<_> = self.ends(edge).map(|(_, site, value)| (site, value)).collect();
@@ -156,7 +174,9 @@ impl Rules<'_> {
             return false;
         }
         let target = |site: Site| {
-            let owner = skeleton.owners.get(&(skeleton.row(site.row).example, skeleton.node_behind(edge, site)?));
+            let owner = skeleton
+                .owners
+                .get(&(skeleton.row(site.row).example, skeleton.node_behind(edge, site)?));
             owner.map(|&row| skeleton.row(row)).filter(|row| row.part as usize == found.to)
         };
         let targets: Option<Vec<_>> = found.ends.iter().map(|&site| target(site)).collect();

@@ -32,7 +32,11 @@ pub struct Wanted {
 }
 
 impl<'a> Term<'a> {
-    pub fn new(text: impl Into<String>, cost: i64, value: impl Fn(Site) -> Option<i128> + 'a) -> Self {
+    pub fn new(
+        text: impl Into<String>,
+        cost: i64,
+        value: impl Fn(Site) -> Option<i128> + 'a,
+    ) -> Self {
         Term { text: text.into(), cost, is_late: false, value: Box::new(value) }
     }
 
@@ -49,7 +53,11 @@ impl<'a> Term<'a> {
 }
 
 /// The term with the fewest misses, and among those the cheapest.
-pub fn best<'a>(mut terms: Vec<Term<'a>>, demands: &[Demand], mut most: usize) -> Option<(Term<'a>, Vec<Site>)> {
+pub fn best<'a>(
+    mut terms: Vec<Term<'a>>,
+    demands: &[Demand],
+    mut most: usize,
+) -> Option<(Term<'a>, Vec<Site>)> {
     terms.sort_by_key(|term| term.cost);
     let mut found = None;
     for term in terms {
@@ -82,7 +90,13 @@ impl<'a> Rules<'a> {
     }
 
     /// The address of what lies `offset` bytes into a `ty`, as a pointer to suit `wanted`.
-    pub(super) fn inside(&self, record: &str, pointer: &str, at: Target, wanted: TypeId) -> Option<String> {
+    pub(super) fn inside(
+        &self,
+        record: &str,
+        pointer: &str,
+        at: Target,
+        wanted: TypeId,
+    ) -> Option<String> {
         let types = self.skeleton.types();
         let pointee = types.pointee(wanted).unwrap_or(Types::VOID);
         let text = match &*types.path_to(at.ty, types[at.ty].size, at.offset, pointee)? {
@@ -98,18 +112,29 @@ impl<'a> Rules<'a> {
     }
 
     /// What a part knows before its calls. `with` is the field whose index is in scope.
-    pub(super) fn local_terms(&self, part: usize, with: usize, wanted: Wanted, demands: &[Demand]) -> Vec<Term<'a>> {
+    pub(super) fn local_terms(
+        &self,
+        part: usize,
+        with: usize,
+        wanted: Wanted,
+        demands: &[Demand],
+    ) -> Vec<Term<'a>> {
         let (skeleton, found) = (self.skeleton, &self.skeleton.parts[part]);
         let mut terms = match (wanted.is_number, demands.first()) {
-            (true, Some(&(_, first))) => vec![Term::new(first.to_string(), 1, move |_| Some(first))],
+            (true, Some(&(_, first))) => {
+                vec![Term::new(first.to_string(), 1, move |_| Some(first))]
+            }
             (true, None) => vec![Term::new("0", 1, |_| Some(0))],
             (false, _) => self.addresses(part, with, wanted, demands),
         };
         let array = found.fields[with].array();
         for (field, other) in found.fields.iter().enumerate() {
-            let is_readable = part != TOP || skeleton.is_early(other) || !skeleton.is_early(&found.fields[with]);
+            let is_readable =
+                part != TOP || skeleton.is_early(other) || !skeleton.is_early(&found.fields[with]);
             let is_in_scope = other.is_plain() || (array.is_some() && other.array() == array);
-            if !is_readable || !(is_in_scope || skeleton.is_edge(part, field) && other.array().is_none()) {
+            if !is_readable
+                || !(is_in_scope || skeleton.is_edge(part, field) && other.array().is_none())
+            {
                 continue;
             }
             let value = move |site| skeleton.value(site, field);
@@ -132,17 +157,29 @@ impl<'a> Rules<'a> {
         terms
     }
 
-    fn addresses(&self, part: usize, with: usize, wanted: Wanted, demands: &[Demand]) -> Vec<Term<'a>> {
+    fn addresses(
+        &self,
+        part: usize,
+        with: usize,
+        wanted: Wanted,
+        demands: &[Demand],
+    ) -> Vec<Term<'a>> {
         let (skeleton, found) = (self.skeleton, &self.skeleton.parts[part]);
         let mut terms = vec![Term::new("null", 1, |_| Some(0))];
         let proposers = demands.iter().filter(|(_, value)| *value != 0).take(PROPOSERS);
-        for (index, base) in found.bases.iter().enumerate() {
-            let offset = |&(site, value): &Demand| (value as u64).checked_sub(skeleton.base(site.row, index)?);
+        let is_late = part == TOP && !skeleton.is_early(&found.fields[with]);
+        for (index, base) in
+            found.bases.iter().enumerate().filter(|(_, base)| is_late || base.after.is_none())
+        {
+            let offset = |&(site, value): &Demand| {
+                (value as u64).checked_sub(skeleton.base(site.row, index)?)
+            };
             let mut offsets: Vec<u64> = proposers.clone().filter_map(offset).collect();
             offsets.dedup();
             for offset in offsets {
                 let at = Target { ty: base.ty, offset };
-                let value = move |site: Site| Some((skeleton.base(site.row, index)? + offset).into());
+                let value =
+                    move |site: Site| Some((skeleton.base(site.row, index)? + offset).into());
                 let text = self.inside(&base.text, &base.pointer, at, wanted.ty);
                 terms.extend(text.map(|text| Term::new(text, 1, value)));
             }
@@ -163,7 +200,9 @@ impl<'a> Rules<'a> {
         let array = skeleton.parts[part].fields[with].array();
         let is_usable = |&edge: &usize| {
             let (found, index) = (&skeleton.edges[edge], skeleton.field_of(edge).array());
-            !found.joins && !skeleton.joining(found.to).is_empty() && (index.is_none() || index == array)
+            !found.joins
+                && !skeleton.joining(found.to).is_empty()
+                && (index.is_none() || index == array)
         };
         skeleton.parts[part].edges.iter().copied().filter(is_usable).collect()
     }
@@ -179,12 +218,15 @@ impl<'a> Rules<'a> {
         let (skeleton, subtrees, mut terms) = (self.skeleton, self.subtrees, Vec::new());
         let Some(target) = skeleton.parts[part].fields[with].member.target() else { return terms };
         for edge in self.results(part, with) {
-            if skeleton.parts[skeleton.edges[edge].to].target.map(|node| node.ty) != Some(target.ty) {
+            if skeleton.parts[skeleton.edges[edge].to].target.map(|node| node.ty) != Some(target.ty)
+            {
                 continue;
             }
-            let (all, is_indexed) = (self.result_text(edge), skeleton.field_of(edge).array().is_some());
+            let (all, is_indexed) =
+                (self.result_text(edge), skeleton.field_of(edge).array().is_some());
             for is_last in [true, false] {
-                let node = if is_last { format!("{all}[len({all}) - 1]") } else { format!("{all}[0]") };
+                let node =
+                    if is_last { format!("{all}[len({all}) - 1]") } else { format!("{all}[0]") };
                 let Some(end) = self.inside(&node, &node, target, wanted.ty) else { continue };
                 for empty in self.empty_terms(edge, target, wanted) {
                     let text = format!("(len({all}) == 0 ? {} : {end})", empty.text);
@@ -209,7 +251,8 @@ impl<'a> Rules<'a> {
         let (field, entry, mut terms) = (found.field, skeleton.field_of(edge), Vec::new());
         let declared = skeleton.types().pointee(wanted.ty);
         let is_slot = declared == Some(entry.member.scalar.ty);
-        let is_guess = declared == Some(Types::VOID) && skeleton.parts[found.to].target != Some(target);
+        let is_guess =
+            declared == Some(Types::VOID) && skeleton.parts[found.to].target != Some(target);
         if entry.base.is_some() && entry.member.view.is_none() && (is_slot || is_guess) {
             let text = format!("&{}{}", entry.text, if is_slot { "" } else { " as *void" });
             terms.push(Term::new(text, 0, move |site| skeleton.address_of(site, field)));
@@ -220,13 +263,18 @@ impl<'a> Rules<'a> {
         };
         let base = entry.base.map(|index| (index, &skeleton.parts[found.from].bases[index]));
         let dummy = base.filter(|(_, base)| base.ty == target.ty).and_then(|(index, base)| {
-            let value = move |site: Site| Some((skeleton.base(site.row, index)? + target.offset).into());
+            let value =
+                move |site: Site| Some((skeleton.base(site.row, index)? + target.offset).into());
             Some(Term::new(self.inside(&base.text, &base.pointer, target, wanted.ty)?, 0, value))
         });
         // Where the first node links back to null, so does the tail of an empty list.
         let params = self.draft.bodies[found.to].params.iter();
         let starts_null = params.filter_map(|param| param.args.get(&edge)).any(|arg| arg == "null");
-        terms.extend(if starts_null { [Some(stop), dummy] } else { [dummy, Some(stop)] }.into_iter().flatten());
+        terms.extend(
+            if starts_null { [Some(stop), dummy] } else { [dummy, Some(stop)] }
+                .into_iter()
+                .flatten(),
+        );
         terms
     }
 }

@@ -26,6 +26,8 @@ pub struct Base<'a> {
     pub layout: &'a Layout,
     /// The edge through whose first node it is found, if it is known only after that call.
     pub after: Option<usize>,
+    /// What such a header's name stands for.
+    pub definition: String,
     /// In the outermost part, its address in each example.
     pub places: Vec<u64>,
 }
@@ -136,7 +138,11 @@ impl<'a> Skeleton<'a> {
     }
 
     /// Each place at which a row has this field.
-    pub fn sites_in(&self, row: u32, field: usize) -> impl DoubleEndedIterator<Item = Site> + use<> {
+    pub fn sites_in(
+        &self,
+        row: u32,
+        field: usize,
+    ) -> impl DoubleEndedIterator<Item = Site> + use<> {
         let part = self.part_of(row);
         let Field { member, base, .. } = &part.fields[field];
         let count = base.map_or(1, |base| {

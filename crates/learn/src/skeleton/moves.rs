@@ -70,7 +70,8 @@ impl Skeleton<'_> {
                 }
                 let Some(target) = found.member.target() else { continue };
                 let is_own_kind = found.base.is_some_and(|base| part.bases[base].ty == target.ty);
-                let may_own = is_own_kind || found.member.is_unshared || self.survey.is_node(target.ty);
+                let may_own =
+                    is_own_kind || found.member.is_unshared || self.survey.is_node(target.ty);
                 match part.target {
                     None if may_own && self.is_early(found) => moves.push(Move::Enter(field)),
                     None => {}
@@ -78,7 +79,9 @@ impl Skeleton<'_> {
                     Some(_) if found.is_plain() && target.offset == 0 => {
                         let entries = self.parts[TOP].edges.iter().map(|&edge| &self.edges[edge]);
                         let entries = entries.filter(|edge| edge.to == index);
-                        moves.extend(entries.map(|e| Move::Shared { entry: e.field, member: field }));
+                        moves.extend(
+                            entries.map(|e| Move::Shared { entry: e.field, member: field }),
+                        );
                     }
                     Some(_) => {}
                 }

@@ -18,13 +18,16 @@ impl<'a> Skeleton<'a> {
                 Move::Header(field) => skeleton.add_header(field)?,
                 Move::Enter(field) => entries.push(skeleton.add_edge(TOP, field, plan)?),
                 Move::Shared { entry, member } => skeleton.add_shared(entry, member)?,
-                Move::Overlay { entry, member } => entries.push(skeleton.add_overlay(entry, member)?),
+                Move::Overlay { entry, member } => {
+                    entries.push(skeleton.add_overlay(entry, member)?)
+                }
                 Move::Follow(..) => {}
             }
         }
         for edge in entries {
             let mut again = FxHashSet::default();
-            (0..survey.examples.valid.len()).for_each(|top| skeleton.descend(top as u32, edge, &mut again));
+            (0..survey.examples.valid.len())
+                .for_each(|top| skeleton.descend(top as u32, edge, &mut again));
         }
         skeleton.edges.iter().all(|edge| edge.entries > 0).then_some(skeleton)
     }
@@ -37,7 +40,8 @@ impl<'a> Skeleton<'a> {
             base: None,
             is_header: false,
         });
-        let top = Part { fields: fields.collect(), rows: tops.clone().collect(), ..Part::new(None) };
+        let top =
+            Part { fields: fields.collect(), rows: tops.clone().collect(), ..Part::new(None) };
         let row = |example| Row { example, part: 0, address: 0, via: 0, caller: Site::of(example) };
         let owners = FxHashMap::with_capacity_and_hasher(survey.records, Default::default());
         let rows = tops.map(row).collect();
@@ -46,7 +50,8 @@ impl<'a> Skeleton<'a> {
 
     fn add_header(&mut self, field: usize) -> Option<()> {
         let ty = self.header_type(field)?;
-        let place = |&top: &u32| Some(self.value(Site::of(top), field)? as u64).filter(|&at| at != 0);
+        let place =
+            |&top: &u32| Some(self.value(Site::of(top), field)? as u64).filter(|&at| at != 0);
         let places = self.parts[TOP].rows.iter().map(place).collect::<Option<_>>()?;
         self.parts[TOP].fields[field].is_header = true;
         self.add_base(self.parts[TOP].fields[field].text.clone(), ty, places, None)
@@ -65,19 +70,47 @@ impl<'a> Skeleton<'a> {
             self.example(top).read(first as u64, &link.scalar).map(|at| at as u64)
         };
         let places = self.parts[TOP].rows.iter().map(|top| place(top).unwrap_or(0)).collect();
-        let text = if first.text.starts_with('*') { format!("({})", first.text) } else { first.text.clone() };
-        self.add_base(format!("{text}.{}", link.path), link.target()?.ty, places, Some(edge))
+        let text = if first.text.starts_with('*') {
+            format!("({})", first.text)
+        } else {
+            first.text.clone()
+        };
+        let mut scope = names::Scope::default();
+        self.survey.starts.iter().for_each(|start| _ = scope.fresh(&start.member.path));
+        self.add_base(
+            scope.fresh(&names::of_member(&link.path)),
+            link.target()?.ty,
+            places,
+            Some(edge),
+        )?;
+        self.parts[TOP].bases.last_mut()?.definition = format!("{text}.{}", link.path);
+        Some(())
     }
 
-    fn add_base(&mut self, pointer: String, ty: TypeId, places: Vec<u64>, after: Option<usize>) -> Option<()> {
+    fn add_base(
+        &mut self,
+        pointer: String,
+        ty: TypeId,
+        places: Vec<u64>,
+        after: Option<usize>,
+    ) -> Option<()> {
         for (top, &at) in (0..).zip(&places).filter(|(_, at)| **at != 0) {
             let fits = self.example(top).room(at) >= self.types()[ty].size;
             if !fits || self.owners.insert((top, at), top).is_some() {
                 return None;
             }
         }
-        let (text, layout) = (pointer.trim_start_matches('&').into(), self.survey.layouts.get(&ty)?);
-        self.parts[TOP].add(Base { text, pointer, ty, layout, after, places });
+        let (text, layout) =
+            (pointer.trim_start_matches('&').into(), self.survey.layouts.get(&ty)?);
+        self.parts[TOP].add(Base {
+            text,
+            pointer,
+            ty,
+            layout,
+            after,
+            definition: String::new(),
+            places,
+        });
         Some(())
     }
 
@@ -85,14 +118,24 @@ impl<'a> Skeleton<'a> {
         names::of_type(self.types(), target.ty)?;
         let (layout, ty) = (self.survey.layouts.get(&target.ty)?, target.ty);
         let mut part = Part { is_overlay, ..Part::new(Some(target)) };
-        part.add(Base { text: "n".into(), pointer: "n".into(), ty, layout, after: None, places: vec![] });
+        part.add(Base {
+            text: "n".into(),
+            pointer: "n".into(),
+            ty,
+            layout,
+            after: None,
+            definition: String::new(),
+            places: vec![],
+        });
         self.parts.push(part);
         Some(self.parts.len() - 1)
     }
 
     fn connect(&mut self, from: usize, field: usize, to: usize) -> usize {
         let joins = match (self.order, self.parts[from].target) {
-            (Order::Along(ty, along), Some(node)) if node.ty == ty && !self.parts[to].is_overlay => {
+            (Order::Along(ty, along), Some(node))
+                if node.ty == ty && !self.parts[to].is_overlay =>
+            {
                 from == to && field == along
             }
             _ => from == to,
@@ -131,8 +174,11 @@ impl<'a> Skeleton<'a> {
         let mut pending: Vec<(usize, Site)> = sites.rev().map(|site| (entry, site)).collect();
         while let Some((edge, caller)) = pending.pop() {
             let (row, to) = (self.rows.len() as u32, self.edges[edge].to);
-            let is_new = |&at: &u64| match (self.parts[to].is_overlay, self.owners.get(&(top, at))) {
-                (true, owner) => owner.is_some_and(|&owner| owner != top) && !again.contains(&(top, at)),
+            let is_new = |&at: &u64| match (self.parts[to].is_overlay, self.owners.get(&(top, at)))
+            {
+                (true, owner) => {
+                    owner.is_some_and(|&owner| owner != top) && !again.contains(&(top, at))
+                }
                 (false, owner) => owner.is_none(),
             };
             let Some(address) = self.node_behind(edge, caller).filter(is_new) else {
@@ -144,11 +190,19 @@ impl<'a> Skeleton<'a> {
             } else {
                 self.owners.insert((top, address), row);
             }
-            self.rows.push(Row { example: top, part: to as u32, address, via: edge as u32, caller });
+            self.rows.push(Row {
+                example: top,
+                part: to as u32,
+                address,
+                via: edge as u32,
+                caller,
+            });
             self.parts[to].rows.push(row);
             self.edges[edge].entries += 1;
             for &next in self.parts[to].edges.iter().rev() {
-                pending.extend(self.sites_in(row, self.edges[next].field).rev().map(|site| (next, site)));
+                pending.extend(
+                    self.sites_in(row, self.edges[next].field).rev().map(|site| (next, site)),
+                );
             }
         }
     }

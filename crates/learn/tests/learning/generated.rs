@@ -47,7 +47,13 @@ fn examples(valid: &[String], invalid: &[String]) -> Examples {
         if lines.is_empty() { Vec::new() } else { list(&[folder.path().join(name)]).unwrap() }
     };
     let (valid, invalid) = (entries("valid", valid), entries("invalid", invalid));
-    gather_untyped(&Gathering { valid: &valid, invalid: &invalid, roots: &[], budget: &Budget::default() }).unwrap()
+    gather_untyped(&Gathering {
+        valid: &valid,
+        invalid: &invalid,
+        roots: &[],
+        budget: &Budget::default(),
+    })
+    .unwrap()
 }
 
 /// The learned file compiles against the real source, and the original accepts its instances.
@@ -57,7 +63,11 @@ fn relearns(name: &str) {
     let roots = generator(&original).roots();
     let lines = [3, 9, 11, 12, 13].map(|size| {
         let mut line = Vec::new();
-        snapshot::Writer::new(&original.schema, roots).line(&sample(&original, size), &[], &mut line);
+        snapshot::Writer::new(&original.schema, roots).line(
+            &sample(&original, size),
+            &[],
+            &mut line,
+        );
         String::from_utf8(line).unwrap()
     });
     let text = learn(&examples(&lines, &[]), &Budget::default()).unwrap().text.predicates;
@@ -68,9 +78,17 @@ fn relearns(name: &str) {
         let mut space = generator.space(Bounds::new(size, None), &Budget::default()).unwrap();
         let judge = |instance: &Instance| {
             let mut line = Vec::new();
-            snapshot::Writer::new(&learned.schema, generator_roots(&learned)).line(instance, &[], &mut line);
-            let (_, instance) = snapshot::Document::parse(&line).unwrap().read(&mut original.schema.clone()).unwrap();
-            let walk = Evaluator { spec: &original, pure: &NoPureFunctions }.foreign(pred, &instance);
+            snapshot::Writer::new(&learned.schema, generator_roots(&learned)).line(
+                instance,
+                &[],
+                &mut line,
+            );
+            let (_, instance) = snapshot::Document::parse(&line)
+                .unwrap()
+                .read(&mut original.schema.clone())
+                .unwrap();
+            let walk =
+                Evaluator { spec: &original, pure: &NoPureFunctions }.foreign(pred, &instance);
             assert!(walk.outcome.is_ok(), "{:?}\n{text}", walk.outcome);
             count += 1;
             ControlFlow::Continue(())
@@ -91,10 +109,9 @@ fn what_is_learnt_without_types_generates_valid_instances_of_the_source() {
 
 /// A doubly linked list of these keys, after `edit` has seen its nodes.
 fn dlist(keys: &[i64], edit: impl Fn(&mut [Value])) -> String {
-    let link = |id: usize| if (1..=keys.len()).contains(&id) { json!({"ref": id}) } else { Value::Null };
-    let node = |(id, key): (usize, &i64)| {
-        json!({"id": id, "type": "node", "fields": {"key": key, "next": link(id + 1), "prev": link(id - 1)}})
-    };
+    let link =
+        |id: usize| if (1..=keys.len()).contains(&id) { json!({"ref": id}) } else { Value::Null };
+    let node = |(id, key): (usize, &i64)| json!({"id": id, "type": "node", "fields": {"key": key, "next": link(id + 1), "prev": link(id - 1)}});
     let mut objects: Vec<Value> = (1..).zip(keys).map(node).collect();
     edit(&mut objects);
     json!({"version": 1, "roots": {"head": link(1)}, "objects": objects}).to_string()
@@ -104,7 +121,8 @@ fn publish(valid: &[String], invalid: &[String]) -> (Learned, Report) {
     let (examples, folder) = (examples(valid, invalid), tempfile::tempdir().unwrap());
     let learned = learn(&examples, &Budget::default()).unwrap();
     let output = folder.path().join("x.shape");
-    let destination = Destination { output: &output, out: folder.path(), declarations: ["", ""], ops: "" };
+    let destination =
+        Destination { output: &output, out: folder.path(), declarations: ["", ""], ops: "" };
     let report = destination.publish(&examples, &learned).unwrap();
     (learned, report)
 }
@@ -119,7 +137,8 @@ fn a_check_with_little_evidence_is_off_and_has_a_heap_that_would_settle_it() {
     assert_eq!((witness.size, &*witness.objection), (2, "sorted"));
     assert!(witness.picture.contains("<svg"));
 
-    let (learned, report) = publish(&valid, &[String::from_utf8(witness.snapshot.clone()).unwrap()]);
+    let (learned, report) =
+        publish(&valid, &[String::from_utf8(witness.snapshot.clone()).unwrap()]);
     assert_eq!(report.verdict(), Verdict::Holds);
     assert!(learned.text.predicates.contains("    check sorted: lo <= n.key;"));
 }
@@ -135,7 +154,8 @@ fn a_broken_example_gets_the_closest_candidate_and_its_nodes() {
     let keys = [5, 1, 8, 3, 9, 2];
     for (member, node, rule) in [("prev", 4, "n.prev == prev"), ("next", 6, "`n.next` is null")] {
         let broken = dlist(&keys, |nodes| nodes[node - 1]["fields"][member] = json!({"ref": 2}));
-        let (learned, report) = publish(&[dlist(&keys, |_| {}), broken, dlist(&keys[1..], |_| {})], &[]);
+        let (learned, report) =
+            publish(&[dlist(&keys, |_| {}), broken, dlist(&keys[1..], |_| {})], &[]);
         assert_eq!(report.verdict(), Verdict::Violated);
         let [rejection] = &learned.rejected[..] else { panic!("{}", learned.text.predicates) };
         let [(name, broken)] = &rejection.misfits[..] else { panic!("{:?}", rejection.misfits) };
@@ -150,7 +170,9 @@ fn random_graphs_get_a_verdict_that_the_evaluator_agrees_with() {
     for size in (1..=12).cycle().take(40) {
         let mut link = || {
             state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-            Some((state >> 33) % (size + 2)).filter(|id| (1..=size).contains(id)).map(|id| json!({"ref": id}))
+            Some((state >> 33) % (size + 2))
+                .filter(|id| (1..=size).contains(id))
+                .map(|id| json!({"ref": id}))
         };
         let links: Vec<_> = (0..size).map(|_| (link(), link())).collect();
         let heap = dlist(&vec![0; size as usize], |nodes| {
@@ -159,9 +181,14 @@ fn random_graphs_get_a_verdict_that_the_evaluator_agrees_with() {
             }
         });
         let examples = examples(std::slice::from_ref(&heap), &[]);
-        let learned = learn(&examples, &Budget::default()).unwrap_or_else(|error| panic!("{heap}: {error:?}"));
+        let learned = learn(&examples, &Budget::default())
+            .unwrap_or_else(|error| panic!("{heap}: {error:?}"));
         let objection = learned.judge.objection(&examples.valid[0].instance, &[]);
         assert_eq!(objection.is_some(), !learned.rejected.is_empty(), "{heap}");
-        assert!(learned.rejected.iter().all(|rejection| !rejection.misfits.is_empty()), "{heap}\n{}", learned.text.predicates);
+        assert!(
+            learned.rejected.iter().all(|rejection| !rejection.misfits.is_empty()),
+            "{heap}\n{}",
+            learned.text.predicates
+        );
     }
 }

@@ -25,8 +25,10 @@ enum Spared {
     Cuts,
     /// All but null: wherever a link of a lasso points, it makes a lasso.
     Lassos,
+    /// Those in the header, which take another node of a ring for its sentinel.
+    Turns,
 }
-use Spared::{Cuts, Lassos, Nothing};
+use Spared::{Cuts, Lassos, Nothing, Turns};
 
 /// Each root, with the checks that it must get.
 const ZOO: &[(&str, Spared, &str)] = &[
@@ -34,7 +36,7 @@ const ZOO: &[(&str, Spared, &str)] = &[
     ("lasso", Lassos, ""),
     ("ring", Nothing, "prev_link"),
     ("utlist", Nothing, "prev_link"),
-    ("sentinel_ring", Nothing, "prev_link length"),
+    ("sentinel_ring", Turns, "prev_link length"),
     ("intrusive", Nothing, "prev_link owner_link count"),
     ("list_of_lists", Nothing, "head_link length count"),
     ("buckets", Nothing, "pprev_link right_bucket count"),
@@ -57,7 +59,8 @@ fn cores() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("zoo.c"), include_str!("zoo.c")).unwrap();
     let sizes: Vec<String> = SHOWN.iter().chain(&UNSEEN).map(u32::to_string).collect();
-    let takes: String = (0..sizes.len()).map(|i| format!(" -ex 'gcore cores/{i}' -ex continue")).collect();
+    let takes: String =
+        (0..sizes.len()).map(|i| format!(" -ex 'gcore cores/{i}' -ex continue")).collect();
     let script = format!(
         "mkdir cores && gcc -g zoo.c $(pkg-config --cflags --libs glib-2.0) -o zoo && \
          G_SLICE=always-malloc gdb -nx -batch -ex 'break built' -ex run {takes} --args ./zoo {}",
@@ -114,6 +117,7 @@ fn score(learned: &Learned, heap: &Example, mutants: &[Mutant], spared: Spared) 
             Nothing => false,
             Cuts => walk.owned.len() < whole,
             Lassos => *value != 0,
+            Turns => heap.instance.args[0] == heapwright_heap::address::of(*object).into(),
         };
         judged += usize::from(walk.failure().is_some() || !is_spared);
     }
@@ -127,7 +131,8 @@ fn five_small_heaps_teach_each_structure() {
     let (mut reader, _) = Reader::open(&entries[0], &Options::default()).unwrap();
     let mut faults = Vec::new();
     for &(root, spared, wanted) in ZOO {
-        let gathering = Gathering { valid: &entries, invalid: &[], roots: &[root.into()], budget: &budget };
+        let gathering =
+            Gathering { valid: &entries, invalid: &[], roots: &[root.into()], budget: &budget };
         let (mut examples, _) = gather(&mut reader, &gathering).unwrap();
         let unseen = examples.valid.split_off(SHOWN.len());
         let learned = match learn(&examples, &budget) {
@@ -137,14 +142,17 @@ fn five_small_heaps_teach_each_structure() {
                 continue;
             }
         };
-        let mut fault = |what: String| faults.push(format!("{root}: {what}\n{}", learned.text.predicates));
+        let mut fault =
+            |what: String| faults.push(format!("{root}: {what}\n{}", learned.text.predicates));
         for heap in examples.valid.iter().chain(&unseen) {
             if let Some(failure) = learned.judge.objection(&heap.instance, &heap.symbols) {
                 fault(format!("rejects {}: {}", heap.name, failure.message));
                 break;
             }
         }
-        let is_on = |name: &&str| learned.checks.iter().any(|check| check.is_on && check.name.starts_with(name));
+        let is_on = |name: &&str| {
+            learned.checks.iter().any(|check| check.is_on && check.name.starts_with(name))
+        };
         let missing: Vec<&str> = wanted.split_whitespace().filter(|name| !is_on(name)).collect();
         if !missing.is_empty() {
             fault(format!("lacks {missing:?}"));

@@ -22,15 +22,23 @@ static int below(int bound) {
 // Zeroed, with junk in the slack that `malloc` adds.
 static void *room_for(size_t bytes) {
     unsigned char *block = malloc(bytes);
-    for (size_t i = 0, usable = malloc_usable_size(block); i < usable; i++) { block[i] = i < bytes ? 0 : 0xab; }
+    for (size_t i = 0, usable = malloc_usable_size(block); i < usable; i++) {
+        block[i] = i < bytes ? 0 : 0xab;
+    }
     return block;
 }
 
 // Distinct for each `i`, and in no order.
 static int key_of(int i) { return (int)(((uint32_t)i * 2654435761U) >> 4); }
 
-struct cell { int key; struct cell *next; };
-struct queue { struct cell *head, *tail; int count; } *sorted_queue;
+struct cell {
+    int key;
+    struct cell *next;
+};
+struct queue {
+    struct cell *head, *tail;
+    int count;
+} * sorted_queue;
 struct cell *lasso;
 
 static void build_cells(int size) {
@@ -49,9 +57,15 @@ static void build_cells(int size) {
     *end = knot;
 }
 
-struct duo { struct duo *prev, *next; int key; };
+struct duo {
+    struct duo *prev, *next;
+    int key;
+};
 struct duo *ring, *utlist;
-struct deque { struct duo *sentinel; long length; } *sentinel_ring;
+struct deque {
+    struct duo *sentinel;
+    long length;
+} * sentinel_ring;
 
 static void build_duos(int size) {
     struct duo *node = NULL;
@@ -69,9 +83,18 @@ static void build_duos(int size) {
     }
 }
 
-struct hook { struct hook *next, *prev; };
-struct task { long id; struct hook hook; struct runqueue *owner; };
-struct runqueue { int count; struct hook tasks; } *intrusive;
+struct hook {
+    struct hook *next, *prev;
+};
+struct task {
+    long id;
+    struct hook hook;
+    struct runqueue *owner;
+};
+struct runqueue {
+    int count;
+    struct hook tasks;
+} * intrusive;
 
 static void build_intrusive(int size) {
     struct hook *head = &NEW(intrusive)->tasks;
@@ -83,9 +106,19 @@ static void build_intrusive(int size) {
     }
 }
 
-struct word { int key; struct word *next, *head; };
-struct line { struct line *next; struct word *words; int length; };
-struct page { struct line *lines; int count; } *list_of_lists;
+struct word {
+    int key;
+    struct word *next, *head;
+};
+struct line {
+    struct line *next;
+    struct word *words;
+    int length;
+};
+struct page {
+    struct line *lines;
+    int count;
+} * list_of_lists;
 
 static void build_page(int size) {
     struct line **end = &NEW(list_of_lists)->lines;
@@ -102,8 +135,14 @@ static void build_page(int size) {
     }
 }
 
-struct entry { unsigned hash; struct entry *next, **pprev; };
-struct table { struct entry **buckets; unsigned width, count; } *buckets;
+struct entry {
+    unsigned hash;
+    struct entry *next, **pprev;
+};
+struct table {
+    struct entry **buckets;
+    unsigned width, count;
+} * buckets;
 
 static void build_table(int size) {
     NEW(buckets)->width = 3 + size / 3;
@@ -113,27 +152,41 @@ static void build_table(int size) {
         struct entry **slot = &buckets->buckets[hash % buckets->width];
         struct entry *entry = NULL;
         *NEW(entry) = (struct entry){hash, *slot, slot};
-        if (*slot) { (*slot)->pprev = &entry->next; }
+        if (*slot) {
+            (*slot)->pprev = &entry->next;
+        }
         *slot = entry;
     }
 }
 
-struct avl { struct avl *left, *right, *parent; int key, height, size; } *avl;
+struct avl {
+    struct avl *left, *right, *parent;
+    int key, height, size;
+} * avl;
 
 // Of about the least height that `size` nodes allow, and as lopsided as chance makes it.
 static struct avl *build_avl(int from, int size, struct avl *parent) {
     struct avl *node = NULL;
-    if (size == 0) { return NULL; }
+    if (size == 0) {
+        return NULL;
+    }
     int left = (size - below(2)) / 2;
     *NEW(node) = (struct avl){.parent = parent, .key = 3 * (from + left), .size = size};
     node->left = build_avl(from, left, node);
     node->right = build_avl(from + left + 1, size - left - 1, node);
-    node->height = 1 + MAX(node->left ? node->left->height : 0, node->right ? node->right->height : 0);
+    node->height =
+        1 + MAX(node->left ? node->left->height : 0, node->right ? node->right->height : 0);
     return node;
 }
 
-struct leaf { int key; struct leaf *child[2], *next, *prev; };
-struct index { struct leaf *root, *first; int count; } *threaded;
+struct leaf {
+    int key;
+    struct leaf *child[2], *next, *prev;
+};
+struct index {
+    struct leaf *root, *first;
+    int count;
+} * threaded;
 
 static void build_threaded(int size) {
     for (NEW(threaded); threaded->count < size; threaded->count++) {
@@ -144,16 +197,26 @@ static void build_threaded(int size) {
             *(node->key > (*slot)->key ? &node->prev : &node->next) = *slot;
         }
         *slot = *(node->prev ? &node->prev->next : &threaded->first) = node;
-        if (node->next) { node->next->prev = node; }
+        if (node->next) {
+            node->next->prev = node;
+        }
     }
 }
 
-struct twig { struct twig *left, *right; int priority; };
-struct heap { struct twig *root, *nil; int count; } *sentinel_heap;
+struct twig {
+    struct twig *left, *right;
+    int priority;
+};
+struct heap {
+    struct twig *root, *nil;
+    int count;
+} * sentinel_heap;
 
 static struct twig *build_twigs(int size, int least) {
     struct twig *node = NULL;
-    if (size == 0) { return sentinel_heap->nil; }
+    if (size == 0) {
+        return sentinel_heap->nil;
+    }
     int left = below(size);
     NEW(node)->priority = least + below(5);
     node->left = build_twigs(left, node->priority);
@@ -161,7 +224,10 @@ static struct twig *build_twigs(int size, int least) {
     return node;
 }
 
-struct folder { struct folder *parent, **children; int count, depth; } *nary;
+struct folder {
+    struct folder *parent, **children;
+    int count, depth;
+} * nary;
 
 static struct folder *build_folder(int size, struct folder *parent) {
     struct folder *node = NULL;
@@ -174,15 +240,23 @@ static struct folder *build_folder(int size, struct folder *parent) {
     return node;
 }
 
-struct tower { int key, level; struct tower *forward[]; };
-struct skiplist { struct tower *header; int length; } *skiplist;
+struct tower {
+    int key, level;
+    struct tower *forward[];
+};
+struct skiplist {
+    struct tower *header;
+    int length;
+} * skiplist;
 
 static void build_skiplist(int size) {
     struct tower *last[LANES];
     NEW(skiplist)->length = size;
     for (int i = 0; i <= size; i++) {
         int level = i == 0 ? LANES : 1;
-        while (level < LANES && below(2)) { level++; }
+        while (level < LANES && below(2)) {
+            level++;
+        }
         struct tower *node = room_for(sizeof *node + level * sizeof(struct tower *));
         node->key = i == 0 ? 0 : 3 * i + below(3) - 20;
         node->level = level;
@@ -193,16 +267,31 @@ static void build_skiplist(int size) {
     }
 }
 
-struct job { int key; TAILQ_ENTRY(job) link; };
-struct pipe { int key; LIST_ENTRY(pipe) link; };
-struct note { int key; STAILQ_ENTRY(note) link; };
-struct red { RB_ENTRY(red) link; int key; };
-struct splayed { int key; SPLAY_ENTRY(splayed) link; };
-TAILQ_HEAD(jobs, job) *bsd_tailq;
-LIST_HEAD(pipes, pipe) *bsd_list;
-STAILQ_HEAD(notes, note) *bsd_stailq;
-RB_HEAD(reds, red) *bsd_rb;
-SPLAY_HEAD(splays, splayed) *bsd_splay;
+struct job {
+    int key;
+    TAILQ_ENTRY(job) link;
+};
+struct pipe {
+    int key;
+    LIST_ENTRY(pipe) link;
+};
+struct note {
+    int key;
+    STAILQ_ENTRY(note) link;
+};
+struct red {
+    RB_ENTRY(red) link;
+    int key;
+};
+struct splayed {
+    int key;
+    SPLAY_ENTRY(splayed) link;
+};
+TAILQ_HEAD(jobs, job) * bsd_tailq;
+LIST_HEAD(pipes, pipe) * bsd_list;
+STAILQ_HEAD(notes, note) * bsd_stailq;
+RB_HEAD(reds, red) * bsd_rb;
+SPLAY_HEAD(splays, splayed) * bsd_splay;
 static int red_order(struct red *one, struct red *other) { return one->key - other->key; }
 static int splay_order(struct splayed *one, struct splayed *other) { return one->key - other->key; }
 RB_GENERATE(reds, red, link, red_order)
@@ -229,7 +318,10 @@ static void build_bsd(int size) {
     }
 }
 
-struct user { int id; UT_hash_handle hh; } *uthash;
+struct user {
+    int id;
+    UT_hash_handle hh;
+} * uthash;
 
 static void build_uthash(int size) {
     uthash = NULL;
