@@ -31,7 +31,6 @@ pub struct Family {
     pub forward: Vec<FieldId>,
     /// Fields that answer a forward link.
     pub back: Vec<FieldId>,
-    pub circular: bool,
     /// Its links point to a member of an object.
     pub intrusive: bool,
 }
@@ -43,6 +42,7 @@ pub struct Structure {
     pub family: usize,
     /// The object that holds a ring's head, if that is not one of its elements.
     pub header: Option<u32>,
+    pub circular: bool,
     /// In preorder. An object may be in structures of several families.
     pub members: Vec<Member>,
 }

@@ -60,8 +60,8 @@ struct Walk<'a> {
     found: &'a mut Recognition,
     spanning: Vec<Edge>,
     strays: Vec<(Edge, FlawKind)>,
-    /// The edges that return to the first node of a list.
-    rings: Vec<Edge>,
+    /// The edges that return to the first node of a list, each with that list if it has members.
+    rings: Vec<(Edge, Option<usize>)>,
 }
 
 impl Walk<'_> {
@@ -88,17 +88,22 @@ impl Walk<'_> {
                 walks += 1;
             }
         }
-        let circular = self.rings.len() * 2 >= walks;
-        for edge in std::mem::take(&mut self.rings) {
-            match circular {
-                true => self.found.roles[edge.link as usize] = Role::Back,
-                false => self.strays.push((edge, FlawKind::Cycle)),
+        // One ring among many open lists is a mistake, unless its back link agrees.
+        let is_usual = self.rings.len() * 2 >= walks;
+        for (edge, structure) in std::mem::take(&mut self.rings) {
+            if !is_usual && self.answer(edge).is_none() {
+                self.strays.push((edge, FlawKind::Cycle));
+                continue;
+            }
+            self.found.roles[edge.link as usize] = Role::Back;
+            if let Some(structure) = structure {
+                self.found.structures[structure].circular = true;
             }
         }
         let intrusive = nodes.iter().any(|&node| self.sites.nodes[node].embedded);
         let forward = self.candidate.forward.iter().map(|strand| strand.field).collect();
         let (form, back) = (self.form(edges.len()), self.check_answers());
-        self.found.families.push(Family { form, forward, back, circular, intrusive });
+        self.found.families.push(Family { form, forward, back, intrusive });
         for (edge, kind) in std::mem::take(&mut self.strays) {
             self.flaw(edge, kind);
         }
@@ -127,7 +132,7 @@ impl Walk<'_> {
     }
 
     fn structure(&mut self, start: usize, main: u32) {
-        let (sites, rings, is_chain) = (self.sites, self.rings.len(), self.is_chain());
+        let (sites, is_chain, mut ring) = (self.sites, self.is_chain(), None);
         let mut members = vec![Member { object: sites.nodes[start].object, link: None }];
         let mut stack = vec![(start, sites.span(start))];
         self.states[start].visit = Visit::Open;
@@ -140,7 +145,7 @@ impl Walk<'_> {
             let edge = sites.edges[index];
             let target = self.states[edge.to];
             match target.visit {
-                Visit::Open if is_chain && edge.to == start => self.rings.push(edge),
+                Visit::Open if is_chain && edge.to == start => ring = Some(edge),
                 Visit::Open => self.strays.push((edge, FlawKind::Cycle)),
                 Visit::Unseen if !target.is_promised || self.answer(edge).is_some() => {
                     let link = Some(edge.link);
@@ -153,12 +158,18 @@ impl Walk<'_> {
             }
         }
         let first = sites.nodes[start];
-        let is_head =
-            is_chain && first.class != main && (first.embedded || self.rings.len() > rings);
+        let is_head = is_chain && first.class != main && (first.embedded || ring.is_some());
         let header = is_head.then(|| members.remove(0).object);
+        let index = (!members.is_empty()).then_some(self.found.structures.len());
+        self.rings.extend(ring.map(|edge| (edge, index)));
         if let Some(first) = members.first_mut() {
             first.link = None;
-            self.found.structures.push(Structure { family: self.family, header, members });
+            self.found.structures.push(Structure {
+                family: self.family,
+                header,
+                circular: false,
+                members,
+            });
         }
     }
 

@@ -130,7 +130,7 @@ fn a_wrong_back_link_in_a_list_is_the_one_blamed() {
 fn a_ring_is_sound_and_a_lasso_is_not() {
     let mut list = Nodes::list(50).without_parents();
     list.0[49][LEFT] = Some(0);
-    assert!(list.recognise().families[0].circular && blamed(&list.recognise()).is_empty());
+    assert!(list.recognise().structures[0].circular && blamed(&list.recognise()).is_empty());
     list.0[49][LEFT] = Some(20);
     assert_eq!(blamed(&list.recognise()), [(49, LEFT)]);
 }

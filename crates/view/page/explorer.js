@@ -97,7 +97,7 @@ export class Explorer {
   /** @param {number} group */
   async unfold(group) {
     const [anchor, before] = [this.scene.byKey.get(-group), this.scene.byKey];
-    if (!anchor) return;
+    if (!anchor || group <= 0) return;
     this.open.add(group);
     this.selected = anchor.object;
     await this.redraw(anchor);

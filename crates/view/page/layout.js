@@ -57,6 +57,11 @@ export function headroom(box) {
   return (box.tab ? TAB + 2 : 0) + (box.pin ? ROW : 0);
 }
 
+/** @param {Box} box */
+function labelWidth({ pin, tab }) {
+  return Math.max(pin ? widthOf(pin) + 2 * PAD : 0, tab ? widthOf(tab.title, 10) + 3 * PAD : 0);
+}
+
 /**
  * @param {Bounds} bounds
  * @param {Bounds} other
@@ -75,7 +80,6 @@ function include(bounds, other, at) {
  * @returns {Bounds}
  */
 function hang(box) {
-  const labels = Math.max(widthOf(box.pin), box.tab ? widthOf(box.tab.title, 10) + 4 * PAD : 0);
   const bounds = { left: 0, top: -headroom(box), right: box.width, bottom: box.height };
   const children = box.wires.filter((wire) => wire.to.hangs === wire);
   const parts = children.map((wire) => ({ wire, child: wire.to, extent: hang(wire.to) }));
@@ -88,14 +92,14 @@ function hang(box) {
   const centres = below.map(({ child }) => child.x + child.width / 2);
   const spread = (centres.at(-1) ?? 0) - centres[0];
   const aim = below.length === 1 ? (below[0].wire.row?.x ?? box.width / 2) : box.width / 2;
-  const drop = Math.max(GAP.level, Math.min(spread / 9, 200), ...below.map(({ extent }) => ROW - extent.top));
+  const drop = Math.max(GAP.level, Math.min(spread / 9, 200), ...below.map(({ extent }) => 2 * ROW - extent.top));
   for (const { child, extent } of below) {
     child.x += aim - centres[0] - spread / 2;
     child.y = box.height + drop;
     include(bounds, extent, child);
   }
   hangBeside(box, parts.filter(({ wire }) => !isBelow(wire)), bounds);
-  bounds.right = Math.max(bounds.right, labels);
+  bounds.right = Math.max(bounds.right, labelWidth(box));
   return bounds;
 }
 
@@ -112,7 +116,7 @@ function hangBeside(box, parts, bounds) {
   }
   const span = parts.length ? parts[parts.length - 1].child.y - parts[0].child.y : 0;
   const rise = parts.length ? parts[0].child.y + Math.max(0, span - box.height + 3 * ROW) / 2 : 0;
-  const reach = Math.max(GAP.chain, box.tab ? widthOf(box.tab.title, 10) + 4 * PAD - box.width : 0) + Math.min(span / 8, 160);
+  const reach = Math.max(GAP.chain, labelWidth(box) + PAD - box.width) + Math.min(span / 8, 160);
   const { right } = bounds;
   for (const { child, extent } of parts) {
     child.x = Math.max(box.width + reach, right + GAP.sibling - extent.left);
@@ -170,8 +174,10 @@ export function course(wire) {
   const x = from.x + (row?.x ?? (goesDown ? from.width / 2 + lean(wire) : from.width + 6));
   const y = from.y + (row?.y ?? (goesDown ? from.height + 6 : ROW / 2));
   if (to.hangs === wire && goesDown) {
-    const [end, middle] = [to.x + to.width * (to.tab || to.pin ? 0.88 : 0.5), (y + to.y) / 2];
-    return [[x, y], [x, middle + 8], [end, middle - 14], [end, to.y]];
+    // It stops short of a tab or a name that is in its way.
+    const top = to.y - (labelWidth(to) > to.width / 2 - PAD ? headroom(to) : 0);
+    const [end, middle] = [to.x + to.width / 2, (y + top) / 2];
+    return [[x, y], [x, middle + 8], [end, middle - 14], [end, top]];
   } else if (to.hangs === wire) {
     const end = Math.abs(to.y - from.y) < 1 && y < to.y + to.height ? y : to.y + (Math.abs(to.y - from.y) < 1 ? to.height - ROW / 2 : ROW / 2);
     return [[x, y], [(x + to.x) / 2, y], [(x + to.x) / 2, end], [to.x, end]];
@@ -211,17 +217,20 @@ function returning({ from, to }, y) {
  * @param {boolean} goesDown
  * @returns {Point[]}
  */
-function detour({ from, to }, [x, y], goesDown) {
+function detour({ from, to, style }, [x, y], goesDown) {
   const floor = Math.max(from.y + from.height, to.y + to.height);
   if (from !== to && Math.abs(from.y - to.y) < 2 * ROW) {
     const [end, sag] = [to.x + to.width * (to.x < from.x ? 0.35 : 0.65), floor + (to.x < from.x ? 36 : 24)];
-    const lane = goesDown ? x : from.x + from.width + 18;
+    // A back link keeps clear of the wire to the next box, if there is one.
+    const leadsOn = from.wires.some((wire) => wire.to.hangs === wire);
+    const goesLeft = leadsOn && (style & STYLE.course) === STYLE.back && to.x < from.x;
+    const lane = goesDown ? x : goesLeft ? from.x - 18 : from.x + from.width + 18;
     const way = Math.sign(end - lane) * Math.min(24, Math.abs(end - lane) / 2);
     /** @type {Point[]} */
     const leave = goesDown ? [] : [[lane, y], [lane, y], [lane, y + 14]];
     /** @type {Point[]} */
     const under = [[lane, sag], [lane, sag], [lane + way, sag], [end - way, sag], [end - way, sag], [end - way, sag]];
-    return [[x, y], ...leave, ...under, [end, sag], [end, sag], [end, to.y + to.height + (to.group < 0 ? 0 : 6)]];
+    return [[goesLeft ? from.x : x, y], ...leave, ...under, [end, sag], [end, sag], [end, to.y + to.height + (to.group < 0 ? 0 : 6)]];
   }
   const centre = (/** @type {Box} */ box) => box.x + box.width / 2;
   const goesRight = goesDown ? x >= centre(from) : centre(from) >= centre(to) || to.x > from.x + from.width;

@@ -2,7 +2,7 @@
 import { button, byId, counted, html } from "./dom.js";
 import { Explorer } from "./explorer.js";
 import { MAX_HITS, search } from "./search.js";
-import { loadHeap, manifest } from "./store.js";
+import { column, loadHeap, manifest } from "./store.js";
 
 const explorer = new Explorer(await loadHeap(0, manifest.form));
 const searchField = /** @type {HTMLInputElement} */ (byId("search"));
@@ -122,4 +122,6 @@ explorer.act(async () => {
     if (!(await explorer.unfoldLevel())) break;
   }
   byId("canvas").focus();
+  // The first selection will need these.
+  setTimeout(() => Object.values(explorer.heap.entry.paths).forEach(column));
 });

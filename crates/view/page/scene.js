@@ -33,16 +33,22 @@ export function groupsAround(heap, object) {
 }
 
 /**
- * Gives the key of the box that shows or holds an object: its number, or a group's negated.
+ * The keys of the boxes in sight, and a way to find the one that shows or holds an object. A key is
+ * an object's number, or a group's negated.
  * @param {Heap} heap
  * @param {Set<number>} open
  */
 function boxKeys({ parent, groupOf }, open) {
   const cover = new Int32Array(parent.length);
+  const keys = [];
   for (let group = 1; group < parent.length; group++) {
     cover[group] = cover[parent[group]] || (open.has(group) ? 0 : -group);
+    if (cover[group] === -group) keys.push(-group);
   }
-  return (/** @type {number} */ object) => cover[groupOf[object]] || object;
+  for (let object = 0; object < groupOf.length; object++) {
+    if (groupOf[object] >= 0 && cover[groupOf[object]] === 0) keys.push(object);
+  }
+  return { keys, keyOf: (/** @type {number} */ object) => cover[groupOf[object]] || object };
 }
 
 /**
@@ -51,21 +57,16 @@ function boxKeys({ parent, groupOf }, open) {
  * @returns {Promise<Scene>}
  */
 export async function compose(heap, open) {
-  const keyOf = boxKeys(heap, open);
-  /** @type {Set<number>} */
-  const keys = new Set();
-  for (let object = 0, last = NaN; object < heap.groupOf.length; object++) {
-    const key = keyOf(object);
-    if (key !== last && heap.groupOf[object] >= 0) keys.add((last = key));
-  }
-  const boxes = [...keys].slice(0, MAX_BOXES).map((key) => blankBox(heap, key));
+  const { keys, keyOf } = boxKeys(heap, open);
+  const boxes = keys.slice(0, MAX_BOXES).map((key) => blankBox(heap, key));
+  boxes.sort((a, b) => a.object - b.object);
   const byKey = new Map(boxes.map((box) => [box.key, box]));
   const boxOf = (/** @type {number} */ object) => byKey.get(keyOf(object));
   await Promise.all(boxes.map((box) => (box.group < 0 ? fillObject(heap, box, boxOf) : fillGroup(heap, box))));
   wireGroups(heap, keyOf, byKey);
   addPins(heap, boxOf);
   await addTabs(heap, open, boxOf);
-  return { boxes, byKey, undrawn: keys.size - boxes.length };
+  return { boxes, byKey, undrawn: keys.length - boxes.length };
 }
 
 /**

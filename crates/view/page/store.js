@@ -4,11 +4,10 @@ import { byId } from "./dom.js";
 /**
  * Numbers in these entries name blobs.
  * @typedef {{captions: number, groupOf: number, parent: number, head: number, faults: number,
- *   untold: number}} FoldingEntry
+ *   untold: number, links: {from: number, to: number, style: number}}} FoldingEntry
  * @typedef {{name: string, count: number, notes: string[], changes: string | null,
  *   roots: [string, number][], objects: number, identity: number, marked: number,
- *   paths: {before: number, bit: number}, links: {from: number, to: number, style: number},
- *   foldings: Record<string, FoldingEntry>}} HeapEntry
+ *   paths: {before: number, bit: number}, foldings: Record<string, FoldingEntry>}} HeapEntry
  * @typedef {{noun: string, size: number, fields: [string, number][], omitted: number}} Outline
  * @typedef {[number, string, number, string, (string | [number, number, string])[]]} Packed
  * @typedef {{outlines: Outline[], records: (Packed | null)[]}} Chunk
@@ -38,6 +37,8 @@ export const manifest = JSON.parse(byId("manifest").textContent);
 const CACHED = 600;
 /** @type {Map<number, Promise<unknown>>} */
 const cache = new Map();
+/** @type {WeakMap<Packed, HeapObject>} */
+const unpacked = new WeakMap();
 
 /** @param {number} blob */
 function inflate(blob) {
@@ -82,7 +83,8 @@ function json(blob) {
  */
 export async function loadHeap(index, form) {
   const entry = manifest.heaps[index];
-  const { links, foldings: { [form]: folding } } = entry;
+  const folding = entry.foldings[form];
+  const { links } = folding;
   const blobs = [folding.groupOf, folding.parent, folding.head, links.from, links.to, links.style];
   const [groupOf, parent, head, from, to, style] = await Promise.all(blobs.map(column));
   const faults = await json(folding.faults);
@@ -106,7 +108,10 @@ export async function loadCaption(heap, group) {
  */
 export async function loadObject(heap, object) {
   const chunk = await json(heap.entry.objects + Math.floor(object / manifest.chunk));
-  return unpack(chunk, chunk.records[object % manifest.chunk]);
+  const packed = chunk.records[object % manifest.chunk];
+  const known = unpacked.get(packed) ?? unpack(chunk, packed);
+  unpacked.set(packed, known);
+  return known;
 }
 
 /**

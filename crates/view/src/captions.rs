@@ -1,7 +1,7 @@
 //! What a folded group says of itself.
 
 use heapwright_heap::Kind;
-use heapwright_recognise::{Family, Form};
+use heapwright_recognise::{Family, Form, Structure};
 use heapwright_report::words::{counted, number};
 
 use crate::folding::{Extent, Folding, Group};
@@ -116,10 +116,13 @@ impl Folding<'_> {
         phrase
     }
 
+    fn structure(&self, member: u32) -> &Structure {
+        &self.survey.found.structures[self.survey.forest.structure[member as usize] as usize]
+    }
+
     /// What the structure that has this object is.
     fn word(&self, object: u32) -> &'static str {
-        let structure = self.survey.forest.structure[object as usize];
-        match self.forms[self.survey.found.structures[structure as usize].family] {
+        match self.forms[self.structure(object).family] {
             Form::List => "list",
             Form::Tree => "tree",
             Form::Dag => "DAG",
@@ -131,7 +134,7 @@ impl Folding<'_> {
         let (word, has_back) = (self.word(head), !family.back.is_empty());
         let words = [
             (family.intrusive, "intrusive"),
-            (family.circular, "circular"),
+            (self.structure(head).circular, "circular"),
             (has_back && word == "list", "doubly linked"),
             (has_back && word == "tree", "parent-linked"),
             (true, word),

@@ -70,13 +70,13 @@ async function find(query) {
 
 scenario("a cycle in a large tree is one marked wire", ["--at emit -- ./compiler"], async () => {
   assert.ok((await count(".group")) <= 5);
-  assert.equal(await count(".wire.fault"), 1);
+  assert.equal(await count("#wires .fault"), 1);
   await press(page, "n");
   assert.equal(await count(`${SELECTED}.fault`), 1);
   assert.equal(await text("#path"), "current.body->operand[0]->operand[1]->operand[0]->operand[1]->operand[0]");
   await page.selectOption("#form", "graph");
   await settled(page);
-  assert.equal(await count(".wire.fault"), 0);
+  assert.equal(await count("#wires .fault"), 0);
   assert.equal(await text("#faults h2"), "No faults found");
 });
 
@@ -95,7 +95,7 @@ scenario("a table opens level by level", ["--at ready -- ./index"], async () => 
   await page.click(".tab");
   await settled(page);
   assert.equal(await count(".box"), 2);
-  await press(page, "Enter", "ArrowRight", "Enter");
+  await press(page, "Enter", "Enter", "ArrowRight", "Enter");
   assert.equal(await count(".box.object"), 5);
   await press(page, "Backspace");
   assert.equal(await count(".box.object"), 2);
@@ -127,7 +127,7 @@ scenario("the camera and the theme obey", ["--at ready -- ./structures sound"], 
   await press(page, "+");
   assert.ok((await box()).width > before.width * 1.2);
   await press(page, "0");
-  assert.equal(Math.round((await box()).x - before.x), 0);
+  assert.deepEqual(await box(), before);
   const ground = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   const light = await ground();
   await press(page, "t");

@@ -18,6 +18,8 @@ const browser = await launch();
 const page = await browser.newPage();
 await show(page, process.argv[2]);
 const paint = await page.evaluate(() => new Promise(requestAnimationFrame).then(() => performance.now()));
+// Nobody clicks before they have looked.
+await page.waitForTimeout(500);
 const unfoldings = [];
 for (let level = 0; level < 12; level++) unfoldings.push(await page.evaluate(timeUnfolding));
 await settled(page);

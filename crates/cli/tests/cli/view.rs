@@ -81,7 +81,7 @@ fn a_predicate_blames_and_a_series_marks_changes() {
     assert_eq!(each(&view(&project, "index.shape"), "marks", "kind"), ["aliased"]);
     project.run("heapwright capture -o before --at ready -- ./a.out").exits(0);
     project.run("heapwright view --heap before --heap core -o out.svg").exits(0);
-    assert!(project.read("out.svg").contains("41 new, 2 changed, 10 gone"));
+    assert!(project.read("out.svg").contains("41 new, 2 changed, 9 gone"));
 }
 
 #[test]
@@ -168,6 +168,14 @@ fn every_mutant_can_be_viewed() {
     project.run("heapwright view rbtree.shape --heap all.json -o all.html").exits(0);
     project.run("heapwright generate rbtree.shape --size 3 | tail -n 1 > core").exits(0);
     assert_eq!(each(&view(&project, "rbtree.shape"), "groups", "title"), ["rbtree"]);
+}
+
+#[test]
+fn a_broken_ring_is_judged_once() {
+    let project = Project::copy_of("examples/circular-list");
+    let mutants = "heapwright mutate circular-list.shape --max-size 2 > all.json";
+    project.run(&format!("{mutants} && grep back_link all.json | tail -n 1 > core")).exits(0);
+    assert_eq!(each(&view(&project, "circular-list.shape"), "marks", "kind"), ["back_link"]);
 }
 
 #[test]

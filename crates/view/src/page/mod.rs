@@ -7,7 +7,7 @@ mod paths;
 
 use heapwright_draw::graph::Course;
 use heapwright_heap::{Budget, Halt};
-use heapwright_recognise::{Form, Role};
+use heapwright_recognise::{Form, Link, Role};
 use serde_json::{Value, json};
 
 use crate::NONE;
@@ -33,6 +33,8 @@ const MODULES: [&str; 10] = [
 
 /// How many objects or groups are unpacked at a time.
 const CHUNK: usize = 512;
+/// How many groups out from its target a link's source is looked for.
+const NEAR: usize = 12;
 const FORMS: [(Option<Form>, &str); 4] = [
     (None, "auto"),
     (Some(Form::Tree), "tree"),
@@ -66,16 +68,16 @@ impl Page {
             "identity": self.identify(survey),
             "marked": self.blobs.column(marked),
             "paths": paths::write(survey, &mut self.blobs),
-            "links": self.links(survey, &boxes),
             "foldings": {},
         });
         // Forms that find the same faults fold alike, and are stored once.
-        let mut stored = vec![(chosen.faults.clone(), self.folding(chosen))];
+        let mut stored = vec![(chosen.faults.clone(), self.folding(chosen, &boxes))];
         for (form, name) in FORMS {
             budget.check()?;
             let (faults, untold) = survey.faults_under(form);
             let known = stored.iter().find(|(others, _)| *others == faults).map(|s| s.1.clone());
-            let mut folding = known.unwrap_or_else(|| self.folding(&Folding::new(survey, form)));
+            let mut folding =
+                known.unwrap_or_else(|| self.folding(&Folding::new(survey, form), &boxes));
             folding["untold"] = untold.into();
             stored.push((faults, folding.clone()));
             heap["foldings"][name] = folding;
@@ -94,10 +96,15 @@ impl Page {
         self.blobs.column(self.identities.iter().copied())
     }
 
-    /// The links that a group can show: all but those to a sentinel or straight back.
-    fn links(&mut self, survey: &Survey, boxes: &Boxes) -> Value {
-        let (links, mut kept) = (survey.links(), Vec::new());
-        for (id, link) in (0..).zip(&links.all) {
+    /// The links that a shut group can show: those that leave it, but not to a sentinel or back.
+    fn links(&mut self, folding: &Folding, boxes: &Boxes) -> Value {
+        let (survey, links, mut kept) = (folding.survey, folding.survey.links(), Vec::new());
+        let is_inward = |link: &Link| {
+            let around = |group: &u32| Some(folding.groups.get(*group as usize)?.parent);
+            let groups = std::iter::successors(Some(folding.group_of[link.to as usize]), around);
+            groups.take(NEAR).any(|group| group == folding.group_of[link.from as usize])
+        };
+        for (id, link) in (0..).zip(&links.all).filter(|(_, link)| !is_inward(link)) {
             let hint = boxes.hint(id);
             let returns = survey.forest.holder(links, link.from) == Some(link.to);
             if hint.carries || !(returns || survey.found.roles[id as usize] == Role::Sentinel) {
@@ -111,7 +118,7 @@ impl Page {
         })
     }
 
-    fn folding(&mut self, folding: &Folding) -> Value {
+    fn folding(&mut self, folding: &Folding, boxes: &Boxes) -> Value {
         let caption = |group| {
             let caption = folding.caption(group);
             (caption.title, caption.rows)
@@ -130,6 +137,7 @@ impl Page {
         };
         json!({
             "captions": first,
+            "links": self.links(folding, boxes),
             "groupOf": self.blobs.column(folding.group_of.iter().copied()),
             "parent": self.blobs.column(folding.groups.iter().map(|group| group.parent)),
             "head": self.blobs.column(folding.groups.iter().map(|group| group.head)),

@@ -1,5 +1,7 @@
 //! Tries each predicate wherever a structure of its type could begin.
 
+use std::collections::BTreeMap;
+
 use heapwright_check::{Code, Question, Walker, findings, place};
 use heapwright_dump::{Argument, Dump, Reader};
 use heapwright_heap::{Halt, Root};
@@ -34,7 +36,7 @@ pub fn find(
         let (memory, budget) = (dump.memory(), shapes.budget);
         let question =
             Question { spec, pred, memory, args: &[], symbols, code: real.as_ref(), budget };
-        let mut finder = Finder { question, code: &code, survey, claimed: FxHashSet::default() };
+        let mut finder = Finder { question, code: &code, survey, claimed: BTreeMap::new() };
         trials.extend(finder.run(shapes.arguments)?);
     }
     // Several predicates may fit one type, and then a structure need only be one of them.
@@ -58,8 +60,8 @@ struct Finder<'a> {
     question: Question<'a>,
     code: &'a Code<'a>,
     survey: &'a mut Survey,
-    /// The addresses at which earlier walks of this predicate owned something.
-    claimed: FxHashSet<u64>,
+    /// What earlier walks of this predicate owned: from each address, up to another.
+    claimed: BTreeMap<u64, u64>,
 }
 
 impl Finder<'_> {
@@ -81,13 +83,17 @@ impl Finder<'_> {
         let (mut trials, mut broken) = (Vec::new(), 0);
         for roots in starts {
             self.question.budget.check()?;
-            if roots.first().is_none_or(|root| !self.claimed.contains(&(root.value as u64))) {
+            if roots.first().is_none_or(|root| !self.is_claimed(root.value as u64)) {
                 let trial = self.attempt(&roots, broken < EXPLAINED)?;
                 broken += usize::from(trial.as_ref().is_some_and(|trial| !trial.faults.is_empty()));
                 trials.extend(trial);
             }
         }
         Ok(trials)
+    }
+
+    fn is_claimed(&self, address: u64) -> bool {
+        self.claimed.range(..=address).next_back().is_some_and(|(_, &end)| address < end)
     }
 
     /// As in a snapshot that was generated from this predicate.
@@ -142,7 +148,7 @@ impl Finder<'_> {
         let outcome = walker.run();
         outcome.halt.map_or(Ok(()), Err)?;
         let (survey, claims) = (&*self.survey, walker.claims.unwrap_or_default());
-        self.claimed.extend(claims.iter().map(|claim| claim.bytes.start));
+        self.claimed.extend(claims.iter().map(|claim| (claim.bytes.start, claim.bytes.end)));
         let objects = claims.iter().filter_map(|claim| survey.locate(claim.bytes.start));
         let mut members: Vec<u32> = objects.map(|(object, _)| object).collect();
         let Some(&head) = members.first() else { return Ok(None) };
