@@ -119,7 +119,9 @@ function hangBeside(box, parts, bounds) {
   const reach = Math.max(GAP.chain, labelWidth(box) + PAD - box.width) + Math.min(span / 8, 160);
   const { right } = bounds;
   for (const { child, extent } of parts) {
-    child.x = Math.max(box.width + reach, right + GAP.sibling - extent.left);
+    // The wires to later children need a lane that earlier ones leave free.
+    const overhang = parts.length > 1 ? -extent.left : 0;
+    child.x = Math.max(box.width + reach + overhang, right + GAP.sibling - extent.left);
     child.y -= rise;
     include(bounds, extent, child);
   }
