@@ -138,7 +138,18 @@ fn view(
     };
     let shapes = file.map(shapes).transpose()?;
     let all = heaps.entries.len();
-    let mut read = |index| survey(args, session, &mut heaps, shapes.as_ref(), index);
+    let read = |index| survey(args, session, &mut heaps, shapes.as_ref(), index);
+    write(args, session, (path, medium), (all, read), report)
+}
+
+/// `read` surveys each of `all` heaps. Only three are in memory at a time.
+fn write(
+    args: &Args,
+    session: &Session,
+    (path, medium): (&Path, Medium),
+    (all, mut read): (usize, impl FnMut(usize) -> Result<Survey, Failure>),
+    report: &mut Report,
+) -> Result<String, Failure> {
     let (mut last, mut page, form) = (read(all - 1)?, Page::default(), args.shape.form());
     let room = (MAX_SERIES_OBJECTS / last.objects().max(1)).clamp(2, MAX_HEAPS);
     let first = all.saturating_sub(if medium == Medium::Html { room } else { 2 });
