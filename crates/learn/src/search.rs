@@ -65,7 +65,7 @@ fn awkwardness(skeleton: &Skeleton) -> i64 {
         let word = names::of_member(&skeleton.field_of(edge).member.path).to_lowercase();
         BACKWARD.iter().any(|backward| word.contains(backward))
     };
-    let cost = 8 * owners().filter(is_wrapped_header).count()
+    let cost = 24 * owners().filter(is_wrapped_header).count()
         + 100 * owners().filter(is_repeat).count()
         + 4 * sentinels.count()
         + 2 * (0..skeleton.edges.len()).filter(is_backward).count();

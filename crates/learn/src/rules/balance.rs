@@ -42,7 +42,7 @@ impl Rules<'_> {
         };
         // A lower subtree cannot be out of balance.
         let cases = rows.iter().filter(|&&row| subtrees.heights[row as usize] >= 3).count();
-        if cases > 0 && rows.iter().all(is_level) {
+        if cases >= 3 && rows.iter().all(is_level) {
             let is_stored = !self.draft.bodies[part].measures.is_empty();
             self.measure_height(part);
             let [left, right] = [left, right].map(|edge| &self.draft.calls[edge].name);

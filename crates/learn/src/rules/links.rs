@@ -36,6 +36,12 @@ impl Rules<'_> {
                 .into_iter()
                 .for_each(|field| self.note_null(part, field));
         }
+        // A further root that leads to nothing new is a cursor.
+        for (field, root) in skeleton.parts[TOP].fields.iter().enumerate() {
+            if root.base.is_none() && !root.is_header && !skeleton.is_edge(TOP, field) {
+                self.confine(TOP, field, &skeleton.column(TOP, field));
+            }
+        }
         self.compare_overlays();
     }
 
