@@ -1,7 +1,7 @@
 """Predicates that are code, beside Korat on its own examples.
 
-`--set korat=CLASSPATH` names a build of Korat with its examples and libraries. Without one, the
-baseline is a search in Korat's manner, written in C.
+`--set korat=CLASSPATH` names a build of Korat with its examples and libraries. On JDK 17 its
+generated array classes must not have a final `tester` field. Without one, the baseline is a search in Korat's manner, written in C.
 """
 
 import json

@@ -21,8 +21,10 @@ pub struct Stage<'a> {
 /// A line for each field that changed, and for each object that was freed, dropped or added.
 /// Those of the object at `blamed` come first.
 pub fn changes(schema: &Schema, before: &Stage, after: &Stage, blamed: Option<u64>) -> Vec<String> {
-    let (old, new) =
-        (Names { schema, memory: before.memory }, Names { schema, memory: after.memory });
+    let (old, new) = (
+        Names { schema, memory: before.memory, typed: &[] },
+        Names { schema, memory: after.memory, typed: &[] },
+    );
     let known: HashSet<u64> = before.claims.iter().map(|claim| claim.bytes.start).collect();
     let (first, rest): (Vec<&Claim>, Vec<&Claim>) =
         before.claims.iter().partition(|claim| Some(claim.base) == blamed);

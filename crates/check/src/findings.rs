@@ -2,7 +2,7 @@
 
 use heapwright_dump::{Argument, Seed};
 use heapwright_eval::Hop;
-use heapwright_heap::Kind;
+use heapwright_heap::{Kind, TypeId};
 use heapwright_report::words::counted;
 use heapwright_report::{Finding, Place};
 use serde_json::json;
@@ -53,8 +53,8 @@ pub fn findings(
         });
     let starts = roots.iter().map(|argument| start(&argument.root.name)).chain(symbols).collect();
     let paths = Paths { types: &spec.schema.types, code: &traced, trail: &trace.trail, starts };
-    let narrator =
-        Narrator { spec, names: Names { schema: &spec.schema, memory }, paths, trace: &trace };
+    let names = Names { schema: &spec.schema, memory, typed: &typed_addresses(question) };
+    let narrator = Narrator { spec, names, paths, trace: &trace };
     let (mut mender, mut findings) =
         (Mender::new(question, code, outcome.clone()), Findings::default());
     for (fault, evidence) in outcome.faults.iter().zip(&trace.evidence) {
@@ -79,6 +79,15 @@ pub fn findings(
         findings.list.push(told);
     }
     findings
+}
+
+/// What the symbols and the arguments point to.
+fn typed_addresses(Question { spec, pred, args, symbols, .. }: Question) -> Vec<(u64, TypeId)> {
+    let globals = symbols.iter().zip(&spec.schema.symbols);
+    let params = args.iter().zip(spec.preds[pred].body.roots.iter().flatten());
+    let params =
+        params.filter_map(|(&arg, root)| Some((arg as u64, spec.schema.types.pointee(root.ty)?)));
+    globals.filter_map(|(&at, symbol)| Some((at?, symbol.ty))).chain(params).collect()
 }
 
 /// The first step of the paths from a root.

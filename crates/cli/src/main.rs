@@ -7,7 +7,6 @@ mod compare;
 mod export;
 mod failure;
 mod generate;
-#[allow(dead_code, reason = "`check` reads its heaps in its own crate")]
 mod heaps;
 mod init;
 mod instances;

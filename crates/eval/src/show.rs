@@ -53,6 +53,9 @@ pub fn list_objects(schema: &Schema, heap: &Heap, most: usize) -> Vec<String> {
         object >= schema.symbols.len() || patches.any(|patch| patch.bits.contains(&(bit as u32)))
     };
     let line = |(index, object): (usize, &heapwright_heap::Object)| {
+        if object.freed {
+            return Some(format!("{} (freed)", object_name(schema, heap, index)));
+        }
         if let Some(text) = text(schema, heap, index) {
             return Some(format!("{} {text:?}", object_name(schema, heap, index)));
         }

@@ -34,7 +34,10 @@ impl Case {
             Case::FalseAlarms => {
                 ("looser_false_alarms", "the predicate is looser, with false alarms")
             }
-            Case::TooStrict => ("too_strict", "the predicate is too strict, so tests miss states"),
+            Case::TooStrict => (
+                "too_strict",
+                "the predicate is too strict, so tests miss states; or an op is wrong",
+            ),
         }
     }
 }

@@ -15,6 +15,8 @@ const SHOWN_ELEMENTS: usize = 8;
 pub struct Names<'a> {
     pub schema: &'a Schema,
     pub memory: &'a dyn Memory,
+    /// Addresses whose types are known, although the file does not state them.
+    pub typed: &'a [(u64, TypeId)],
 }
 
 impl Names<'_> {
@@ -40,7 +42,9 @@ impl Names<'_> {
         let (start, size) = (block.range.start, block.range.end - block.range.start);
         let (name, offset) = (self.object(start, target), address.wrapping_sub(start));
         let whole = if block.name().is_some() { format!("&{name}") } else { name.clone() };
-        let member = block.ty.and_then(|ty| self.schema.types.path_to(ty, size, offset, target));
+        let known = self.typed.iter().find(|&&(at, _)| at == start).map(|&(_, ty)| ty);
+        let member =
+            block.ty.or(known).and_then(|ty| self.schema.types.path_to(ty, size, offset, target));
         match member.as_deref() {
             None | Some("" | "[0]") if offset == 0 => whole,
             None => format!("{whole}{:+}", offset as i64),

@@ -9,5 +9,6 @@ mod mutate;
 mod project;
 mod running;
 mod sandbox;
+mod validators;
 mod view;
 mod wrap;
