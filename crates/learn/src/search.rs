@@ -65,7 +65,10 @@ fn awkwardness(skeleton: &Skeleton) -> i64 {
         let word = names::of_member(&skeleton.field_of(edge).member.path).to_lowercase();
         BACKWARD.iter().any(|backward| word.contains(backward))
     };
-    let cost = 24 * owners().filter(is_wrapped_header).count()
+    let starts = skeleton.survey.starts.iter().zip(&skeleton.parts[TOP].fields);
+    let globals_as_nodes = starts.filter(|(start, field)| start.is_global && !field.is_header);
+    let cost = 24 * globals_as_nodes.count()
+        + 24 * owners().filter(is_wrapped_header).count()
         + 100 * owners().filter(is_repeat).count()
         + 4 * sentinels.count()
         + 2 * (0..skeleton.edges.len()).filter(is_backward).count();

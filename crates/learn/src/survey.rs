@@ -99,7 +99,10 @@ fn starts(examples: &Examples) -> Vec<Start> {
         let Some(values) = examples.valid.iter().map(place).collect::<Option<Vec<_>>>() else {
             continue;
         };
-        let is_root = starts.iter().any(|root| is_in_object(root.values[0], values[0]));
+        // The root of an empty structure may be its sentinel.
+        let is_root = starts
+            .iter()
+            .any(|root| root.values.iter().zip(&values).all(|(&a, &b)| is_in_object(a, b)));
         if !is_root && types.is_recursive(symbol.ty) && names::is_word(&symbol.name) {
             let mut global = start(format!("&{}", symbol.name), Types::VOID, values, true);
             global.member.role = Role::Link(Target { ty: symbol.ty, offset: 0 });

@@ -37,8 +37,11 @@ impl Rules<'_> {
                 .for_each(|field| self.note_null(part, field));
         }
         // A further root that leads to nothing new is a cursor.
-        for (field, root) in skeleton.parts[TOP].fields.iter().enumerate() {
-            if root.base.is_none() && !root.is_header && !skeleton.is_edge(TOP, field) {
+        for (field, start) in skeleton.survey.starts.iter().enumerate() {
+            if !start.is_global
+                && !skeleton.parts[TOP].fields[field].is_header
+                && !skeleton.is_edge(TOP, field)
+            {
                 self.confine(TOP, field, &skeleton.column(TOP, field));
             }
         }

@@ -165,6 +165,25 @@ fn a_broken_example_gets_the_closest_candidate_and_its_nodes() {
 }
 
 #[test]
+fn a_global_sentinel_ends_a_list_that_starts_out_empty() {
+    let heap = |size: usize| {
+        let link =
+            |id: usize| if id <= size { json!({"ref": id}) } else { json!({"symbol": "nil"}) };
+        let node = |id| json!({"id": id, "type": "node", "fields": {"next": link(id + 1)}});
+        let nil = json!({"symbol": "nil", "type": "node", "fields": {"next": null}});
+        let objects: Vec<Value> = [nil].into_iter().chain((1..=size).map(node)).collect();
+        json!({"version": 1, "roots": {"head": link(1)}, "objects": objects}).to_string()
+    };
+    let (learned, report) = publish(&[0, 3, 5].map(heap), &[]);
+    assert_eq!(report.verdict(), Verdict::Holds);
+    assert!(
+        learned.text.predicates.contains("node_list(head, &nil)"),
+        "{}",
+        learned.text.predicates
+    );
+}
+
+#[test]
 fn random_graphs_get_a_verdict_that_the_evaluator_agrees_with() {
     let mut state = 1u64;
     for size in (1..=12).cycle().take(40) {
