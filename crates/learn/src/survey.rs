@@ -28,7 +28,9 @@ pub struct Survey<'a> {
     pub examples: &'a Examples,
     pub layouts: BTreeMap<TypeId, Layout>,
     pub starts: Vec<Start>,
+    /// How many records the examples have, in all and of each type.
     pub records: usize,
+    pub census: BTreeMap<TypeId, usize>,
 }
 
 type Record<'a> = (&'a Example, u64);
@@ -42,6 +44,7 @@ impl<'a> Survey<'a> {
             layouts: records.iter().map(layout).collect(),
             starts: starts(examples),
             records: records.values().map(Vec::len).sum(),
+            census: records.iter().map(|(&ty, records)| (ty, records.len())).collect(),
         }
     }
 

@@ -2,8 +2,8 @@
 
 use heapwright_heap::TypeId;
 
-use super::{Field, Skeleton, TOP};
-use crate::layout::Index;
+use super::{Field, Part, Skeleton, TOP};
+use crate::layout::{Index, Target};
 
 /// The most records that the outermost predicate owns by itself.
 const MAX_HEADERS: usize = 6;
@@ -73,6 +73,7 @@ impl Skeleton<'_> {
                 let may_own =
                     is_own_kind || found.member.is_unshared || self.survey.is_node(target.ty);
                 match part.target {
+                    _ if may_own && !self.leads_further(index, field, target) => {}
                     None if may_own && self.is_early(found) => moves.push(Move::Enter(field)),
                     None => {}
                     Some(node) if may_own => moves.push(Move::Follow(node.ty, field)),
@@ -88,6 +89,23 @@ impl Skeleton<'_> {
             }
         }
         moves
+    }
+
+    /// Whether a field points to a record that is not owned yet. Asking is cheaper than walking.
+    fn leads_further(&self, part: usize, field: usize, target: Target) -> bool {
+        let has_type = |other: &&Part| other.target.is_some_and(|node| node.ty == target.ty);
+        let owned: usize = self.parts.iter().filter(has_type).map(|other| other.rows.len()).sum();
+        let headers = self.parts[TOP].bases.iter().filter(|base| base.ty == target.ty);
+        let headers = headers.flat_map(|base| &base.places).filter(|&&at| at != 0).count();
+        if self.survey.census.get(&target.ty).is_some_and(|&all| owned + headers >= all) {
+            return false;
+        }
+        let mut sites = self.parts[part].rows.iter().flat_map(|&row| self.sites_in(row, field));
+        sites.any(|site| {
+            let link = self.value(site, field).filter(|&link| link != 0);
+            let record = link.map(|link| (link as u64).wrapping_sub(target.offset));
+            record.is_some_and(|at| !self.owners.contains_key(&(self.row(site.row).example, at)))
+        })
     }
 
     pub fn is_edge(&self, part: usize, field: usize) -> bool {
