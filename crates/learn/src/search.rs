@@ -28,12 +28,13 @@ pub struct Candidate {
 pub fn candidates(survey: &Survey, budget: &Budget) -> Result<Vec<Candidate>, Halt> {
     let width = (EFFORT / survey.records.max(1)).clamp(NARROWEST, WIDEST);
     let mut found = Vec::new();
-    for plan in widest_plans(survey, width, budget)?.into_iter().take(3 * width) {
+    for plan in widest_plans(survey, width, budget)?.into_iter().take(2 * width) {
         budget.check()?;
         found.extend(candidate(survey, plan));
     }
     found.sort_by_key(|found| found.draft.cost);
-    for best in found.iter_mut().take(REFINED.min(width / 2)) {
+    let refined = (3 * EFFORT / survey.records.max(1)).clamp(1, REFINED);
+    for best in found.iter_mut().take(refined) {
         while let Some(better) = refine(survey, best, budget)? {
             *best = better;
         }
@@ -82,6 +83,7 @@ fn widest_plans(survey: &Survey, width: usize, budget: &Budget) -> Result<Vec<Pl
     let moves = Skeleton::walk(survey, &empty).map(|skeleton| skeleton.moves());
     let (mut all, mut beam) =
         (vec![(0, empty.clone())], vec![(0, empty, moves.unwrap_or_default())]);
+    let mut is_last_round = false;
     for _ in 0..MAX_MOVES {
         let mut next = Vec::new();
         for (reached, plan, moves) in &beam {
@@ -98,6 +100,13 @@ fn widest_plans(survey: &Survey, width: usize, budget: &Budget) -> Result<Vec<Pl
         }
         all.extend(next.iter().map(|(reached, plan, _)| (*reached, plan.clone())));
         let most = next.iter().map(|entry| entry.0).max().unwrap_or(0);
+        if is_last_round {
+            break;
+        }
+        // A large heap affords only one move more than its simplest whole skeleton has.
+        let is_whole = |moves: &[Move]| moves.iter().all(|step| matches!(step, Move::Header(_)));
+        is_last_round =
+            width == NARROWEST && next.iter().any(|entry| entry.0 == most && is_whole(&entry.2));
         // Plans that own everything have little to gain, and must not crowd out those that do not.
         next.sort_by_key(|entry| std::cmp::Reverse(entry.0));
         let behind = next.split_off(next.partition_point(|entry| entry.0 == most));

@@ -73,7 +73,7 @@ impl Skeleton<'_> {
                 let may_own =
                     is_own_kind || found.member.is_unshared || self.survey.is_node(target.ty);
                 match part.target {
-                    _ if may_own && !self.leads_further(index, field, target) => {}
+                    _ if !self.leads_further(index, field, target) => {}
                     None if may_own && self.is_early(found) => moves.push(Move::Enter(field)),
                     None => {}
                     Some(node) if may_own => moves.push(Move::Follow(node.ty, field)),
