@@ -5,6 +5,7 @@ mod capture;
 mod examples;
 mod formats;
 mod libraries;
+mod manual;
 mod mutate;
 mod project;
 mod running;
