@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde_json::Value;
 
 use super::document::Document;
+use super::nesting::nest;
 use crate::types::{Field, Kind, Type, TypeId, Types};
 
 /// The widths of so many integers are chosen one by one. Any further ones are as the last.
@@ -66,7 +67,8 @@ pub fn inferred(documents: &[Document]) -> Option<Types> {
     for (label, sketch) in
         sketches.iter().filter(|(_, sketch)| !matches!(sketch.fields[..], [("", _)]))
     {
-        let fields = sketch.lay_out(&mut types, &named)?;
+        let flat = sketch.lay_out(&mut types, &named)?;
+        let fields = nest(&mut types, label, &flat);
         types.set_fields(named[label], fields).then_some(())?;
     }
     Some(types)

@@ -4,6 +4,7 @@ mod definitions;
 mod document;
 mod inferred;
 mod layout;
+mod nesting;
 mod reader;
 mod values;
 mod writer;
