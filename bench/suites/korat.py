@@ -1,7 +1,8 @@
 """Predicates that are code, beside Korat on its own examples.
 
 `--set korat=CLASSPATH` names a build of Korat with its examples and libraries. On JDK 17 its
-generated array classes must not have a final `tester` field. Without one, the baseline is a search in Korat's manner, written in C.
+generated array classes must not have a final `tester` field. Without one, the baseline is a search
+in Korat's manner, written in C.
 """
 
 import json

@@ -87,7 +87,7 @@ HW_PLAIN static void *hw_take(size_t size, size_t align) {
         return start;
     }
     hw_fill(start, HW_JUNK, size < HW_MAX_JUNK ? size : HW_MAX_JUNK);
-    hw_track(start, size, hw_tracker.nested)->base = start;
+    hw_track(start, size, hw_tracker.nested || hw_heap.validating)->base = start;
     hw_tracker.live_bytes += size;
     return start;
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use heapwright_heap::{Instance, TypeId, Types, address};
-use heapwright_machine::{self as machine, Machine};
+use heapwright_machine::{self as machine, Fault, Machine};
 use heapwright_shape::ir::{Expr, PureId, Ty};
 use heapwright_shape::{FailureKind, Span};
 
@@ -44,11 +44,17 @@ impl<'a> Walker<'a, '_> {
         }
         self.reach(leads);
         let verdict = self.run_validator(function, args);
-        let Some(how) = verdict.map_err(|what| Stop::not_modelled(what, span))? else {
+        let Some((stop, how)) = verdict.map_err(|what| Stop::not_modelled(what, span))? else {
             return Ok(());
         };
         if !self.explains() {
-            self.violated(Violation::Check { name, clause: span });
+            self.violated(match stop {
+                machine::Stop::Fault(Fault::Null(_)) => Violation::Other(FailureKind::Null),
+                machine::Stop::OutOfFuel | machine::Stop::Fault(Fault::StackOverflow) => {
+                    Violation::Cycle
+                }
+                _ => Violation::Check { name, clause: span },
+            });
             return Ok(());
         }
         let message = crate::wording::rejected(name, &self.spec.pure[function].name, &how);
@@ -62,7 +68,11 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// How the validator rejects the heap, if it does.
-    fn run_validator(&self, function: PureId, args: Vec<i128>) -> Result<Option<String>, String> {
+    fn run_validator(
+        &self,
+        function: PureId,
+        args: Vec<i128>,
+    ) -> Result<Option<(machine::Stop, String)>, String> {
         let (spec, input) = (self.spec, Instance { heap: self.heap.clone(), args });
         let (mut machine, id) = spec.machine(function)?;
         let start = |machine: &mut Machine| {
@@ -73,13 +83,14 @@ impl<'a> Walker<'a, '_> {
         };
         machine.fuel = Machine::ample_fuel(input.heap.objects.len() as u64);
         let stop = start(&mut machine).err().unwrap_or_else(|| machine.run());
-        match stop {
-            machine::Stop::Returned if spec.accepts(function, machine.result()) => Ok(None),
-            machine::Stop::Returned => Ok(Some("returns false".into())),
-            machine::Stop::Fault(_) => Ok(Some(format!("crashes: {}", machine.explain(&stop)))),
-            machine::Stop::OutOfFuel => Ok(Some(format!("hangs: {}", machine.explain(&stop)))),
-            _ => Err(machine.explain(&stop)),
-        }
+        let how = match stop {
+            machine::Stop::Returned if spec.accepts(function, machine.result()) => return Ok(None),
+            machine::Stop::Returned => "returns false".into(),
+            machine::Stop::Fault(_) => format!("crashes: {}", machine.explain(&stop)),
+            machine::Stop::OutOfFuel => format!("hangs: {}", machine.explain(&stop)),
+            _ => return Err(machine.explain(&stop)),
+        };
+        Ok(Some((stop, how)))
     }
 
     /// Owns every live object that can be reached. Types say what is a node; any other word that

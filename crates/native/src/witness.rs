@@ -90,6 +90,12 @@ impl Witness<'_> {
             }
         } else {
             finding.message = plain_message(reply);
+            // A validator that trips a sanitizer fails its check.
+            if let Some(cause) = complaint.cause.as_ref().filter(|_| kind == FailureKind::Check) {
+                let (how, _) =
+                    call_message(reply, Some(cause), schema, after.as_ref(), self.limits.case_time);
+                finding.message += &format!(", because its validator crashes: {how}");
+            }
             if let Some((name, span)) =
                 check_labelled(spec, &reply.message).filter(|_| kind == FailureKind::Check)
             {

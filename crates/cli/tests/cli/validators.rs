@@ -141,3 +141,68 @@ fn a_validator_runs_on_snapshots() {
         .exits(1)
         .says("returns false");
 }
+
+const TABLE: &str = r#"
+#include <assert.h>
+#include <stdlib.h>
+struct entry { struct entry *next; int key; };
+struct table { struct entry **buckets; };
+
+// It has no result, and never frees its scratch memory.
+void table_ok(struct table *t) {
+    int *last = malloc(sizeof *last);
+    for (int i = 0; i < 2; i++) {
+        *last = -1;
+        for (struct entry *e = t->buckets[i]; e; *last = e->key, e = e->next)
+            assert(e->key % 2 == i && e->key > *last);
+    }
+}
+
+int shifts(struct table *t) { return (-1L << 40) < 0 && t; }
+
+struct table *make(void) {
+    struct table *t = malloc(sizeof *t);
+    t->buckets = calloc(2, sizeof *t->buckets);
+    return t;
+}
+
+void add(struct table *t, int key) {
+    struct entry **at = &t->buckets[key % 2];
+    while (*at && (*at)->key < key) at = &(*at)->next;
+    if (*at && (*at)->key == key) return;
+    struct entry *e = malloc(sizeof *e);
+    *e = (struct entry){*at, key};
+    *at = e;
+}
+
+int lax(struct table *t) { return t->buckets != 0; }
+"#;
+
+#[test]
+fn every_command_takes_an_asserting_validator_of_buckets() {
+    let project = Project::empty();
+    project.write("table.c", TABLE);
+    project.write(
+        "table.shape",
+        "source \"table.c\"; values table.buckets.length in {2}; pred table(t: *table) = table_ok;
+         op make() { let t = call make(); table(t); }
+         op add(t: *table, key: int) { table(t); call add(t, key); table(t); }",
+    );
+    project.run("heapwright test table.shape --max-size 3").exits(0);
+    let compared = project.run("heapwright compare table.shape --max-size 2 --format json");
+    assert_eq!(compared.exits(0).json()["both"], "7");
+    project.run("heapwright generate table.shape --size 4 --values 4 > full.json").exits(0);
+    let checked = project.run("heapwright check table.shape --heap full.json --format json");
+    assert_eq!(checked.exits(0).json()["count"], "6");
+    let audit = "heapwright mutate table.shape --max-size 1 --validator lax --ignore null --valid-when nonzero";
+    project.run(audit).exits(1).says("it accepts");
+
+    project.write(
+        "shifts.shape",
+        "source \"table.c\"; pred table(t: *table) = shifts; op make() { let t = call make(); table(t); }",
+    );
+    project
+        .run("heapwright test shifts.shape --max-size 0")
+        .exits(1)
+        .says("left shift of negative value");
+}

@@ -218,6 +218,9 @@ impl Emitter<'_> {
             Target::Test => thunk.name.clone(),
             Target::Guard => format!("hw_use_{}", spec.pure[function].name),
         };
+        if *ty == Ty::Unit {
+            return call(&name, args);
+        }
         let value = self.received(spec.pure[function].result, &call(&name, args));
         if *ty == Ty::Int { value } else { format!("(({}){value})", self.c_type(ty)) }
     }

@@ -109,7 +109,9 @@ impl<'a> Inspector<'a> {
             let fits = |&outer: &TypeId| {
                 types[outer].size == u64::from(size) && types.holds(outer, offset as u64, pointee)
             };
-            let is_whole = offset == 0 && types[pointee].size == u64::from(size);
+            // A run of scalars is an array, though some record may be as large and start alike.
+            let is_array = types.fields(pointee).is_empty();
+            let is_whole = offset == 0 && (is_array || types[pointee].size == u64::from(size));
             let outer = types.containers(pointee).find(fits).filter(|_| !is_whole);
             let plain = if offset == 0 { pointee } else { Types::VOID };
             (outer.unwrap_or(plain), types.is_recursive(pointee))
