@@ -76,7 +76,9 @@ impl Pool<'_> {
                         server: None,
                         request: Request::new(&self.spec.schema.types),
                     };
-                    while let Some(batch) = Some(lock(&receiver).recv()).and_then(Result::ok) {
+                    // In the loop's own condition, the lock would be held while the batch runs.
+                    let next = || lock(&receiver).recv().ok();
+                    while let Some(batch) = next() {
                         let ledger = &ledgers[batch.lane];
                         if let Some(entry) = worker
                             .run(ops[batch.lane], &batch, &|| lock(ledger).wants(batch.number))

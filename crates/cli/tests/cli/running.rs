@@ -150,3 +150,30 @@ int main(void) {
         show(search_tree_builders[i]().root);
 }
 "#;
+
+/// Each op's call returns only once the other's has begun.
+#[test]
+fn two_jobs_run_at_once() {
+    let project = Project::empty();
+    let folder = project.path("").display().to_string();
+    project.write(
+        "meet.c",
+        &format!(
+            r#"#include <sys/stat.h>
+            #include <unistd.h>
+            static void meet(const char *mine, const char *other) {{
+                mkdir(mine, 0700);
+                while (access(other, F_OK)) usleep(1000);
+            }}
+            void left(void) {{ meet("{folder}/left", "{folder}/right"); }}
+            void right(void) {{ meet("{folder}/right", "{folder}/left"); }}"#
+        ),
+    );
+    project.write(
+        "meet.shape",
+        "source \"meet.c\"; op left() { call left(); } op right() { call right(); }",
+    );
+    project
+        .run("heapwright test meet.shape --max-size 0 --jobs 2 --case-timeout 30 --coverage off")
+        .exits(0);
+}
