@@ -7,10 +7,10 @@ use std::process::Command;
 
 use heapwright_heap::Budget;
 
-use crate::cache::Cache;
-use crate::error::Error;
-use crate::stamp::Key;
 use crate::{flags, messages, process};
+use heapwright_toolchain::Error;
+use heapwright_toolchain::cache::Cache;
+use heapwright_toolchain::stamp::Key;
 
 /// Variables that change what the compiler reads.
 const ENVIRONMENT: [&str; 6] =

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use heapwright_shape::{Setting, Span};
 use serde_json::Value;
 
-use crate::error::Error;
 use crate::flags::{self, Flag};
+use heapwright_toolchain::Error;
 
 struct Entry {
     file: PathBuf,

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use object::{Object, ObjectSymbol, SymbolKind};
 
-use crate::error::Error;
+use heapwright_toolchain::Error;
 
 pub fn unreadable(path: &Path, cause: impl Display) -> Error {
     Error::setup(None, format!("cannot read {}: {cause}", path.display()))

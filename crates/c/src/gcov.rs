@@ -8,8 +8,8 @@ use std::process::Command;
 use heapwright_heap::Budget;
 
 use crate::compiler::Compiler;
-use crate::error::Error;
-use crate::process;
+use heapwright_toolchain::Error;
+use heapwright_toolchain::process;
 
 pub struct Gcov {
     program: PathBuf,

@@ -13,7 +13,7 @@ use object::{
 };
 
 use crate::elf;
-use crate::error::Error;
+use heapwright_toolchain::Error;
 
 /// How the names of instrumentation's own data begin.
 const INSTRUMENTATION: &[&str] = &[

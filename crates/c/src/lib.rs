@@ -2,13 +2,11 @@
 //!
 //! Internal to heapwright; this interface may change in any release.
 
-mod cache;
 mod compiler;
 mod database;
 pub mod dwarf;
 mod elf;
 mod entities;
-mod error;
 mod flags;
 mod gcov;
 mod globals;
@@ -19,19 +17,17 @@ mod outline;
 mod plan;
 mod preprocess;
 mod probe;
-pub mod process;
 mod program;
 pub mod scalars;
 mod scan;
 mod settings;
-mod stamp;
 mod symbolize;
 mod unit;
 
 pub use compiler::{Compiler, Options};
 pub use elf::{function_names, symbol_address};
-pub use error::Error;
 pub use gcov::{CountedFunction, CountedLine, Gcov, Section};
+pub use heapwright_toolchain::{Error, process};
 pub use outline::{Function, Origin, Outline, Param, Record};
 pub use program::CProgram;
 pub use symbolize::{Frame, Symbolizer};

@@ -5,8 +5,8 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use crate::compiler::{Compiler, Job};
-use crate::error::Error;
 use crate::{flags, process};
+use heapwright_toolchain::Error;
 
 const PROGRAM: &str = "program";
 /// A run-time library that does not suit the kernel can loop instead of failing.

@@ -7,10 +7,10 @@ use heapwright_shape::MacroArg;
 
 use crate::compiler::{Compiler, Job};
 use crate::dwarf::{Catalog, NodeId};
-use crate::error::Error;
 use crate::preprocess::Inputs;
 use crate::unit::Unit;
 use crate::{elf, messages, probe};
+use heapwright_toolchain::Error;
 
 const RESULT: &str = "heapwright_result";
 

@@ -1,6 +1,6 @@
 //! Reading what gcc and clang print, and trimming it to what concerns the user.
 
-use crate::error::Error;
+use heapwright_toolchain::Error;
 
 /// The file and line of a message such as `list.c:3:7: error: …`.
 fn error_location(line: &str) -> Option<(&str, usize)> {

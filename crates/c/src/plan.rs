@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::compiler::Compiler;
-use crate::error::Error;
 use crate::probe::{self, Probe};
 use crate::settings::{Settings, Source};
 use crate::unit::{Include, Unit};
 use crate::{messages, process};
+use heapwright_toolchain::Error;
 
 /// The sources of each unit.
 type Plan<'a> = Vec<Vec<&'a Source>>;

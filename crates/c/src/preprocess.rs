@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::compiler::{Compiler, Job};
-use crate::error::Error;
-use crate::stamp::{Key, settled, stamp};
 use crate::{flags, messages, process};
+use heapwright_toolchain::Error;
+use heapwright_toolchain::stamp::{Key, settled, stamp};
 
 /// What some text reads.
 pub struct Inputs {

@@ -9,11 +9,11 @@ use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 use crate::compiler::{Compiler, Job};
 use crate::dwarf::{Catalog, NodeId, POINTER_TO};
-use crate::error::Error;
 use crate::preprocess::Inputs;
 use crate::scan::{Role, Scan};
 use crate::unit::Unit;
 use crate::{elf, messages};
+use heapwright_toolchain::Error;
 
 /// What our text around the user's sources goes by in the compiler's messages.
 pub const FILE: &str = "heapwright-probe.c";

@@ -8,7 +8,6 @@ use heapwright_shape::{Build, Entity, MacroArg, Program};
 
 use crate::compiler::{Compiler, Options};
 use crate::dwarf::{Catalog, Converter, NodeId};
-use crate::error::Error;
 use crate::macros::{self, Trial};
 use crate::preprocess::Inputs;
 use crate::probe::Answer;
@@ -16,6 +15,7 @@ use crate::scan::{Role, Scan};
 use crate::settings::Settings;
 use crate::unit::Unit;
 use crate::{entities, globals, plan, scalars};
+use heapwright_toolchain::Error;
 
 pub struct CProgram {
     pub compiler: Compiler,

@@ -7,10 +7,10 @@ use heapwright_shape::{Build, Setting, Span};
 
 use crate::compiler::Options;
 use crate::database::Database;
-use crate::error::Error;
 use crate::flags::{self, Flag};
-use crate::process;
 use crate::unit::Include;
+use heapwright_toolchain::Error;
+use heapwright_toolchain::process;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Source {

@@ -95,6 +95,7 @@ pub struct Graph {
     /// The nodes before this one have had their calls made.
     expanded: usize,
     bytes: u64,
+    /// A long one counts as many.
     pub calls: u64,
     /// Some state was left out for its size.
     pub cut: bool,
@@ -204,6 +205,7 @@ impl<'a> Explorer<'a> {
                 while is_open {
                     self.poll(graph, observer)?;
                     let outcome = self.world.call(&scene, choice, &mut decisions);
+                    graph.calls += self.world.effort();
                     let (from, op, taken) = (from as u32, op as u32, decisions.taken[..].into());
                     let edge = Edge {
                         from,
@@ -231,8 +233,7 @@ impl<'a> Explorer<'a> {
         Ok(true)
     }
 
-    fn poll(&self, graph: &mut Graph, observer: &dyn Observer) -> Result<(), Error> {
-        graph.calls += 1;
+    fn poll(&self, graph: &Graph, observer: &dyn Observer) -> Result<(), Error> {
         if graph.bytes + observer.bytes() > self.search.memory {
             return Err(Error::Memory(self.search.memory));
         }

@@ -1,8 +1,5 @@
 //! Whether calls reach the input of a finding, which was generated from a predicate.
 
-use std::time::{Duration, Instant};
-
-use heapwright_heap::Halt;
 use heapwright_native::{Counterexample, Replay};
 use heapwright_report::Finding;
 use heapwright_report::words::counted;
@@ -23,7 +20,8 @@ const BEYOND: u64 = 20_000;
 #[derive(Clone, Copy)]
 pub struct Tracing<'a> {
     pub counterexample: &'a Counterexample,
-    pub time: Duration,
+    /// How many calls may be tried. A bound on time would make reports differ from run to run.
+    pub effort: u64,
 }
 
 enum Origin {
@@ -71,9 +69,7 @@ impl Search<'_> {
         tracing: Tracing,
         finding: &mut Finding,
     ) -> Result<(), heapwright_native::Error> {
-        let budget = self.budget.until(Instant::now() + tracing.time);
-        let origin = Search { budget: &budget, ..*self }.seek(tracing.counterexample);
-        let outcome = origin.and_then(|origin| {
+        let outcome = self.seek(tracing).and_then(|origin| {
             match origin {
                 Origin::Calls(path, choice) => {
                     self.rebuild(&path, choice, tracing.counterexample, finding)?;
@@ -83,15 +79,9 @@ impl Search<'_> {
             }
             Ok(())
         });
-        match outcome {
-            Ok(()) => {}
-            Err(Error::Native(heapwright_native::Error::Halted(Halt::Deadline))) => {
-                untraceable(finding, "none was found in the time that --trace-seconds allows");
-            }
-            Err(error) => {
-                let doubt = error.into_doubt(self.subject, self.spec, "before any was found")?;
-                untraceable(finding, &doubt.message);
-            }
+        if let Err(error) = outcome {
+            let doubt = error.into_doubt(self.subject, self.spec, "before any was found")?;
+            untraceable(finding, &doubt.message);
         }
         Ok(())
     }
@@ -110,10 +100,8 @@ impl Search<'_> {
     }
 
     /// Larger states may be needed on the way, but can be many, so they are let in a size at a time.
-    fn seek(
-        &self,
-        &Counterexample { op, size, ref input, .. }: &Counterexample,
-    ) -> Result<Origin, Error> {
+    fn seek(&self, Tracing { counterexample, mut effort }: Tracing) -> Result<Origin, Error> {
+        let &Counterexample { op, size, ref input, .. } = counterexample;
         let (roles, mut explorer) = (&self.library.roles, Explorer::new(*self, false)?);
         let chooser = |spec| Chooser::new(spec, roles, self.pure, self.values, self.budget);
         let (mut strict, relaxed) = (chooser(self.spec)?, chooser(&self.library.relaxed)?);
@@ -125,18 +113,22 @@ impl Search<'_> {
         let mut seeker = Seeker { strict, relaxed, op, size, wanted, limit: size, found: None };
         loop {
             let mut graph = Graph::default();
-            let mut end = explorer.grow(&mut graph, self.calls, u64::MAX, &mut seeker)?;
-            let is_whole = !graph.cut;
+            let mut end = explorer.grow(&mut graph, self.calls, effort, &mut seeker)?;
+            let (is_spent, is_whole) = (end == End::Spent, !graph.cut);
             if end == End::Length {
-                let allowed = graph.calls + BEYOND;
+                let allowed = effort.min(graph.calls + BEYOND);
                 end = explorer.grow(&mut graph, u32::MAX, allowed, &mut seeker)?;
             }
             if let Some((node, choice)) = seeker.found.take() {
                 return Ok(Origin::Calls(graph.path(node), choice));
+            } else if is_spent {
+                return Ok(Origin::Unknown(
+                    "none was found among those that --trace-calls allows".into(),
+                ));
             } else if is_whole {
                 return Ok(verdict(&graph, end));
             }
-            seeker.limit += 1;
+            (seeker.limit, effort) = (seeker.limit + 1, effort.saturating_sub(graph.calls));
         }
     }
 

@@ -150,6 +150,12 @@ impl<'a> World<'a> {
         Ok(Return { image, result, first_made, holdings })
     }
 
+    /// How many ordinary calls the last one was worth.
+    pub fn effort(&self) -> u64 {
+        const JUMPS: u64 = 1 << 13;
+        1 + FUEL.saturating_sub(self.machine.fuel) / JUMPS
+    }
+
     fn place(&mut self, scene: &Scene, new: &Heap) -> Result<Image, Stop> {
         let (memory, mut image) = (&mut self.machine.memory, scene.image.clone());
         let first = memory.object_count();

@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use heapwright_search::MAX_SIZE;
 
-/// Describe a data structure's shape once, and test its real C code on every valid input.
+/// Describe a data structure's shape once, and test its real C or Java code on every valid input.
 #[derive(Parser)]
 #[command(name = "heapwright", version, max_term_width = 100)]
 #[command(
@@ -102,7 +102,7 @@ pub struct Sampling {
     pub seed: u64,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Building")]
 pub struct Building {
     /// The C compiler: gcc or clang [default: $CC, or cc]
@@ -111,6 +111,9 @@ pub struct Building {
     /// Compiler flags, after those of the shape file
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     pub cflags: Vec<String>,
+    /// Java's folders and jars, with colons between, after those of the shape file
+    #[arg(long, visible_alias = "cp", value_name = "PATHS")]
+    pub classpath: Vec<String>,
 }
 
 /// What every long command takes.

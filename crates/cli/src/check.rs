@@ -89,5 +89,5 @@ pub fn real_code(
         compiled.spec.pure.iter().find(|function| function.name == name).map_or(0, |f| f.unit)
     };
     let units = spec.pure.iter().map(|function| unit(&function.name)).collect();
-    Ok(Some((compiled.module()?, units)))
+    Ok(Some((crate::subject::module(compiled.c()?, &compiled.spec)?, units)))
 }

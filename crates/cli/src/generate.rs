@@ -7,7 +7,6 @@ use std::ops::{ControlFlow, RangeInclusive};
 use std::path::PathBuf;
 
 use heapwright_heap::Instance;
-use heapwright_native::NativePure;
 use heapwright_report::{Doubt, Place, Reason, Report, Run, Tally, Warning, words};
 use heapwright_search::{BigUint, Bounds, Error, Generator, Space, Strategy, Vacuity, Variety};
 use num_traits::{ToPrimitive, Zero};
@@ -73,19 +72,18 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
 
 fn generate(args: &Args, sizes: RangeInclusive<u32>, session: &Session) -> Result<Report, Failure> {
     let subject = Subject::open(&args.subject, &args.building, &session.budget)?;
-    let Subject { program, spec, .. } = &subject;
+    let spec = &subject.spec;
     let (root, name) = match &args.op {
         Some(name) => (heapwright_search::Subject::Op(subject.op(name)?), name),
         None => subject
             .pred(args.pred.as_deref())
             .map(|pred| (heapwright_search::Subject::Pred(pred), &spec.preds[pred].name))?,
     };
-    let pure = NativePure::build(program, spec, session.jobs, &session.budget)
-        .map_err(|error| Failure::native(error, &spec.sources))?;
+    let pure = subject.pure(session.jobs, &session.budget)?;
     let strategy = if args.backtrack { Strategy::Backtracking } else { Strategy::Fastest };
     let mut run = Run { subject: subject.name.clone(), name: name.clone(), ..Run::default() };
     let (mut vacuity, mut variety, mut read) = (Vacuity::default(), Variety::default(), Ok(true));
-    let searched = Generator::new(spec, root, &pure, strategy).and_then(|mut generator| {
+    let searched = Generator::new(spec, root, &*pure, strategy).and_then(|mut generator| {
         let mut stream =
             Stream::new(args.emit, &subject, name, generator.roots(), &args.running.out);
         let searched = sizes.clone().try_for_each(|size| {

@@ -71,8 +71,8 @@ impl<'a> Stream<'a> {
 
     /// C is written within the unit that knows most of the types.
     fn write_c(&mut self, text: impl FnOnce(&Inputs, &heapwright_c::Unit) -> String) {
-        let Subject { program, spec, .. } = self.subject;
-        if self.emit == Emit::C {
+        let spec = &self.subject.spec;
+        if let (Emit::C, Ok(program)) = (self.emit, self.subject.c()) {
             let index = richest_unit(program, spec);
             let unit = &program.units[index];
             let scope =

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use heapwright_heap::Budget;
-use heapwright_native::NativePure;
 use heapwright_report::words::counted;
 use heapwright_report::{Report, Warning};
 use heapwright_search::{Bounds, Error, Generator, Strategy, Vacuity};
@@ -60,13 +59,9 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
 }
 
 /// What generating small instances of each op and outermost predicate shows.
-fn trial(
-    Subject { program, spec, .. }: &Subject,
-    session: &Session,
-) -> Result<Vec<Diagnostic>, Failure> {
+fn trial(subject: &Subject, session: &Session) -> Result<Vec<Diagnostic>, Failure> {
     use heapwright_search::Subject::{Op, Pred};
-    let pure = NativePure::build(program, spec, session.jobs, &session.budget)
-        .map_err(|error| Failure::native(error, &spec.sources))?;
+    let (spec, pure) = (&subject.spec, subject.pure(session.jobs, &session.budget)?);
     let ops = spec.ops.iter().enumerate().map(|(index, op)| (Op(index), &op.name));
     let preds = spec
         .preds
@@ -78,7 +73,7 @@ fn trial(
     for (position, &(root, name)) in roots.iter().enumerate() {
         let budget: Budget = session.budget.until(Instant::now() + TRIAL_TIME / roots.len() as u32);
         let tried =
-            Generator::new(spec, root, &pure, Strategy::Fastest).and_then(|mut generator| {
+            Generator::new(spec, root, &*pure, Strategy::Fastest).and_then(|mut generator| {
                 let mut seen = Vec::new();
                 for size in 0..=if root.can_grow(spec) { TRIAL_SIZE } else { 0 } {
                     let space = generator.space(Bounds::new(size, None), &budget)?;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::value_parser;
 use heapwright_calls::{Bare, Error, Library, Search};
-use heapwright_native::{Limits, NativePure, Sanitize};
+use heapwright_native::{Limits, Sanitize};
 use heapwright_report::Report;
 use heapwright_shape::{Diagnostic, Sources};
 use rustix::process::{Resource, getrlimit};
@@ -12,7 +12,7 @@ use rustix::process::{Resource, getrlimit};
 use crate::args::{Bounds, Building};
 use crate::failure::Failure;
 use crate::session::Session;
-use crate::subject::Subject;
+use crate::subject::{Code, Subject};
 
 const MAX_CALLS: i64 = 1_000_000;
 const MEBIBYTES: u64 = 2048;
@@ -92,7 +92,11 @@ impl Args {
             let opened = Bare::open(path, &self.functions, &building.options(&session.budget)?);
             let Bare { program, spec, library, notes } =
                 opened.map_err(|error| failure(error, &Sources::default()))?;
-            let subject = Subject { name: path.display().to_string(), program, spec };
+            let subject = Subject {
+                name: path.display().to_string(),
+                program: Code::C(program.into()),
+                spec,
+            };
             return Ok(Callable { subject, library, is_bare: true, notes });
         }
         if !self.functions.is_empty() {
@@ -108,7 +112,7 @@ impl Args {
                 "an `op` names a function to call, and what must hold before and after",
             ));
         }
-        let library = Library::of_contracts(&subject.program, &subject.spec);
+        let library = Library::of_contracts(subject.c()?, &subject.spec);
         let library = library.map_err(|error| failure(error, &subject.spec.sources))?;
         Ok(Callable { subject, library, is_bare: false, notes: Vec::new() })
     }
@@ -142,10 +146,9 @@ pub fn search<T>(
     work: impl FnOnce(Search) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
     let Setting { calls, values, memory, sanitize, limits, out, session } = setting;
-    let (Subject { name, program, spec }, Session { jobs, budget, progress, .. }) =
-        (subject, session);
-    let pure = NativePure::build(program, spec, *jobs, budget);
-    let pure = &pure.map_err(|error| Failure::native(error, &spec.sources))?;
+    let (Subject { name, spec, .. }, Session { jobs, budget, progress, .. }) = (subject, session);
+    let (program, pure) = (subject.c()?, subject.pure(*jobs, budget)?);
+    let pure = &*pure;
     progress.restart("the start");
     let jobs = *jobs;
     work(Search {

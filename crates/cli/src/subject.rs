@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use heapwright_c::{CProgram, Options};
 use heapwright_heap::Budget;
+use heapwright_jvm::JavaProgram;
 use heapwright_machine::Program;
 use heapwright_machine::ir::Module;
+use heapwright_native::NativePure;
 use heapwright_shape::ir::PredId;
-use heapwright_shape::{Diagnostic, Program as _, Spec};
+use heapwright_shape::{Diagnostic, NoPureFunctions, Parsed, Program as _, PureFunctions, Spec};
 
 use crate::args::Building;
 use crate::failure::Failure;
@@ -16,8 +18,14 @@ use crate::failure::Failure;
 pub struct Subject {
     /// The path as the user gave it.
     pub name: String,
-    pub program: CProgram,
+    pub program: Code,
     pub spec: Spec,
+}
+
+/// The real code.
+pub enum Code {
+    C(Box<CProgram>),
+    Java(Box<JavaProgram>),
 }
 
 impl Building {
@@ -29,6 +37,10 @@ impl Building {
         };
         let cflags = self.cflags.iter().map(split).collect::<Result<Vec<_>, _>>()?.concat();
         Ok(Options { cc: self.cc.clone(), cflags, budget: budget.clone() })
+    }
+
+    pub fn java_options(&self, budget: &Budget) -> heapwright_jvm::Options {
+        heapwright_jvm::Options { classpath: self.classpath.clone(), budget: budget.clone() }
     }
 }
 
@@ -55,30 +67,58 @@ impl Subject {
         }
         let parsed = heapwright_shape::load(path)?;
         let mut build = parsed.build();
+        if build.is_java() {
+            return Subject::open_java(name, parsed, building, budget);
+        }
         build.names.extend(extra.map(String::from));
         let program = CProgram::open(&build, &building.options(budget)?);
         let mut program = program.map_err(|error| Failure::native(error, parsed.sources()))?;
         let checked = parsed.check(&mut program);
         // Checking a macro runs the compiler, and a halt there looks like a rejection.
         budget.check().map_err(Failure::Halted)?;
-        let mut subject = Subject { name, spec: checked?, program };
-        if subject.spec.has_validators() {
-            let module = subject.module()?;
+        let mut spec = checked?;
+        if spec.has_validators() {
+            let module = module(&program, &spec)?;
             // A validator may cast to a type that the shape file never names.
-            module.records.iter().for_each(|name| _ = subject.program.type_named(name));
-            subject.spec.schema.types = subject.program.types().clone();
-            subject.spec.program = Some(Arc::new(Program::new(module)));
+            module.records.iter().for_each(|name| _ = program.type_named(name));
+            spec.schema.types = program.types().clone();
+            spec.program = Some(Arc::new(Program::new(module)));
         }
-        Ok(subject)
+        Ok(Subject { name, spec, program: Code::C(program.into()) })
     }
 
-    /// The real code for the machine, with a function for each op's call. It needs clang.
-    pub fn module(&self) -> Result<Module, Failure> {
-        let ops = Vec::from_iter(0..self.spec.ops.len());
-        let thunks = |unit| heapwright_emit::harness::exports(&self.spec, unit, &ops);
-        heapwright_llvm::lower(&self.program, &thunks).map_err(|error| match error {
-            heapwright_llvm::Error::Build(error) => Failure::native(error, &self.spec.sources),
-            other => Failure::unplaced(Diagnostic::unplaced(other.to_string())),
+    pub fn open_java(
+        name: String,
+        parsed: Parsed,
+        building: &Building,
+        budget: &Budget,
+    ) -> Result<Subject, Failure> {
+        let program = JavaProgram::open(&parsed.build(), &building.java_options(budget));
+        let mut program = program.map_err(|error| Failure::native(error, parsed.sources()))?;
+        let spec = parsed.check(&mut program.catalogue)?;
+        Ok(Subject { name, spec, program: Code::Java(program.into()) })
+    }
+
+    /// The program, for what only C can do.
+    pub fn c(&self) -> Result<&CProgram, Failure> {
+        match &self.program {
+            Code::C(program) => Ok(program),
+            Code::Java(_) => Err(Failure::NotModelled("Java, in this command".into())),
+        }
+    }
+
+    /// What runs the functions that are declared `pure`.
+    pub fn pure(
+        &self,
+        jobs: usize,
+        budget: &Budget,
+    ) -> Result<Box<dyn PureFunctions + '_>, Failure> {
+        let failure = |error| Failure::native(error, &self.spec.sources);
+        Ok(match &self.program {
+            Code::C(program) => {
+                Box::new(NativePure::build(program, &self.spec, jobs, budget).map_err(failure)?)
+            }
+            Code::Java(_) => Box::new(NoPureFunctions),
         })
     }
 
@@ -92,6 +132,16 @@ impl Subject {
             unknown(&self.name, "op", name, ops.iter().map(|op| &*op.name).collect())
         })
     }
+}
+
+/// C for the machine, with a function for each op's call. It needs clang.
+pub fn module(program: &CProgram, spec: &Spec) -> Result<Module, Failure> {
+    let ops = Vec::from_iter(0..spec.ops.len());
+    let thunks = |unit| heapwright_emit::harness::exports(spec, unit, &ops);
+    heapwright_llvm::lower(program, &thunks).map_err(|error| match error {
+        heapwright_llvm::Error::Build(error) => Failure::native(error, &spec.sources),
+        other => Failure::unplaced(Diagnostic::unplaced(other.to_string())),
+    })
 }
 
 /// The named predicate, or else the only one that no other calls.

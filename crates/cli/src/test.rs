@@ -44,9 +44,9 @@ pub struct Args {
     choices: u32,
     #[command(flatten)]
     sequences: crate::sequences::Args,
-    /// How long to look for calls that build the input of each finding; 0 does not look
-    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds, help_heading = "Sequences of calls")]
-    trace_seconds: Duration,
+    /// How many calls to try, to find some that build the input of each finding; 0 tries none
+    #[arg(long, value_name = "N", default_value_t = 50_000, help_heading = "Sequences of calls")]
+    trace_calls: u64,
     #[command(flatten)]
     building: Building,
     #[command(flatten)]
@@ -189,7 +189,7 @@ fn test_inputs(
 ) -> Result<Report, Failure> {
     let test = Test {
         subject: &subject.name,
-        program: &subject.program,
+        program: subject.c()?,
         spec: &subject.spec,
         ops,
         extent: args.bounds.sizes().map_or(Extent::For(args.seconds), Extent::Sizes),

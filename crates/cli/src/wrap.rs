@@ -48,7 +48,7 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
     let paths = FILES.map(|name| folder.join(name));
     paths.iter().try_for_each(|path| refuse_foreign(path))?;
     let cflags = [&args.building.cflags[..], &[format!("-D{WRAPPING}")]].concat();
-    let building = Building { cc: args.building.cc.clone(), cflags };
+    let building = Building { cflags, ..args.building.clone() };
     let subject = Subject::open(&args.subject, &building, &session.budget)?;
     let (preds, ops) = (preds(args, &subject)?, ops(args, &subject)?);
     if preds.is_empty() && ops.is_empty() {
@@ -58,7 +58,7 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
     let unusable = |cause| FileError { path: folder.clone(), cause };
     std::fs::create_dir_all(folder).map_err(unusable)?;
     let wrap = Wrap {
-        program: &subject.program,
+        program: subject.c()?,
         spec: &subject.spec,
         origin: &args.subject.file_name().unwrap_or_default().to_string_lossy(),
         preds: &preds,

@@ -88,6 +88,9 @@ impl Evaluator<'_> {
         let outcome = variables_after(op, before, result).and_then(|variables| {
             walker.frame.locals = variables;
             walker.block(&op.after)?;
+            if self.spec.schema.types.is_java() {
+                return Ok(Value::Unit);
+            }
             let leaked: Vec<usize> = (self.spec.schema.symbols.len()..heap.objects.len())
                 .filter(|&object| {
                     !heap.objects[object].freed && walker.usage[object].route.is_none()

@@ -56,6 +56,7 @@ impl<'a> Walker<'a, '_> {
             ExprKind::Address(place) => self.address(place, span),
             ExprKind::Owned(place) => self.owned(place, span),
             ExprKind::String(pointer) => self.string(pointer, span),
+            ExprKind::Reference(operator, of) => self.reference(*operator, of, expr),
             ExprKind::Container { pointer, offset, member } => {
                 self.container(pointer, *offset, member, &expr.ty)
             }
@@ -123,7 +124,8 @@ impl<'a> Walker<'a, '_> {
         let Symbol { name, ty: declared, .. } = &self.spec.schema.symbols[symbol];
         // As in C, an array's bare name points to its first element.
         let is_array = matches!(self.spec.schema.types[*declared].kind, Kind::Array { .. });
-        let decays = is_array && *ty != Ty::Ptr(*declared);
+        let decays = is_array && *ty != Ty::Ptr(*declared)
+            || self.spec.schema.types.class(*declared).is_some();
         let route = if decays { Route::named(name) } else { Route::symbol(name) };
         Ok(Value::Ptr(Pointer { address: address::of(symbol), route }))
     }
@@ -140,8 +142,9 @@ impl<'a> Walker<'a, '_> {
 
     fn cast(&mut self, inner: &'a Expr, whole: &Expr) -> Outcome<Value> {
         let value = self.expr(inner)?;
-        if let (ExprKind::Read(_), Some([.., last])) =
-            (&inner.kind, self.readings().map(|all| &mut all[..]))
+        let is_java = self.spec.schema.types.is_java();
+        if let (false, ExprKind::Read(_), Some([.., last])) =
+            (is_java, &inner.kind, self.readings().map(|all| &mut all[..]))
         {
             last.role = Role::of(&whole.ty);
         }
@@ -219,7 +222,7 @@ impl<'a> Walker<'a, '_> {
             Ok(number) if !self.explains() => Ok(Value::bare(&whole.ty, number)),
             Ok(number) => Ok(Value::scalar(&whole.ty, number).named(&self.text(whole.span))),
             Err(how) => {
-                let name = &self.spec.pure[function].name;
+                let name = self.spec.pure[function].title();
                 let what = format!("a call of the pure function `{name}` that failed ({how})");
                 Err(Stop::not_modelled(what, whole.span))
             }

@@ -67,6 +67,8 @@ pub enum Role {
     Pointer(TypeId),
     /// A byte of a string, before its end.
     Letter,
+    /// A Java reference that is read as a box.
+    Boxed,
 }
 
 impl Role {
@@ -145,8 +147,9 @@ impl<'a> Evaluator<'a> {
         below.frame.locals = std::mem::take(&mut above.frame.locals);
         let owned = (self.spec.schema.symbols.len()..input.heap.objects.len())
             .filter(|&object| above.usage[object].route.is_some());
+        let may_leak = !self.spec.schema.types.is_java();
         below.passes(&op.after)
-            && (owned.chain(made))
+            && (owned.chain(made).filter(|_| may_leak))
                 .all(|object| after.objects[object].freed || below.usage[object].route.is_some())
     }
 

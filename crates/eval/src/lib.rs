@@ -12,6 +12,7 @@ mod judge;
 mod list;
 mod memory;
 mod outcome;
+mod references;
 mod route;
 mod show;
 mod validator;

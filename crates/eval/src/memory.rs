@@ -32,6 +32,8 @@ pub(crate) enum Fault {
     Wild,
     Freed(usize),
     Misaligned(u64),
+    /// The object is not of the class that it is used as.
+    Miscast,
     /// These bits, measured from the start of this object, are not all inside it.
     Outside(usize, Range<i128>),
     /// Some of these bits of this object are owned already.
@@ -56,7 +58,7 @@ impl<'a> Walker<'a, '_> {
                 }
                 Step::Element { index, stride, length } => {
                     let index = self.int(index)?;
-                    if let Some(length) = *length
+                    if let Some(length) = length.or_else(|| self.array_length(&base))
                         && !(0..length.into()).contains(&index)
                     {
                         return Err(self.bad_index(index, length, span));
@@ -70,6 +72,10 @@ impl<'a> Walker<'a, '_> {
         }
         let bits = bit..bit.saturating_add(place.width.into());
         Ok(Site { base, target: pointee(&place.base), steps, bits })
+    }
+
+    fn array_length(&self, base: &Pointer) -> Option<u64> {
+        self.spec.schema.types.is_java().then(|| self.length_at(base.address))?
     }
 
     /// `bit`, moved on by `count` elements of `stride` bytes.
@@ -88,6 +94,10 @@ impl<'a> Walker<'a, '_> {
         if self.heap.objects[object].freed {
             return Err(Fault::Freed(object));
         }
+        let types = &self.spec.schema.types;
+        if types.is_java() && !types.extends(self.heap.objects[object].ty, site.target) {
+            return Err(Fault::Miscast);
+        }
         let moved = |bit: i128| bit.saturating_add(i128::from(offset) * 8);
         let (start, end) = (moved(site.bits.start), moved(site.bits.end));
         if start < 0 || end > i128::from(extent(&self.spec.schema, self.heap, object)) * 8 {
@@ -97,7 +107,13 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub fn own(&mut self, place: &'a Place, span: Span) -> Outcome<()> {
-        let site = self.site(place, span)?;
+        let mut site = self.site(place, span)?;
+        if self.spec.schema.types.is_java()
+            && place.path.is_empty()
+            && let Some((object, _)) = self.heap.locate(site.base.address)
+        {
+            site.bits.end = i128::from(extent(&self.spec.schema, self.heap, object)) * 8;
+        }
         let align = self.spec.schema.types[site.target].align.max(1);
         let inside = self.resolve(&site).is_ok();
         if inside && place.path.is_empty() && !site.base.address.is_multiple_of(align) {
@@ -117,8 +133,15 @@ impl<'a> Walker<'a, '_> {
         if to <= from {
             return Ok(());
         }
-        let mut site = self.site(first, span)?;
-        if let Some(length) = length
+        // The range is what must lie in the array, and it may have no element 0.
+        let mut site = match self.spec.schema.types.is_java() {
+            true => {
+                let (base, target) = (self.pointer(&first.base)?, pointee(&first.base));
+                Site { base, target, steps: String::new(), bits: 0..0 }
+            }
+            false => self.site(first, span)?,
+        };
+        if let Some(length) = length.or_else(|| self.array_length(&site.base))
             && (from < 0 || to > length.into())
         {
             return Err(self.bad_range(from, to, length, span));
@@ -140,6 +163,7 @@ impl<'a> Walker<'a, '_> {
     fn claim(&mut self, site: &Site, counts: bool, span: Span) -> Outcome<()> {
         let (object, bits) = self.resolve(site).map_err(|f| self.cannot_own(site, f, span))?;
         if bits.is_empty() {
+            self.usage[object].counts |= counts && self.spec.schema.types.is_java();
             return Ok(());
         }
         if let Some(owner) = self.footprint.overlap(object, bits.clone()).map(|claim| claim.frame) {

@@ -1,6 +1,6 @@
 //! Values and objects as reports write them.
 
-use heapwright_heap::{Heap, INF, JUNK, Kind, Leaf, Scalar, Schema, TypeId, Types};
+use heapwright_heap::{Boxed, Heap, INF, JUNK, Kind, Leaf, Scalar, Schema, TypeId, Types};
 use heapwright_shape::ir::Ty;
 
 use crate::list::List;
@@ -151,7 +151,7 @@ pub fn show_scalar(schema: &Schema, heap: &Heap, scalar: &Scalar, value: i128) -
 
 fn name_as(schema: &Schema, ty: TypeId, object: usize) -> String {
     if let Some(symbol) = schema.symbols.get(object) {
-        return symbol.name.clone();
+        return symbol.title(&schema.types).into();
     }
     format!("{}#{}", schema.types[ty].noun(), object - schema.symbols.len() + 1)
 }
@@ -179,6 +179,11 @@ pub(crate) fn stored_integer(types: &Types, scalar: &Scalar, number: i128) -> St
 pub(crate) fn address(schema: &Schema, heap: &Heap, target: TypeId, address: u64) -> String {
     let Some((object, offset)) = heap.locate(address) else {
         return match address {
+            _ if schema.types.is_java()
+                && let Some(boxed) = Boxed::of(address) =>
+            {
+                boxed.literal(&schema.types)
+            }
             0 => "null".into(),
             JUNK => "junk".into(),
             _ => format!("{address:#x}"),
@@ -191,6 +196,9 @@ pub(crate) fn address(schema: &Schema, heap: &Heap, target: TypeId, address: u64
     };
     let size = extent(schema, heap, object);
     let name = name_as(schema, ty, object);
+    if types.class(ty).is_some() {
+        return name;
+    }
     let whole = if symbol.is_some() { format!("&{name}") } else { name.clone() };
     let member = u64::try_from(offset).ok().and_then(|at| types.path_to(ty, size, at, target));
     match member.as_deref() {

@@ -27,6 +27,10 @@ pub fn undefined(text: &str, why: &str) -> String {
     format!("`{}` is undefined: {why}", quoted(text))
 }
 
+pub fn null_reference(operand: &str, whole: &str) -> String {
+    format!("`{}` is null, but `{}` needs a value there", quoted(operand), quoted(whole))
+}
+
 pub fn bad_index(index: i128, length: u64) -> String {
     format!("the index is {} and the length is {length}", integer(index))
 }
@@ -60,6 +64,7 @@ pub enum Flaw<'a> {
     Junk,
     Wild,
     Freed { object: &'a str },
+    Miscast { class: &'a str },
     Misaligned { ty: &'a str, align: u64 },
     Outside { object: &'a str, size: u64, bytes: Range<i128> },
     Owned { object: &'a str, first: &'a str },
@@ -91,6 +96,7 @@ impl Access<'_> {
             Flaw::Null => format!("`{base}` is null"),
             Flaw::Junk => format!("`{base}` is junk, as if it was never initialised"),
             Flaw::Wild => format!("`{base}` is {target}, which is not the address of any object"),
+            Flaw::Miscast { class } => format!("`{base}` is {target}, which is not a `{class}`"),
             Flaw::Freed { object } => format!("`{base}` points to {object}, which has been freed"),
             Flaw::Misaligned { ty, align } => {
                 format!("`{base}` is {target}, but `{ty}` must be aligned to {align} bytes")

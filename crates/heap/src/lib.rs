@@ -3,8 +3,10 @@
 //! Internal to heapwright; this interface may change in any release.
 
 pub mod address;
+mod boxes;
 mod budget;
 mod canonical;
+mod classes;
 mod leaves;
 mod links;
 mod objects;
@@ -13,7 +15,9 @@ mod scalar;
 pub mod snapshot;
 mod types;
 
+pub use boxes::{BoxKind, Boxed, numbered_string};
 pub use budget::{Budget, Halt};
+pub use classes::Class;
 pub use leaves::Leaf;
 pub use objects::{Heap, Instance, JUNK, Object, Patch, Root, Schema, Symbol};
 pub use scalar::{INF, Repr, Scalar};

@@ -7,6 +7,9 @@ use crate::types::{Kind, TypeId, Types};
 impl Types {
     /// Whether this is a record whose pointers can lead to a pointer to it.
     pub fn is_recursive(&self, ty: TypeId) -> bool {
+        if self.class(ty).is_some() {
+            return self.is_recursive_class(ty);
+        }
         let (mut seen, mut pending) = (HashSet::new(), self.parts(ty));
         while let Some(part) = pending.pop().filter(|_| !self.fields(ty).is_empty()) {
             match self.pointee(part) {
@@ -17,6 +20,30 @@ impl Types {
             }
         }
         false
+    }
+
+    /// A class is recursive if its fields can lead to a reference that it fits, and so is a leaf
+    /// that fits such a reference, as a literal does in a syntax tree. References that may hold a
+    /// box say nothing, or every class with an `Object` in it would be.
+    fn is_recursive_class(&self, ty: TypeId) -> bool {
+        let links = |class: TypeId| {
+            let targets = self.parts(class).into_iter().filter_map(|part| self.pointee(part));
+            targets.filter(|&target| self.boxes(target).is_none())
+        };
+        let leads_back = |declared: TypeId| {
+            let (mut seen, mut pending) = (HashSet::new(), vec![declared]);
+            while let Some(next) = pending.pop() {
+                for target in self.choices(next).into_iter().flat_map(links) {
+                    if target == declared {
+                        return true;
+                    }
+                    pending.extend(seen.insert(target).then_some(target));
+                }
+            }
+            false
+        };
+        let above = self.class(ty).into_iter().flat_map(|class| &class.supertypes).copied();
+        self.element(ty).is_none() && above.chain([ty]).any(leads_back)
     }
 
     /// The records that have an `inner` in them, at any depth.

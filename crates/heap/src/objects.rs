@@ -18,6 +18,15 @@ pub struct Symbol {
     pub unit: usize,
 }
 
+impl Symbol {
+    /// What a report calls it. In Java that leaves out the package and any outer class.
+    pub fn title(&self, types: &Types) -> &str {
+        let class =
+            self.name.rsplit_once('.').filter(|_| types.is_java()).map_or("", |(class, _)| class);
+        &self.name[class.rfind(['.', '$']).map_or(0, |at| at + 1)..]
+    }
+}
+
 /// What is needed to make sense of a heap.
 #[derive(Clone, Debug, Default)]
 pub struct Schema {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Index;
 
+use crate::classes::Class;
 use crate::scalar::{Repr, Scalar};
 
 /// Targets are 64-bit and little-endian.
@@ -12,11 +13,25 @@ pub const POINTER_BYTES: u64 = 8;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TypeId(u32);
 
+impl TypeId {
+    /// Its place in [`Types::ids`].
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    #[inline]
+    pub fn from_index(index: usize) -> TypeId {
+        TypeId(index as u32)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Type {
     /// What reports call it: `node`, `unsigned int`, `*node`.
     pub name: String,
-    /// C text such that `SPELLING x;` and `SPELLING *p;` are declarations: `struct node`.
+    /// C text such that `SPELLING x;` and `SPELLING *p;` are declarations: `struct node`. In Java,
+    /// the canonical name: `java.util.Map.Entry`.
     pub spelling: String,
     pub size: u64,
     pub align: u64,
@@ -101,6 +116,8 @@ pub struct Types {
     pointers: HashMap<TypeId, TypeId>,
     arrays: HashMap<(TypeId, Option<u64>), TypeId>,
     functions: HashMap<Signature, TypeId>,
+    /// By [`TypeId::index`]. Empty for C.
+    pub(crate) classes: Vec<Option<Class>>,
 }
 
 impl Default for Types {
@@ -111,6 +128,7 @@ impl Default for Types {
             pointers: HashMap::new(),
             arrays: HashMap::new(),
             functions: HashMap::new(),
+            classes: Vec::new(),
         };
         types.primitive("void", 0, Kind::Void);
         types.primitive("_Bool", 1, Kind::Bool);
@@ -260,6 +278,9 @@ impl Types {
 
     /// The byte offsets of everything of type `wanted` in an object of `size` bytes and type `ty`.
     pub fn offsets_of(&self, wanted: TypeId, ty: TypeId, size: u64) -> Vec<u64> {
+        if self.class(wanted).is_some() {
+            return Vec::from_iter(self.extends(ty, wanted).then_some(0));
+        }
         let mut offsets = Vec::new();
         self.visit(ty, size, &mut |part, offset| {
             if part == wanted && offsets.last() != Some(&offset) {
@@ -313,7 +334,9 @@ impl Types {
 
     /// Whether a value of type `outer` is, or has a member that is, an `inner` at byte `offset`.
     pub fn holds(&self, outer: TypeId, offset: u64, inner: TypeId) -> bool {
-        if outer == inner && offset == 0 {
+        if self.class(inner).is_some() {
+            return offset == 0 && self.extends(outer, inner);
+        } else if outer == inner && offset == 0 {
             return true;
         }
         match self[outer].kind {

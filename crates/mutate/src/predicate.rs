@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use heapwright_eval::{Evaluator, Inquiry, Reading, Role, Violation};
-use heapwright_heap::{Instance, Root, Schema, Types, address};
+use heapwright_heap::{BoxKind, Boxed, Instance, Root, Schema, Types, address};
 use heapwright_search::Bounds;
 use heapwright_shape::ir::{Expr, PredId, StmtKind};
 use heapwright_shape::visit::walk_stmts;
@@ -91,6 +91,15 @@ impl<'a> Predicate<'a> {
             let mut values = match read.reading.role {
                 Role::Pointer(target) => targets.of(target, read.value),
                 Role::Letter => vec![0, read.value - 1, read.value + 1],
+                Role::Boxed => {
+                    let (kind, number) =
+                        Boxed::number_of(read.value as u64).unwrap_or((BoxKind::String, -1));
+                    let near = [number - 1, number + 1].into_iter();
+                    let near = near.filter(|near| {
+                        self.evaluator.spec.schema.types.box_range(kind).contains(near)
+                    });
+                    near.map(|near| kind.word(near).into()).chain([0]).collect()
+                }
                 Role::Number => self.numbers(valid, read, bounds),
             };
             if read.reading.role == Role::Number {

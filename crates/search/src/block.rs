@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use heapwright_heap::{Instance, Scalar};
+use heapwright_heap::{BoxKind, Instance, Scalar};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
@@ -24,6 +24,8 @@ pub(crate) enum Contents {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Digit {
     pub holder: Holder,
+    /// It is the number in a box of this kind.
+    pub boxed: Option<BoxKind>,
     pub first: i64,
     pub count: u32,
 }
@@ -38,6 +40,7 @@ impl Digit {
     #[inline]
     pub fn write(&self, index: u32, instance: &mut Instance) {
         let value = i128::from(self.first) + i128::from(index);
+        let value = self.boxed.map_or(value, |kind| kind.word(value).into());
         match self.holder {
             Holder::Arg(arg) => instance.args[arg] = value,
             Holder::Object(object, ref scalar) => instance.heap.set(object, scalar, value),

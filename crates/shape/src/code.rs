@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use heapwright_heap::Types;
+use heapwright_heap::{TypeId, Types};
 use heapwright_machine::ir::FunctionId;
 use heapwright_machine::{Machine, Value};
 
-use crate::ir::{Arg, Expr, ExprKind, PureId, Spec, Stmt, StmtKind};
+use crate::ir::{Arg, Expr, ExprKind, Function, Method, MethodKind, PureId, Spec, Stmt, StmtKind};
 use crate::visit::walk_stmts;
 
 impl Spec {
@@ -71,6 +71,34 @@ impl Spec {
     #[inline]
     pub fn accepts(&self, function: PureId, result: Value) -> bool {
         result.bits != 0 || self.pure[function].result == Types::VOID
+    }
+}
+
+impl Method {
+    /// A name that is its alone: `java.util.TreeMap.get(Ljava/lang/Object;)Ljava/lang/Object;`.
+    pub fn symbol(&self, types: &Types) -> String {
+        let owner = types.class(self.owner).map_or("", |class| &class.binary_name);
+        format!("{owner}.{}{}", self.name, self.descriptor)
+    }
+
+    /// The parameters in its declaration, without a receiver.
+    pub fn declared_params(&self) -> &[TypeId] {
+        &self.params[usize::from(self.kind == MethodKind::Instance)..]
+    }
+
+    /// As a person would write it: `put(Object, Object)`, `TreeMap(Comparator)`.
+    pub fn signature(&self, types: &Types) -> String {
+        let name = |&ty: &TypeId| &*types[types.pointee(ty).unwrap_or(ty)].name;
+        let params = Vec::from_iter(self.declared_params().iter().map(name)).join(", ");
+        let own = if self.kind == MethodKind::Constructor { name(&self.owner) } else { &self.name };
+        format!("{own}({params})")
+    }
+}
+
+impl Function {
+    /// What a report calls it.
+    pub fn title(&self) -> &str {
+        self.method.as_ref().map_or(&self.name, |method| &method.name)
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use heapwright_heap::{Root, Scalar, Schema, TypeId};
+use heapwright_heap::{BoxKind, Root, Scalar, Schema, TypeId};
 use heapwright_machine::Program;
 
 use crate::pattern::Pattern;
@@ -46,6 +46,13 @@ pub enum Ty {
     Set(Box<Ty>),
     /// Sorted by name.
     Record(Vec<(String, Ty)>),
+}
+
+impl Ty {
+    /// What a pointer points to.
+    pub fn target(&self) -> Option<TypeId> {
+        if let Ty::Ptr(target) = *self { Some(target) } else { None }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -101,7 +108,43 @@ pub struct Call {
     pub args: Vec<Arg>,
     /// The variable that takes the result, and the result's C type, which is scalar.
     pub result: Option<(LocalId, TypeId)>,
+    /// In Java, what `callee` is. Each argument is a `Value`, and a receiver comes first.
+    pub method: Option<Method>,
+    pub throws: Vec<Throws>,
     pub span: Span,
+}
+
+/// A Java method or constructor.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Method {
+    /// The class that declares it.
+    pub owner: TypeId,
+    /// `<init>` for a constructor.
+    pub name: String,
+    /// As in a class file: `(Ljava/lang/Object;)Z`.
+    pub descriptor: String,
+    pub kind: MethodKind,
+    pub is_public: bool,
+    /// A receiver comes first. A constructor has none, and its result is the new object.
+    pub params: Vec<TypeId>,
+    pub result: TypeId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MethodKind {
+    Static,
+    /// The receiver's class decides what runs.
+    Instance,
+    Constructor,
+}
+
+/// `throws E if e`. An `E` is caught only if `expected`, which is bound above the call, is true.
+/// `thrown` says whether one was; the call's result is then zero. A check below the call wants it.
+#[derive(Clone, Debug)]
+pub struct Throws {
+    pub class: TypeId,
+    pub expected: LocalId,
+    pub thrown: LocalId,
 }
 
 /// An argument of the real code. `name` is a C variable to hold it, unique to its value in this
@@ -126,6 +169,8 @@ pub struct Function {
     pub result: TypeId,
     pub unit: usize,
     pub defined: bool,
+    /// In Java, what it is. Its name is then that of [`Method::symbol`].
+    pub method: Option<Method>,
     pub span: Span,
 }
 
@@ -166,7 +211,8 @@ pub struct Stmt {
     reason = "a file has few statements, and boxes hinder matching"
 )]
 pub enum StmtKind {
-    /// `own p;` has a place with an empty path, and `own &p.f;` the place `p.f`.
+    /// `own p;` has a place with an empty path, and `own &p.f;` the place `p.f`. In Java, an empty
+    /// path claims the whole object, whichever subclass or length it has.
     Own(Place),
     /// Elements `from..to` of the array whose element 0 is `first`. The bounds are evaluated
     /// first; if `to <= from` nothing else is. `length` is the array's, where it has one.
@@ -244,7 +290,8 @@ pub enum ExprKind {
     Bool(bool),
     Null,
     Local(LocalId),
-    /// The address of this symbol of the schema.
+    /// The address of this symbol of the schema. In Java, one whose type is a class is the object
+    /// that a `static final` field refers to, and any other is a static field itself.
     Symbol(usize),
     /// The size being generated, in a `values` declaration.
     Size,
@@ -307,6 +354,24 @@ pub enum ExprKind {
     String(Box<Expr>),
     Pred(PredId, Vec<Expr>),
     Pure(PureId, Vec<Expr>),
+    Reference(Reference, Box<Expr>),
+}
+
+/// What Java adds to references. None needs or claims ownership, since none can ever change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reference {
+    /// Whether it leads to an object or a box of this type. False for null.
+    Is(TypeId),
+    /// Of an array; `null` fails.
+    Length,
+    /// The box of an `int` or a `bool`; `undefined` if that does not fit.
+    Box(BoxKind),
+    /// The number in a box; `null` fails, and what has no number is `undefined`.
+    Unbox,
+    /// The UTF-16 units of a string; `null` fails, and what is no string is `undefined`.
+    Chars,
+    /// The string of such a sequence.
+    Text,
 }
 
 /// Division and remainder truncate as in C. `inf` absorbs a finite addend; see [`Arith::apply`].

@@ -26,5 +26,5 @@ pub use ir::Spec;
 pub use lint::{lint, lint_contracts};
 pub use load::{Parsed, Rejected, load, load_text};
 pub use outcome::{FailureKind, NoPureFunctions, PureFunctions};
-pub use program::{Build, Entity, MacroArg, Program, Setting};
+pub use program::{Build, Entity, MacroArg, Program, Setting, Static};
 pub use source::{Diagnostic, Location, Severity, SourceFile, Sources, Span};

@@ -111,6 +111,8 @@ impl Parsed {
                 SettingKind::PkgConfig => &mut build.pkg_config,
                 SettingKind::CompileCommands => &mut build.compile_commands,
                 SettingKind::Env => &mut build.env,
+                SettingKind::Class => &mut build.classes,
+                SettingKind::Classpath => &mut build.classpath,
             };
             let folder = self.folders[span.file as usize].clone();
             settings.push(Setting { text: text.clone(), folder, span: *span });
@@ -162,6 +164,10 @@ impl Loader {
         }
         if path.extension().is_some_and(|extension| extension == "c" || extension == "h") {
             return Err(Diagnostic::unplaced("`use` takes a shape file").help("C needs `source`"));
+        } else if name.ends_with(".java") {
+            return Err(
+                Diagnostic::unplaced("`use` takes a shape file").help("Java needs `source`")
+            );
         }
         Ok(self.add(&path, &read(&path)?))
     }

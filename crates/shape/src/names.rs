@@ -145,7 +145,7 @@ impl<'a> Finder<'a> {
         match &*expr.kind {
             ExprKind::Name(name) if self.variables.get(&name.text).is_none() => self.note(name),
             ExprKind::Cast(_, ty) | ExprKind::SizeOf(ty) => self.ty(ty),
-            ExprKind::ContainerOf(_, record, _) => self.note(record),
+            ExprKind::ContainerOf(_, record, _) | ExprKind::Is(_, record) => self.note(record),
             ExprKind::Apply(apply) => self.apply(apply),
             ExprKind::Comprehension(comprehension) => {
                 self.expr(&comprehension.source);

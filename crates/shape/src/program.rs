@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use heapwright_heap::{TypeId, Types};
+use heapwright_heap::{Boxed, Symbol, TypeId, Types};
 
+use crate::ir::Method;
 use crate::source::Span;
 
 /// The string of one build declaration, untouched.
@@ -25,8 +26,30 @@ pub struct Build {
     pub pkg_config: Vec<Setting>,
     pub compile_commands: Vec<Setting>,
     pub env: Vec<Setting>,
+    pub classes: Vec<Setting>,
+    pub classpath: Vec<Setting>,
     /// Every name that the shape files use as a value, a function or a type and do not define.
     pub names: BTreeSet<String>,
+}
+
+impl Build {
+    pub fn is_java(&self) -> bool {
+        !self.classes.is_empty()
+            || !self.classpath.is_empty()
+            || self.sources.iter().any(|source| source.text.ends_with(".java"))
+    }
+}
+
+/// A static field of a Java class.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Static {
+    Number(i128),
+    Truth(bool),
+    /// A string constant, or a constant of an enum.
+    Boxed(Boxed),
+    /// Its name is the class's binary name, a dot and the field's; see
+    /// [`ExprKind::Symbol`](crate::ir::ExprKind::Symbol) for its type.
+    Symbol(Symbol),
 }
 
 /// What a name means in the program. A `unit` is the translation unit to use it from.
@@ -86,4 +109,19 @@ pub trait Program {
 
     /// Candidates for a misspelt function, global, constant or macro.
     fn value_names(&self) -> Vec<String>;
+
+    /// In Java: a static field of `owner`, or else one that the named classes see by this name.
+    fn static_field(&mut self, _owner: Option<TypeId>, _: &str) -> Result<Option<Static>, String> {
+        Ok(None)
+    }
+
+    /// In Java: the methods with this name of `owner`, or else those that the named classes see.
+    fn methods(&mut self, _owner: Option<TypeId>, _: &str) -> Result<Vec<Method>, String> {
+        Ok(Vec::new())
+    }
+
+    /// In Java: candidates for a misspelt method or static field of `owner`.
+    fn member_names(&self, _owner: TypeId) -> Vec<String> {
+        Vec::new()
+    }
 }

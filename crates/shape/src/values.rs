@@ -2,7 +2,7 @@
 
 use heapwright_heap::{Kind, TypeId};
 
-use crate::ir::{Spec, Step, Values, ValuesId};
+use crate::ir::{Spec, Step, Stmt, Ty, Values, ValuesId};
 
 /// The members on a path, without its elements, in a form that can be compared.
 fn members(path: &[Step]) -> Vec<(TypeId, usize, bool)> {
@@ -15,6 +15,12 @@ fn members(path: &[Step]) -> Vec<(TypeId, usize, bool)> {
 }
 
 impl Values {
+    /// For a pointer, integers are what it points to or holds, and not the pointers themselves.
+    pub fn lists_integers(&self) -> bool {
+        let mut results = self.body.stmts.iter().flat_map(Stmt::operands);
+        results.any(|among| matches!(&among.ty, Ty::Seq(of) | Ty::Set(of) if **of == Ty::Int))
+    }
+
     pub(crate) fn names(&self, path: &[Step]) -> bool {
         members(&self.path) == members(path)
     }
@@ -76,7 +82,7 @@ impl Spec {
                     self.values_within(
                         field.ty,
                         rest,
-                        &then(Step::Field { record: ty, index }),
+                        &then(Step::Field { record: types.declarer(ty, index), index }),
                         false,
                     )
                 })

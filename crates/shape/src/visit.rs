@@ -36,6 +36,7 @@ impl Expr {
             | Not(a)
             | Member(a, _)
             | Builtin(_, a)
+            | Reference(_, a)
             | String(a) => vec![a],
             Arith(_, a, b) | Compare(_, a, b) | And(a, b) | Or(a, b) | Join(a, b) => vec![a, b],
             Subtract(a, b) | In(a, b) | Index(a, b) | Range { from: a, to: b, .. } => vec![a, b],

@@ -1,8 +1,8 @@
 //! The clang that writes LLVM IR for the machine, whichever compiler builds the program.
 
 use crate::compiler::{Compiler, Options};
-use crate::error::Error;
 use crate::{flags, process};
+use heapwright_toolchain::Error;
 
 /// The major versions whose IR is known.
 const VERSIONS: std::ops::RangeInclusive<u32> = 14..=22;

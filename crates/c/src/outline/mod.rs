@@ -11,9 +11,9 @@ use heapwright_heap::{Kind, TypeId};
 use heapwright_shape::{Build, Entity, Program};
 
 use crate::compiler::{Compiler, Job, Options};
-use crate::error::Error;
 use crate::probe;
 use crate::program::CProgram;
+use heapwright_toolchain::Error;
 pub use origin::Origin;
 use skim::Skim;
 

@@ -208,7 +208,7 @@ fn with_judging_op(spec: &Spec, id: PredId) -> Spec {
             stmts: Vec::new(),
             roots: pred.body.roots.clone(),
         },
-        call: Call { callee, unit, args, result: None, span },
+        call: Call { callee, unit, args, result: None, method: None, throws: Vec::new(), span },
         after: vec![Stmt { kind: StmtKind::Run(run), span }],
         needed: Vec::new(),
     });

@@ -10,14 +10,14 @@ use std::path::PathBuf;
 use clap::{ValueEnum, value_parser};
 use heapwright_eval::Evaluator;
 use heapwright_mutate::{Input, Kinds, Mutation, Predicate, Scores, ValidWhen};
-use heapwright_native::{Audit, Auditor, NativePure, Validator};
+use heapwright_native::{Audit, Auditor, Validator};
 use heapwright_report::Report;
 
 use crate::args::{Bounds, Building, Running};
 use crate::failure::Failure;
 use crate::instances::Emit;
 use crate::session::{Session, or_halted};
-use crate::subject::{Subject, unknown};
+use crate::subject::{Code, Subject, unknown};
 use crate::test::{Coverage, Native};
 use output::Output;
 use summary::Summary;
@@ -171,13 +171,16 @@ fn open(args: &Args, sizes: RangeInclusive<u32>, session: &Session) -> Result<Re
     session.progress.stage("building");
     let mut subject = Subject::open_naming(&args.subject, name, &args.building, budget)?;
     let pred = subject.pred(args.pred.as_deref())?;
-    let validator =
-        name.map(|name| Validator::declare(&subject.program, &mut subject.spec, pred, name));
-    let Subject { program, spec, .. } = &subject;
+    let validator = match (&subject.program, name) {
+        (Code::C(program), Some(name)) => {
+            Some(Validator::declare(program, &mut subject.spec, pred, name))
+        }
+        (_, name) => name.map(|_| subject.c()).transpose().map(|_| None)?,
+    };
+    let spec = &subject.spec;
     let validator = validator.transpose().map_err(|error| Failure::of(&error, &spec.sources))?;
-    let failure = |error| Failure::native(error, &spec.sources);
-    let pure = NativePure::build(program, spec, *jobs, budget).map_err(failure)?;
-    let predicate = &Predicate::new(Evaluator { spec, pure: &pure }, pred);
+    let pure = subject.pure(*jobs, budget)?;
+    let predicate = &Predicate::new(Evaluator { spec, pure: &*pure }, pred);
     let known = [&predicate.checks()[..], &FAILURES].concat();
     if let Some(name) = args.ignore.iter().find(|name| !known.contains(&name.as_str())) {
         return Err(unknown(&subject.name, "check or kind of failure", name, known));
@@ -202,7 +205,7 @@ fn start<'a>(
     }
     let audit = Audit {
         subject: &subject.name,
-        program: &subject.program,
+        program: subject.c()?,
         predicate,
         validator,
         valid_when,

@@ -33,9 +33,9 @@ impl<'a> Output<'a> {
         let (name, roots) = (&subject.spec.preds[predicate.pred].name, predicate.roots());
         let form = if emit == Emit::C { Emit::None } else { emit };
         let mut stream = Stream::new(form, subject, name, roots, folder);
-        let suite = (emit == Emit::C).then(|| match auditor {
+        let suite = subject.c().ok().filter(|_| emit == Emit::C).map(|program| match auditor {
             Some(auditor) => auditor.suite(Path::new(SUITE)),
-            None => SuiteWriter::open(&subject.program, predicate, Path::new(SUITE)),
+            None => SuiteWriter::open(program, predicate, Path::new(SUITE)),
         });
         if let Some(suite) = &suite {
             let test = match auditor {

@@ -40,14 +40,12 @@ pub fn trace(
     for finding in &mut report.findings {
         finding.extra.insert("reachable".into(), "unknown".into());
     }
-    if counterexamples.is_empty()
-        || args.trace_seconds.is_zero()
-        || !Library::can_start(&subject.spec)
-    {
+    if counterexamples.is_empty() || args.trace_calls == 0 || !Library::can_start(&subject.spec) {
         return;
     }
     session.progress.restart("looking for calls");
-    let library = match Library::of_contracts(&subject.program, &subject.spec) {
+    let Ok(program) = subject.c() else { return };
+    let library = match Library::of_contracts(program, &subject.spec) {
         Ok(library) => library,
         Err(error) => return report.notes.push(skipped(error)),
     };
@@ -58,7 +56,7 @@ pub fn trace(
         let values = args.bounds.values.unwrap_or(counterexample.size + 1);
         let setting = Setting { calls, values, memory, sanitize, limits, out, session };
         let traced = search(subject, &library, setting, |search| {
-            Ok(search.trace(Tracing { counterexample, time: args.trace_seconds }, finding))
+            Ok(search.trace(Tracing { counterexample, effort: args.trace_calls }, finding))
         });
         if !matches!(traced, Ok(Ok(()))) {
             untraceable(finding, "the ops cannot be run as a sequence; `test --calls` says why");

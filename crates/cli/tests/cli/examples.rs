@@ -40,7 +40,7 @@ fn is_found(example: &str, twin: &Path, flags: &str) {
         (expected["op"], expected["size"], after(&patch, "flags: ").unwrap_or(""));
     project.write("twin.patch", &patch);
     project.run("patch -p1 < twin.patch").exits(0);
-    let quick = "--coverage off --trace-seconds 0 --format json";
+    let quick = "--coverage off --trace-calls 0 --format json";
     let options = format!("--op {op} --max-size {size} {quick} {own} {flags}");
     let report = project.run(&format!("heapwright test {example}.shape {options}")).exits(1).json();
     let finding = &report["findings"][0];

@@ -90,7 +90,8 @@ fn results_do_not_depend_on_jobs() {
     let project = Project::copy_of("examples/rbtree");
     project.run("patch -p1 < twins/repair-stops-early.patch").exits(0);
     let outcome = |jobs: u32| {
-        let options = format!("--max-size 8 --values 10 --format json --jobs {jobs}");
+        let options =
+            format!("--max-size 8 --values 10 --trace-calls 3000 --format json --jobs {jobs}");
         let report =
             project.run(&format!("heapwright test rbtree.shape {options}")).exits(1).json();
         assert!(report["coverage"][0]["sample"].is_string());

@@ -153,6 +153,7 @@ impl Emitter<'_> {
                 let (start, length) = self.own_string(pointer, expr.span);
                 call("hw_string", ["hw", &start, &length])
             }
+            ExprKind::Reference(..) => unreachable!("only a shape file for Java has references"),
             ExprKind::Pure(function, args) => self.pure_call(*function, args, &expr.ty),
         }
     }

@@ -2,6 +2,7 @@
 
 use heapwright_heap::JUNK;
 use heapwright_heap::address::MAX_OBJECT_BYTES;
+use heapwright_shape::ir::Expr;
 use heapwright_shape::{FailureKind, Span};
 
 use super::Scene;
@@ -44,6 +45,14 @@ impl Walker<'_, '_> {
         }
     }
 
+    pub fn null_reference(&self, operand: &Expr, span: Span) -> Stop {
+        if let Some(stop) = self.terse(FailureKind::Null, span) {
+            return stop;
+        }
+        let message = wording::null_reference(&self.text(operand.span), &self.text(span));
+        self.scene().in_statement(FailureKind::Null, span, message).into()
+    }
+
     pub fn unterminated(&self, site: &Site, object: usize, span: Span) -> Stop {
         if let Some(stop) = self.terse(FailureKind::Dangling, span) {
             return stop;
@@ -72,6 +81,10 @@ impl Scene<'_, '_> {
             Fault::Null => say(Flaw::Null),
             // A tag may have been masked off, or a member's offset subtracted.
             Fault::Wild if site.base.address.abs_diff(JUNK) < MAX_OBJECT_BYTES => say(Flaw::Junk),
+            Fault::Miscast => say(Flaw::Miscast { class: &schema.types[site.target].name }),
+            Fault::Wild if schema.types.is_java() => {
+                say(Flaw::Miscast { class: &schema.types[site.target].name })
+            }
             Fault::Wild => say(Flaw::Wild),
             Fault::Freed(object) => say(Flaw::Freed { object: &self.name(*object) }),
             Fault::Misaligned(align) => {

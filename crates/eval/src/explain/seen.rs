@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use heapwright_heap::address;
-use heapwright_shape::ir::{Expr, ExprKind};
+use heapwright_shape::ir::{self, Expr, ExprKind};
 
 use crate::route::Route;
 use crate::value::Value;
@@ -32,7 +32,8 @@ impl<'a> Seen<'a> {
     pub fn note(&mut self, expr: &'a Expr, value: &Value) {
         use ExprKind::*;
         let named = matches!(expr.kind, Local(_) | AllocFailed | Member(..) | Read(_) | Index(..));
-        let call = matches!(expr.kind, Builtin(..) | Owned(_) | String(_) | Pred(..) | Pure(..));
+        let call = matches!(expr.kind, Builtin(..) | Owned(_) | String(_) | Pred(..) | Pure(..))
+            || matches!(expr.kind, Reference(operator, _) if !matches!(operator, ir::Reference::Box(_) | ir::Reference::Text));
         if named || call || matches!(expr.kind, Comprehension { .. }) {
             self.values.push((expr, value.clone()));
         }

@@ -65,6 +65,7 @@ impl Path<'_> {
             }
             ExprKind::Member(record, index) => self.expr(record)?.field(*index, ty),
             ExprKind::String(pointer) => self.own_string(pointer, name)?,
+            ExprKind::Reference(..) => self.unsayable("a Java reference", ty),
             ExprKind::Pred(pred, args) => self.call(*pred, args, name)?,
             ExprKind::Pure(function, args) => {
                 args.iter().try_for_each(|arg| self.expr(arg).map(drop))?;

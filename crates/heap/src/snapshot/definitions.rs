@@ -4,6 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::{Value, json};
 
+use crate::boxes::BoxKind;
+use crate::classes::Class;
 use crate::objects::{Heap, Root};
 use crate::types::{Field, Kind, Signature, Type, TypeId, Types};
 
@@ -22,17 +24,59 @@ pub fn definitions(types: &Types, heap: &Heap, roots: &[Root]) -> String {
     // Namesakes are told apart by their order, so they come along.
     let names: BTreeSet<&str> = used.iter().map(|&ty| &*types[ty].name).collect();
     let mut pending: Vec<_> = types.ids().filter(|&ty| names.contains(&*types[ty].name)).collect();
+    // A box names its class, and is no object.
+    pending.extend(types.ids().filter(|&ty| types.is_value(ty)));
     let mut reached = BTreeSet::new();
     while let Some(ty) = pending.pop() {
         if reached.insert(ty) {
             pending.extend(types.fields(ty).iter().map(|field| field.ty));
+            pending.extend(types.class(ty).into_iter().flat_map(|class| &class.supertypes));
             if let Kind::Pointer(part) | Kind::Array { element: part, .. } = types[ty].kind {
                 pending.push(part);
             }
         }
     }
     let index: HashMap<TypeId, usize> = reached.iter().copied().zip(0..).collect();
-    reached.iter().map(|&ty| write(&types[ty], &index)).collect::<Value>().to_string()
+    let define = |&ty: &TypeId| {
+        let mut json = write(&types[ty], &index);
+        if let Some(class) = types.class(ty) {
+            (json["name"], json["class"]) = (json!(types[ty].name), write_class(class, &index));
+        }
+        json
+    };
+    reached.iter().map(define).collect::<Value>().to_string()
+}
+
+fn write_class(class: &Class, index: &HashMap<TypeId, usize>) -> Value {
+    json!({
+        "name": class.binary_name,
+        "superclass": class.superclass.map(|ty| index[&ty]),
+        "supertypes": class.supertypes.iter().map(|ty| index[ty]).collect::<Value>(),
+        "abstract": class.is_abstract,
+        "interface": class.is_interface,
+        "boxes": class.boxes.map(BoxKind::name),
+        "value": class.is_value,
+        "constants": class.constants,
+    })
+}
+
+/// A superclass comes before its subclasses, so that no class can be its own.
+fn read_class(ids: &[TypeId], index: usize, json: &Value) -> Option<Class> {
+    let list = |key: &str| json[key].as_array().map_or(&[][..], Vec::as_slice).iter();
+    let kind = |name| BoxKind::PLAIN.into_iter().find(|kind| kind.name() == name);
+    Some(Class {
+        binary_name: json["name"].as_str()?.into(),
+        superclass: part(&ids[..index], &json["superclass"]),
+        supertypes: list("supertypes").map(|json| part(ids, json)).collect::<Option<_>>()?,
+        is_abstract: json["abstract"] == true,
+        is_interface: json["interface"] == true,
+        is_named: false,
+        boxes: json["boxes"].as_str().map(|name| kind(name).unwrap_or(BoxKind::Enum(ids[index]))),
+        is_value: json["value"] == true,
+        constants: list("constants")
+            .map(|name| name.as_str().map(String::from))
+            .collect::<Option<_>>()?,
+    })
 }
 
 fn write(ty: &Type, index: &HashMap<TypeId, usize>) -> Value {
@@ -73,6 +117,14 @@ pub(super) fn read(json: &Value) -> Result<Types, String> {
         ids.push(ty.ok_or_else(|| format!("types[{index}] is not a well-formed type"))?);
     }
     for (index, json) in listed.iter().enumerate() {
+        if json["class"].is_object() {
+            let (class, name) = (read_class(&ids, index, &json["class"]), json["name"].as_str());
+            let ill_formed = || format!("types[{index}] is not a well-formed class");
+            let (class, name) = class.zip(name).ok_or_else(ill_formed)?;
+            let ty = types.get_mut(ids[index]);
+            (ty.name, ty.spelling) = (name.into(), class.binary_name.replace('$', "."));
+            *types.class_mut(ids[index]) = class;
+        }
         let Some(fields) = json["fields"].as_array() else { continue };
         let fields: Option<Vec<Field>> = fields.iter().map(|json| field(&ids, json)).collect();
         if !fields.is_some_and(|fields| types.set_fields(ids[index], fields)) {

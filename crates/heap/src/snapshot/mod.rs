@@ -1,5 +1,6 @@
 //! The JSON snapshot format: one instance on one line. `docs/snapshots.md` defines it.
 
+mod boxes;
 mod definitions;
 mod document;
 mod inferred;

@@ -71,6 +71,11 @@ impl Targets<'_> {
         let expected = || {
             format!("expected null or an object with `ref`, `symbol` or `address`, found {json}")
         };
+        if self.schema.types.is_java()
+            && let Some(boxed) = super::boxes::read(&self.schema.types, json)?
+        {
+            return Ok(boxed.word());
+        }
         let keys = match json {
             Value::Null => return Ok(0),
             Value::Object(keys) => keys,

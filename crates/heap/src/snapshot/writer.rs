@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::VERSION;
 use super::layout::{self, Layout};
 use crate::address;
+use crate::boxes::{BoxKind, Boxed};
 use crate::leaves::Leaf;
 use crate::objects::{Heap, Instance, Root, Schema};
 use crate::scalar::{Repr, Scalar};
@@ -47,7 +48,7 @@ impl Writer {
     /// Appends one JSON object and a newline. Each of `extra` is a further key and its raw JSON.
     pub fn line(&mut self, instance: &Instance, extra: &[(&str, String)], out: &mut Vec<u8>) {
         let heap = &instance.heap;
-        let mut line = Line { out, heap, symbols: &self.symbols };
+        let mut line = Line { out, heap, types: &self.types, symbols: &self.symbols };
         line.text("{\"version\":");
         line.number(VERSION);
         line.text(",\"roots\":{");
@@ -131,6 +132,7 @@ fn quoted(text: &str) -> String {
 struct Line<'a> {
     out: &'a mut Vec<u8>,
     heap: &'a Heap,
+    types: &'a Types,
     symbols: &'a [String],
 }
 
@@ -208,7 +210,8 @@ impl Line<'_> {
             Repr::Bool => self.boolean(bits.into()),
             Repr::Float => self.float(scalar, bits),
             Repr::Signed | Repr::Unsigned => {
-                let is_word = scalar.width == 64 && scalar.bit.is_multiple_of(64);
+                let is_word =
+                    !self.types.is_java() && scalar.width == 64 && scalar.bit.is_multiple_of(64);
                 if !(is_word && self.reference(bits)) {
                     self.integer(scalar.decode(bits).unwrap_or(bits.into()));
                 }
@@ -265,6 +268,12 @@ impl Line<'_> {
     fn pointer(&mut self, word: u64) {
         if word == 0 {
             self.text("null");
+        } else if let Some((BoxKind::Integer, number)) =
+            Boxed::number_of(word).filter(|_| self.types.is_java())
+        {
+            self.number(number as i32);
+        } else if let Some(boxed) = Boxed::of(word).filter(|_| self.types.is_java()) {
+            self.text(&super::boxes::write(self.types, &boxed).to_string());
         } else if !self.reference(word) {
             self.text("{\"address\":");
             self.hex(word);

@@ -54,7 +54,7 @@ impl<'a> Quick<'a> {
     pub fn new(spec: &'a Spec) -> Self {
         let mut quick = Quick { spec, functions: Vec::new(), clauses: Vec::new() };
         for pred in &spec.preds {
-            let body = match pred.shared {
+            let body = match pred.shared || spec.schema.types.is_java() {
                 true => vec![Action::Run(expr::unknown())],
                 false => quick.block(&pred.body.stmts),
             };

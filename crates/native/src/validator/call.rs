@@ -127,7 +127,15 @@ fn calling_op(spec: &Spec, pred: PredId, name: &str, signature: &Signature, unit
         name: name.into(),
         span,
         body: Body { params, locals, stmts: Vec::new(), roots },
-        call: Call { callee: name.into(), unit, args, result, span },
+        call: Call {
+            callee: name.into(),
+            unit,
+            args,
+            result,
+            method: None,
+            throws: Vec::new(),
+            span,
+        },
         after: Vec::new(),
         needed: Vec::new(),
     }

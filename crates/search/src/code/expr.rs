@@ -60,6 +60,9 @@ impl Compiler<'_> {
                 let ty = target(&pointer.ty);
                 self.unary(pointer, |to, pointer| Instr::String { to, pointer, ty })
             }
+            &ExprKind::Reference(operator, ref of) => {
+                self.unary(of, |to, of| Instr::Reference { to, operator, of })
+            }
             &ExprKind::Arith(op, ref a, ref b) => {
                 self.binary(a, b, |to, a, b| Instr::Arith { to, op, a, b })
             }
@@ -237,6 +240,7 @@ impl Compiler<'_> {
             }
         }
         let indexed = matches!(place.path.first(), Some(Step::Element { .. }));
-        Loc { base, ty: target(&place.base.ty), extra, stride: 1, bit: place.bit as i64, indexed }
+        let (ty, bit, whole) = (target(&place.base.ty), place.bit as i64, place.path.is_empty());
+        Loc { base, ty, extra, stride: 1, bit, indexed, whole }
     }
 }

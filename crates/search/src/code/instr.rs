@@ -1,7 +1,7 @@
 //! The instructions, and their operands.
 
 use heapwright_heap::{Repr, Scalar, TypeId};
-use heapwright_shape::ir::{Arith, Builtin, Compare, PredId, PureId};
+use heapwright_shape::ir::{Arith, Builtin, Compare, PredId, PureId, Reference};
 
 use super::Reg;
 use crate::lazy::Sizing;
@@ -41,6 +41,8 @@ pub struct Loc {
     pub bit: i64,
     /// It indexes `base` itself, so the object is an array of `ty` that may grow to hold it.
     pub indexed: bool,
+    /// It is what `base` points to, and no part of that.
+    pub whole: bool,
 }
 
 /// What a comparison may do with a value that is not chosen yet.
@@ -139,6 +141,11 @@ pub enum Instr {
         to: Reg,
         pointer: Reg,
         ty: TypeId,
+    },
+    Reference {
+        to: Reg,
+        operator: Reference,
+        of: Reg,
     },
     ToInt {
         to: Reg,

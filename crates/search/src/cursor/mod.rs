@@ -120,7 +120,8 @@ impl<'a> Cursor<'a> {
                 let offset = product.root.objects[slot as usize].origin + offset;
                 address::of(slot as usize).wrapping_add_signed(offset.into()).into()
             }
-            Source::Key(rank) => keys[rank as usize],
+            Source::Key(rank, None) => keys[rank as usize],
+            Source::Key(rank, Some(kind)) => kind.word(keys[rank as usize]).into(),
         }));
     }
 }

@@ -88,7 +88,11 @@ impl Machine<'_> {
             .zip(0..)
             .flat_map(|(state, at)| state.cells.iter().map(move |c| (at, *c)));
         cells.filter(|(_, cell)| !cell.inherited).find(|(object, cell)| {
-            matches!(self.store.resolve(cell.value), Value::Var(var, _) if export.vars.contains(&var))
+            let value = match self.store.resolve(cell.value) {
+                Value::Boxed(_, number) => self.store.resolve(Value::Var(number, 0)),
+                value => value,
+            };
+            matches!(value, Value::Var(var, _) if export.vars.contains(&var))
                 && !export.cells.contains(&(*object, cell.bit))
         })
     }
@@ -203,6 +207,14 @@ impl Machine<'_> {
         Ok(match self.firm(value)? {
             Value::Int(value) => Term::Int(value),
             Value::Ptr(object, offset) => Term::Ptr(export.object(object, depth), offset),
+            Value::Var(var, _) if self.store.var(var).length.is_some() => {
+                return Err(self.untabled(
+                    "an array's length is read in one call, and it is owned in another",
+                ));
+            }
+            Value::Boxed(kind, var) => {
+                Term::Boxed(kind, self.term(Value::Var(var, 0), depth, export)?.into())
+            }
             Value::Var(var, offset) => Term::Var(number(&mut export.vars, var), offset),
             Value::Key(..) if self.callee.is_none() => Term::Int(self.int(value)?),
             Value::Key(run, rank) => Term::Key(

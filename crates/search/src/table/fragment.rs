@@ -3,6 +3,8 @@
 
 use std::ops::Range;
 
+use heapwright_heap::BoxKind;
+
 use super::hidden::Summary;
 use crate::code::Field;
 use crate::walk::{Shape, Value, Var};
@@ -14,6 +16,7 @@ pub enum Term {
     Var(u32, i32),
     /// Going in, the lower (0) or upper (1) bound. Coming out, a rank among the call's keys.
     Key(u32),
+    Boxed(BoxKind, Box<Term>),
     List {
         set: bool,
         items: Vec<Term>,

@@ -198,10 +198,11 @@ impl Machine<'_> {
     /// Gathers the unchosen integers and the hidden parts anywhere in a value.
     fn gather_open(&self, value: Value, vars: &mut Vec<u32>, parts: &mut Vec<u32>) -> Step {
         let inner = match self.store.resolve(value) {
-            Value::Var(var, _) if !self.is_open_pointer(var) && !vars.contains(&var) => {
-                vars.push(var);
+            Value::Var(var, _) if !self.is_open_pointer(var) || self.default_box(var).is_some() => {
+                vars.extend(Some(var).filter(|var| !vars.contains(var)));
                 return Ok(());
             }
+            Value::Boxed(_, number) => vec![Value::Var(number, 0)],
             Value::Key(run, _) if run < 2 => return Err(crate::walk::Abort::Unordered.into()),
             Value::Record(start, end) => self.store.items[start as usize..end as usize].to_vec(),
             Value::Seq(list) | Value::Set(list) => {
@@ -244,7 +245,7 @@ impl Machine<'_> {
                 }
                 if let Some(var) = lost {
                     self.store.at.forced |= flag;
-                    return self.enumerate(var, None).map(|()| None);
+                    return self.settle(var).map(|()| None);
                 }
                 consumed.extend(parts);
             }

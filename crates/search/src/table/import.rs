@@ -5,7 +5,7 @@ use heapwright_shape::ir::PredId;
 use super::demand::Origin;
 use super::fragment::{Export, Fragment, Outline, Term};
 use super::hidden::Hull;
-use crate::walk::{Cell, Claim, Machine, Source, Step, Value, Var, require};
+use crate::walk::{Cell, Claim, Machine, Source, Step, Value, Var, number_field, require};
 
 /// Where a fragment that comes out of a call finds its keys and the bounds of its hidden sets.
 pub type Returning<'a> = (Option<u32>, &'a [Hull]);
@@ -80,6 +80,11 @@ impl Machine<'_> {
             Term::Key(key) => returning
                 .and_then(|(run, _)| run)
                 .map_or(Value::Key(key, 0), |run| Value::Key(run, key)),
+            Term::Boxed(kind, ref number) => {
+                let value = values(std::slice::from_ref(number)).pop();
+                let holder = Var { value, ..Var::new(number_field(kind, None), None) };
+                Value::Boxed(kind, self.store.add_var(holder))
+            }
             Term::List { set, ref items } => {
                 let items = values(items);
                 self.list_of(items, set)

@@ -73,7 +73,12 @@ impl Machine<'_> {
                     && !store.var(var).constrained =>
             {
                 let field = store.var(var).field;
-                let range = self.contiguous(field).filter(|_| field.repr != Repr::Float);
+                // A box's word has no room for every `long`.
+                let fits = |&(first, last): &(i128, i128)| {
+                    !self.types().is_java() || first >= i32::MIN.into() && last <= i32::MAX.into()
+                };
+                let range =
+                    self.contiguous(field).filter(|_| field.repr != Repr::Float).filter(fits);
                 if range.is_none()
                     || range != Some(*tables.key_range.get_or_insert(range.unwrap_or_default()))
                 {

@@ -11,6 +11,7 @@ use num_bigint::BigUint;
 use num_traits::One;
 
 use super::Tables;
+use crate::code::Field;
 use crate::walk::{self, Abort, Cell, Machine, Step, Value, word_masks};
 
 /// What the instances of a group take up, besides the objects that their caller places.
@@ -185,6 +186,14 @@ impl Machine<'_> {
                 walk::Source::Foreign(_) => writes.fills.leave(slot, aligned(&claim.bits)),
             }
         }
+        for (word, blank) in self.types().blanks(state.shape.ty) {
+            let bit = word as i64 * 64;
+            if state.claim_at(bit).map_or(placed_here && self.stored_size(object) > 0, |claim| {
+                claim.source == walk::Source::Here
+            }) {
+                writes.fills.set(slot, bit..bit + 64, blank);
+            }
+        }
         for cell in state.cells.iter().filter(|cell| !cell.inherited) {
             let junk =
                 state.claim_at(cell.bit).is_some_and(|claim| claim.source == walk::Source::Junk);
@@ -192,7 +201,14 @@ impl Machine<'_> {
                 _ if handed.contains(&(object, cell.bit)) => {
                     writes.fills.leave(slot, aligned(&cell.bits()))
                 }
-                Value::Var(..) if junk => {}
+                Value::Var(..) if junk || self.types().is_java() => {}
+                Value::Boxed(kind, number) => {
+                    writes.fills.set(slot, cell.bits(), kind.word(0));
+                    let field = Field { width: kind.number_bits(), ..cell.field };
+                    if let value @ Value::Key(..) = self.store.resolve(Value::Var(number, 0)) {
+                        self.write_cell(slot, Cell { field, value, ..*cell }, writes)?;
+                    }
+                }
                 value => {
                     self.write_cell(slot, Cell { bit: cell.bit - skew, value, ..*cell }, writes)?
                 }

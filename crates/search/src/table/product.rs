@@ -1,6 +1,6 @@
 //! What a path through the root stands for, when its calls are tabled.
 
-use heapwright_heap::Patch;
+use heapwright_heap::{BoxKind, Patch};
 use num_bigint::BigUint;
 
 use super::{Alternative, Footprint, Run, Tables};
@@ -13,7 +13,8 @@ use crate::walk::{Machine, Step, Value};
 pub enum Source {
     Number(i128),
     Slot(u32, i32),
-    Key(u32),
+    /// A rank, and the box that the key is in.
+    Key(u32, Option<BoxKind>),
 }
 
 /// A path through the root, which stands for every combination of its parts and its keys.
@@ -61,7 +62,13 @@ impl Machine<'_> {
         let source = |arg| match arg {
             Value::Int(value) => Source::Number(value),
             Value::Ptr(object, offset) => Source::Slot(object, offset),
-            Value::Key(run, rank) => Source::Key(ranks[run as usize].unwrap_or(0) + rank),
+            Value::Key(run, rank) => Source::Key(ranks[run as usize].unwrap_or(0) + rank, None),
+            Value::Boxed(kind, number) => match self.store.resolve(Value::Var(number, 0)) {
+                Value::Key(run, rank) => {
+                    Source::Key(ranks[run as usize].unwrap_or(0) + rank, Some(kind))
+                }
+                _ => Source::Number(0),
+            },
             _ => Source::Number(0),
         };
         let mut digits = Vec::new();

@@ -169,9 +169,14 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Chooses whatever in `value` is not chosen yet. A pointer that nothing looked at is null.
+    /// Chooses whatever in `value` is not chosen yet. A pointer that nothing looked at is null, or
+    /// in Java a box where one fits.
     pub fn need_at_end(&mut self, value: Value) -> Step {
         match self.store.resolve(value) {
+            Value::Boxed(_, number) => self.need_at_end(Value::Var(number, 0)),
+            Value::Var(var, _) if self.is_open_pointer(var) && self.default_box(var).is_some() => {
+                self.unbox(value, None).and_then(|number| self.need_at_end(number))
+            }
             Value::Var(var, _) if self.is_open_pointer(var) => match self.store.var(var).needed {
                 true => Ok(()),
                 false => self.bind(var, Value::NULL),

@@ -71,6 +71,12 @@ impl Machine<'_> {
     }
 
     pub(super) fn equal(&mut self, a: Value, b: Value) -> Step<bool> {
+        if self.types().is_java()
+            && let (Value::Boxed(..), Value::NULL) | (Value::NULL, Value::Boxed(..)) =
+                (self.store.resolve(a), self.store.resolve(b))
+        {
+            return Ok(false);
+        }
         match (self.atom(a)?, self.atom(b)?) {
             (Value::Int(a), Value::Int(b)) => Ok(a == b),
             (a @ Value::Var(var, _), b) if a == b => {

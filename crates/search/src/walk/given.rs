@@ -98,7 +98,10 @@ impl<'a> Machine<'a> {
     /// A given object keeps its extent, and takes the outermost type at which it is used.
     pub(super) fn retype(&mut self, object: u32, ty: TypeId, offset: i32) {
         let (types, shape) = (self.types(), self.store.object(object).shape);
-        if offset == 0 && (types[shape.ty].size + 1..=shape.size.into()).contains(&types[ty].size) {
+        if !types.is_java()
+            && offset == 0
+            && (types[shape.ty].size + 1..=shape.size.into()).contains(&types[ty].size)
+        {
             self.store.reshape(object, Shape { ty, ..shape });
         }
     }

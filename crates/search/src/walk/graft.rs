@@ -1,10 +1,10 @@
 //! Predicates that are code, within a walk: each heap that the validator accepts is one
 //! alternative, and is matched against what the walk has already chosen.
 
-use heapwright_heap::{TypeId, Types};
+use heapwright_heap::{Boxed, TypeId, Types};
 use heapwright_shape::ir::PureId;
 
-use super::{Abort, ChoicePoint, Machine, Step, Stop, Value, require};
+use super::{Abort, ChoicePoint, Machine, Shape, Step, Stop, Value, require};
 use crate::code::{Field, Instr, Owner, Reg};
 use crate::lazy::{Extent, Holder, Progress, Quest, Sizing, Sketch, Target, Validation};
 
@@ -125,8 +125,14 @@ impl<'a> Machine<'a> {
         if let open @ Value::Var(var, offset) = self.store.resolve(start) {
             self.store
                 .update_var(var, |var| var.target = var.target.or(Some((Types::VOID, offset))));
-            self.use_as(open, outline.ty);
-            self.allocate(var)?;
+            if self.types().is_java() {
+                let shape = Shape { ty: outline.ty, start: 0, size: outline.size, counted: false };
+                let object = self.store.add_object(shape);
+                self.bind(var, Value::Ptr(object, 0))?;
+            } else {
+                self.use_as(open, outline.ty);
+                self.allocate(var)?;
+            }
         }
         let found @ Value::Ptr(held, offset) = self.store.resolve(start) else {
             return Err(Stop::Fail);
@@ -142,7 +148,11 @@ impl<'a> Machine<'a> {
     }
 
     /// Requires two values to be equal, without a choice. `wanted` is no variable.
-    fn unify(&mut self, value: Value, wanted: Value) -> Step {
+    pub(super) fn unify(&mut self, value: Value, wanted: Value) -> Step {
+        if let (Value::Boxed(kind, var), Value::Int(word)) = (self.store.resolve(value), wanted) {
+            let number = Boxed::number_of(word as u64).filter(|&(held, _)| held == kind);
+            return self.unify(Value::Var(var, 0), Value::Int(number.ok_or(Stop::Fail)?.1));
+        }
         let Value::Var(var, offset) = self.store.resolve(value) else {
             return require(self.store.resolve(value) == wanted);
         };

@@ -50,10 +50,14 @@ impl Machine<'_> {
     pub fn write_digits(&self, args: usize, digits: &mut Vec<Digit>) {
         digits.clear();
         let mut add = |value: Value, holder: Holder| {
+            let (value, boxed) = match self.store.resolve(value) {
+                Value::Boxed(kind, number) => (Value::Var(number, 0), Some(kind)),
+                _ => (value, None),
+            };
             if let Value::Var(var, _) = value
                 && let Var { value: None, interval: Some((first, last)), .. } = *self.store.var(var)
             {
-                digits.push(Digit { holder, first, count: (last - first + 1) as u32 });
+                digits.push(Digit { holder, boxed, first, count: (last - first + 1) as u32 });
             }
         };
         for (index, object) in self.store.objects().iter().enumerate() {
@@ -85,6 +89,11 @@ impl Machine<'_> {
         let start = state.shape.bits().start;
         for claim in state.claims.iter().filter(|claim| claim.source == Source::Junk) {
             fill_junk(heap, index, claim.bits.start - start..claim.bits.end - start);
+        }
+        if !state.claims.is_empty() {
+            for (word, blank) in self.types().blanks(state.shape.ty) {
+                heap.set_bits(index, word as u64 * 64, 64, blank);
+            }
         }
         for cell in &state.cells {
             if let Some(number) = self.number(cell.value) {

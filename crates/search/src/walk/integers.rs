@@ -41,6 +41,9 @@ impl<'a> Domains<'a> {
         if let Kind::Enum { .. } = self.types[field.ty].kind {
             return Domain::Listed(&self.enums[&field.ty]);
         }
+        if let Some(class) = self.types.class(field.ty) {
+            return Domain::Range(0, class.constants.len() as i128 - 1);
+        }
         let limits = limits(field);
         match field.repr == Repr::Bool || (1..=4).contains(&field.width) {
             true => Domain::Range(*limits.start(), *limits.end()),
@@ -74,11 +77,7 @@ fn limits(field: Field) -> RangeInclusive<i128> {
 impl<'a> Machine<'a> {
     pub fn fresh(&mut self, field: Field) -> Value {
         let target = self.types().pointee(field.ty).map(|ty| (ty, 0));
-        let (needed, non_null, constrained, defaulted) = (false, false, false, false);
-        let (value, interval, given) = (None, None, None);
-        let var =
-            Var { value, field, target, interval, needed, non_null, constrained, defaulted, given };
-        Value::Var(self.store.add_var(var), 0)
+        Value::Var(self.store.add_var(Var::new(field, target)), 0)
     }
 
     pub fn domain(&self, field: Field) -> Domain<'a> {
@@ -176,6 +175,8 @@ impl<'a> Machine<'a> {
         match value {
             Value::Int(int) if target.is_some() => self.bind(var, Value::Int((int as u64).into())),
             Value::Int(int) => {
+                let constants = self.types().class(field.ty).map(|class| class.constants.len());
+                require(constants.is_none_or(|count| int < count as i128))?;
                 require(
                     limits(field).contains(&int) || field.repr == Repr::Float && int.abs() == INF,
                 )?;

@@ -50,6 +50,7 @@ impl Machine<'_> {
             base = self.store.resolve(base);
         }
         let Value::Ptr(object, offset) = base else { return Err(Stop::Fail) };
+        require(!self.types().is_java() || self.use_as_class(base, loc.ty))?;
         self.cell(object, i64::from(offset) * 8 + bit, field)
     }
 
@@ -81,7 +82,13 @@ impl Machine<'_> {
         {
             return Err(self.not_modelled("a pointer that is not aligned to 8 bytes"));
         }
+        let shape = state.shape;
         let value = self.fresh(field);
+        if self.types().is_java()
+            && let Some(var) = self.store.vars.last_mut()
+        {
+            var.lengths = self.env.spec.length_at(shape.ty, bit as u64 / 8).map(|id| id as u16);
+        }
         self.store.add_cell(object, Cell { bit, field, value, inherited: false });
         Ok(value)
     }
@@ -162,9 +169,15 @@ impl Machine<'_> {
         if width >= i128::from(MAX_OBJECT_BYTES) * 8 {
             return Err(self.not_modelled("an object of 8 MiB or more"));
         }
-        let bits = bit..bit + width as i64;
+        let (mut bits, is_java) = (bit..bit + width as i64, self.types().is_java());
         if let Value::Var(var, offset) = base {
-            self.use_as(base, loc.ty);
+            let fits = self.use_as(base, loc.ty);
+            if is_java {
+                require(fits)?;
+                let size = self.extent(var)?;
+                require(self.use_as(base, loc.ty))?;
+                bits.end = if loc.whole { i64::from(size) * 8 } else { bits.end };
+            }
             let wanted = shift(&bits, offset);
             if let Some(tables) = tables {
                 self.note_new_object(var, &wanted, tables);
@@ -172,13 +185,16 @@ impl Machine<'_> {
             self.aim(var, &wanted, owner)?;
             base = self.store.resolve(base);
         }
-        if matches!(base, Value::Int(number) if number != 0) {
+        if !is_java && matches!(base, Value::Int(number) if number != 0) {
             // To fail would pass over every instance in which that integer is an address.
             let message = "this owns an address that is computed from integers";
             return Err(self.invalid(message, COMPUTED_LINKS));
         }
         let Value::Ptr(object, offset) = base else { return Err(Stop::Fail) };
         require(self.use_as(base, loc.ty))?;
+        if is_java && loc.whole {
+            bits = self.store.object(object).shape.bits();
+        }
         let grows = loc.indexed && self.store.object(object).shape.ty == loc.ty;
         self.claim(object, shift(&bits, offset), grows, owner)
     }
@@ -236,7 +252,8 @@ impl Machine<'_> {
             ));
         }
         let Some((ty, start)) = self.store.var(var).target else { return Err(Stop::Fail) };
-        let size = self.types()[ty].size as u32;
+        let size =
+            if self.types().is_java() { self.extent(var)? } else { self.types()[ty].size as u32 };
         let object = self.store.add_object(Shape { ty, start, size, counted: false });
         self.store.assign(var, Value::Ptr(object, 0));
         Ok(())
@@ -255,7 +272,7 @@ impl Machine<'_> {
         if bits.start < extent.start || bits.end > extent.end {
             let flexible = bits.start >= extent.start && self.types().is_flexible(shape.ty);
             require((grows || flexible) && object as usize >= self.env.symbols())?;
-            require(!self.is_given(object))?;
+            require(!self.is_given(object) && !self.types().is_java())?;
             let unit = if flexible { 8 } else { self.types()[shape.ty].size.max(1) as i64 * 8 };
             let start = extent.start + (bits.start - extent.start).min(0).div_euclid(unit) * unit;
             let size = (bits.end.max(extent.end) - start + unit - 1) / unit * unit;
@@ -268,7 +285,8 @@ impl Machine<'_> {
             shape.counted = true;
         }
         self.store.reshape(object, shape);
-        let source = if owner == Owner::Op { Source::Junk } else { Source::Here };
+        let source =
+            if owner == Owner::Op && !self.types().is_java() { Source::Junk } else { Source::Here };
         self.store.add_claim(object, Claim { bits, source });
         Ok(())
     }

@@ -19,6 +19,10 @@ impl Machine<'_> {
         let Some((target, _)) = var.target else { return false };
         // On a pointer to numbers, a `values` declaration is about the numbers.
         var.field.values.is_none_or(|values| {
+            if self.types().is_java() {
+                return self.env.spec.values[usize::from(values)].lists_integers()
+                    || self.types().element(target).is_some();
+            }
             let listed = &self.env.declared[usize::from(values)];
             target != Types::VOID && !listed.iter().any(|value| matches!(value, Value::Ptr(..)))
         })
@@ -33,6 +37,9 @@ impl Machine<'_> {
         }
         require(!(state.non_null && value == Value::NULL))?;
         let constrained = state.constrained;
+        if state.target.is_some() && self.types().is_java() {
+            self.admit(var, value)?;
+        }
         if let Value::Var(other, offset) = value {
             self.pass_on(var, other, offset);
         }
@@ -105,6 +112,7 @@ impl Machine<'_> {
     #[inline]
     pub fn use_as(&mut self, pointer: Value, ty: TypeId) -> bool {
         match pointer {
+            _ if self.types().is_java() => self.use_as_class(pointer, ty),
             Value::Var(var, offset) => {
                 if let Some(known) = self.store.var(var).target
                     && known != (ty, offset)
@@ -166,6 +174,8 @@ impl Machine<'_> {
             let whole = shape.ty == wanted && u64::from(shape.size) == types[wanted].size;
             if whole || wanted == Types::VOID && shape.size == 0 {
                 found(0);
+            } else if types.is_java() {
+                types.offsets_of(wanted, shape.ty, 0).into_iter().for_each(found);
             } else {
                 types.visit(shape.ty, shape.size.into(), &mut |ty, offset| {
                     if ty == wanted || wanted == Types::VOID {
@@ -193,6 +203,11 @@ impl Machine<'_> {
     pub fn settle(&mut self, var: u32) -> Step {
         if !self.is_open_pointer(var) {
             return self.enumerate(var, None);
+        } else if self.default_box(var).is_some() {
+            return self
+                .unbox(Value::Var(var, 0), None)
+                .and_then(|number| self.int(number))
+                .map(drop);
         }
         let targets = self.targets(var)?;
         let index = self.choose(targets.len() as u64 + 1)? as usize;
@@ -205,6 +220,10 @@ impl Machine<'_> {
         match self.store.resolve(value) {
             Value::Var(var, _) if !self.is_open_pointer(var) => {
                 self.enumerate(var, None)?;
+                Ok(self.store.resolve(value))
+            }
+            Value::Boxed(_, number) => {
+                self.int(Value::Var(number, 0))?;
                 Ok(self.store.resolve(value))
             }
             resolved => Ok(resolved),

@@ -1,7 +1,9 @@
 //! What a finished walk has needed of its heap, in a form that is the same for every heap that
 //! differs only in addresses, or in what was never needed.
 
-use super::{Domain, Machine, Value};
+use heapwright_heap::Boxed;
+
+use super::{Domain, Machine, Value, number_field};
 
 /// Two heaps are one instance exactly when their projections are equal.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -70,7 +72,7 @@ impl Projector<'_, '_> {
         while let Some(&object) = self.order.get(done) {
             let read = store.object(object).cells.iter();
             cells.extend(read.map(|cell| (cell.bit, store.resolve(cell.value))));
-            cells.retain(|(_, value)| !matches!(value, Value::Var(..)));
+            cells.retain(|(_, value)| !matches!(value, Value::Var(..) | Value::Boxed(..)));
             cells.sort_unstable_by_key(|&(bit, _)| bit);
             let origin = self.origin(object).unwrap_or(0);
             for (bit, value) in cells.drain(..) {
@@ -108,9 +110,18 @@ impl Machine<'_> {
         !self.store.at.odd_string
             && supplied.all(|(var, index)| {
                 let value = var.value.unwrap_or(Value::NULL);
+                let (value, field) = match (value, self.may_lead_anywhere(index)) {
+                    (_, false) => (value, var.field),
+                    (Value::Int(word), _) if self.default_box(index).is_some() => {
+                        let Some((kind, number)) = Boxed::number_of(word as u64) else {
+                            return false;
+                        };
+                        (Value::Int(number), number_field(kind, var.field.values))
+                    }
+                    _ => return value == Value::NULL,
+                };
                 let between = |first, last| (Value::Int(first)..=Value::Int(last)).contains(&value);
-                match (var.field.values, self.domain(var.field)) {
-                    _ if self.may_lead_anywhere(index) => value == Value::NULL,
+                match (field.values, self.domain(field)) {
                     (Some(values), _) => declared[usize::from(values)].contains(&value),
                     (_, Domain::Listed(values)) => values.contains(&value),
                     (_, Domain::Range(first, last)) => between(first, last),

@@ -37,7 +37,7 @@ impl Machine<'_> {
         self.spend(64 + cut.instance.heap.words.len())?;
         let declared = &self.env.spec.pure[function];
         let result = result.map_err(|why| {
-            self.not_modelled(format!("the pure function `{}` {why}", declared.name))
+            self.not_modelled(format!("the pure function `{}` {why}", declared.title()))
         })?;
         let pointer = self.types().pointee(declared.result).and(u64::try_from(result).ok());
         Ok(match pointer.and_then(|address| cut.instance.heap.locate(address)) {
@@ -125,6 +125,11 @@ impl Machine<'_> {
     }
 
     fn cut_value(&mut self, value: Value, cut: &mut Cut) -> Step<i128> {
+        if let Value::Var(var, _) = self.store.resolve(value)
+            && self.default_box(var).is_some()
+        {
+            self.settle(var)?;
+        }
         Ok(match self.atom(value)? {
             Value::Int(value) => value,
             Value::Ptr(object, offset) => {

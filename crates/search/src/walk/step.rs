@@ -127,6 +127,7 @@ impl Machine<'_> {
             }
             Instr::Owned { to, ref loc } => (to, Value::Int(self.owned(loc)?.into())),
             Instr::String { to, pointer, ty } => (to, self.string(self.get(pointer), ty)?),
+            Instr::Reference { to, operator, of } => (to, self.reference(operator, self.get(of))?),
             Instr::ToInt { to, from } => (to, self.cast_to_int(self.get(from))?),
             Instr::ToPointer { to, from, ty } => (to, self.cast_to_pointer(self.get(from), ty)?),
             Instr::In { to, item, list, mode } => {

@@ -1,5 +1,6 @@
 //! Everything that a walk has decided so far, with the log that undoes it.
 
+use heapwright_heap::BoxKind;
 use heapwright_shape::ir::PredId;
 
 use super::object::Object;
@@ -166,8 +167,17 @@ impl Store {
                     Some(first) => self.items[(first + rank) as usize],
                     None => return value,
                 },
+                Value::Boxed(kind, number) => return self.resolve_box(kind, number),
                 _ => return value,
             }
+        }
+    }
+
+    #[inline(never)]
+    fn resolve_box(&self, kind: BoxKind, number: u32) -> Value {
+        match self.resolve(Value::Var(number, 0)) {
+            Value::Int(number) => Value::Int(kind.word(number).into()),
+            _ => Value::Boxed(kind, number),
         }
     }
 

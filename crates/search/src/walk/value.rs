@@ -1,6 +1,6 @@
 //! What registers and cells hold.
 
-use heapwright_heap::TypeId;
+use heapwright_heap::{BoxKind, TypeId};
 
 use super::intervals::Interval;
 use crate::code::Field;
@@ -15,6 +15,8 @@ pub enum Value {
     Var(u32, i32),
     /// A key known only by its order: a run of keys, and a rank in it.
     Key(u32, u32),
+    /// A Java box whose number is this variable. Once that is chosen, it resolves to its word.
+    Boxed(BoxKind, u32),
     Seq(u32),
     Set(u32),
     /// Where its fields start and end in the store's `items`.
@@ -56,6 +58,30 @@ pub struct Var {
     pub defaulted: bool,
     /// The object and the bit at which a given heap holds its value.
     pub given: Option<(u32, u32)>,
+    /// For a Java reference: `target` is its object's very class.
+    pub exact: bool,
+    /// For a Java array: the variable for its length, and the `values` declaration of that.
+    pub length: Option<u32>,
+    pub lengths: Option<u16>,
+}
+
+impl Var {
+    pub fn new(field: Field, target: Option<(TypeId, i32)>) -> Var {
+        Var {
+            value: None,
+            field,
+            target,
+            interval: None,
+            needed: false,
+            non_null: false,
+            constrained: false,
+            defaulted: false,
+            given: None,
+            exact: false,
+            length: None,
+            lengths: None,
+        }
+    }
 }
 
 /// The elements of a sequence or a set. Joining takes constant time.

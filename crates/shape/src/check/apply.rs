@@ -1,6 +1,6 @@
 //! `name(arguments)`: predicates, pure functions and the built-in functions.
 
-use heapwright_heap::{Kind, Types};
+use heapwright_heap::{Kind, TypeId, Types};
 
 use super::operators::arithmetic;
 use super::types::is_ordered;
@@ -24,6 +24,7 @@ pub(super) fn arity(callee: &Name, wanted: usize, given: usize) -> Result<(), Di
 enum Target {
     Pred(PredId),
     Pure(PureId),
+    Method(Option<TypeId>),
     Builtin,
 }
 
@@ -49,6 +50,7 @@ impl<'a> Checker<'a> {
         match self.target(&name, apply, span)? {
             Target::Pred(id) => self.apply_pred(id, &name, &apply.args, span),
             Target::Pure(id) => self.apply_pure(id, &name, &apply.args, span),
+            Target::Method(owner) => self.apply_method(owner, &name, &apply.args, span),
             Target::Builtin => self.builtin(&name, &apply.args, span),
         }
     }
@@ -60,6 +62,7 @@ impl<'a> Checker<'a> {
             }
             Some(Callee::Pred(id)) => Target::Pred(id),
             Some(Callee::Pure(id)) => Target::Pure(id),
+            Some(Callee::Method(owner)) => Target::Method(owner),
             Some(Callee::Broken) => return Err(Stop::Echo),
             None if BUILTINS.contains(&name.text.as_str()) => Target::Builtin,
             None => return Err(self.unknown_callee(name)),
@@ -79,6 +82,9 @@ impl<'a> Checker<'a> {
             _ if self.frame.scope.get(text).is_some() => {
                 error(format!("`{text}` is a variable, and cannot be called"))
                     .help("name the function itself, and declare it `pure`")
+            }
+            _ if self.is_java() && self.program.value_names().contains(text) => {
+                unknown.help(format!("to use the method here, declare `pure {text};`"))
             }
             Ok(Some(Entity::Function { .. })) => error(format!("`{text}` is a C function")).help(
                 format!("declare `pure {text};` to use it here, or `call` it as an op's subject"),
@@ -113,7 +119,7 @@ impl<'a> Checker<'a> {
         let mut lowered = Vec::new();
         for (index, arg) in args.iter().enumerate() {
             let ty = self.spec.preds[id].body.locals[index].ty.clone();
-            lowered.push(self.expect(arg, &ty)?);
+            lowered.push(self.expr(arg).and_then(|arg| self.passed(arg, &ty))?);
         }
         Ok(node(ExprKind::Pred(id, lowered), self.spec.preds[id].result.clone(), span))
     }
@@ -156,7 +162,7 @@ impl<'a> Checker<'a> {
 
     fn builtin_of(&mut self, name: &str, arg: Expr, span: Span) -> Check<Expr> {
         if name == "string" {
-            return self.string(arg, span);
+            return if self.is_java() { self.chars(arg, span) } else { self.string(arg, span) };
         }
         if name == "abs" {
             let arg = self.number(arg)?.into();

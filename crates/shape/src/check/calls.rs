@@ -11,7 +11,7 @@ use super::{Check, Checker, fail, node, refuse};
 use crate::ir::{Arg, Call, Compare, Expr, ExprKind, LocalId, Step, Stmt, Ty};
 use crate::program::{Entity, MacroArg};
 use crate::source::{Diagnostic, Span};
-use crate::syntax::ast::{self, Binding, Unary};
+use crate::syntax::ast::{self, Binding, CallForm, Unary};
 use crate::visit::walk_exprs;
 
 const C_KEYWORDS: &str = "alignas alignof asm auto bool break case char const constexpr continue \
@@ -24,6 +24,17 @@ impl Checker<'_> {
     /// The call, and a read of each scalar that it is given as an lvalue.
     pub(super) fn call(&mut self, call: &ast::Call, span: Span) -> Check<(Call, Vec<Expr>)> {
         let callee = &call.callee;
+        match (&call.form, call.throws.first()) {
+            (CallForm::On(_), _) => self.no_indirect_call(span)?,
+            (CallForm::New, _) => {
+                self.only_java("`new`", span, "call the function that makes one")?
+            }
+            (_, Some((class, _))) => {
+                let help = "bind the result with `let r = call …;` and check the error code";
+                self.only_java("`throws`", class.span, help)?;
+            }
+            _ => {}
+        }
         let mut reads = Vec::new();
         let (args, unit, result) = match self.entity(callee)? {
             Some(Entity::Function { ty, unit, .. }) => {
@@ -47,10 +58,11 @@ impl Checker<'_> {
             Some(binding) => Some((self.bind_result(binding, result, call)?, result)),
             None => None,
         };
-        Ok((Call { callee: callee.text.clone(), unit, args, result, span }, reads))
+        let (callee, method, throws) = (callee.text.clone(), None, Vec::new());
+        Ok((Call { callee, unit, args, result, method, throws, span }, reads))
     }
 
-    fn bind_result(
+    pub(super) fn bind_result(
         &mut self,
         binding: &Binding,
         result: TypeId,
@@ -137,7 +149,7 @@ impl Checker<'_> {
                 let test = ExprKind::Compare(Compare::Ne, value.into(), integer(0, span).into());
                 Ok(node(test, Ty::Bool, span))
             }
-            (Some(ty), _) => self.convert(value, &ty),
+            (Some(ty), _) => self.passed(value, &ty),
             (None, _) => refuse(
                 span,
                 format!("this cannot be passed as a `{}`", self.types()[param].name),
@@ -207,7 +219,7 @@ impl Checker<'_> {
         })
     }
 
-    fn dotted_name(&self, arg: &ast::Expr) -> Option<String> {
+    pub(super) fn dotted_name(&self, arg: &ast::Expr) -> Option<String> {
         match &*arg.kind {
             ast::ExprKind::Name(name) if self.variable(arg).is_none() => Some(name.text.clone()),
             ast::ExprKind::Member(of, name) => Some(self.dotted_name(of)? + "." + &name.text),

@@ -62,13 +62,25 @@ fn either_void(a: &Ty, b: &Ty) -> bool {
     matches!((a, b), (Ty::Ptr(a), Ty::Ptr(b)) if *a == Types::VOID || *b == Types::VOID)
 }
 
+/// Java's generic types are erased, so a reference converts to any class that its object could have.
+fn may_be(types: &Types, a: &Ty, b: &Ty) -> bool {
+    match (a, b) {
+        (&Ty::Ptr(a), &Ty::Ptr(b)) => types.overlap(a, b),
+        (Ty::Seq(a), Ty::Seq(b)) | (Ty::Set(a), Ty::Set(b)) => may_be(types, a, b),
+        _ => false,
+    }
+}
+
 /// The innermost part that keeps an expression from having this type, and the type it should have.
-fn misfit<'e>(expr: &'e Expr, ty: &Ty) -> Option<(&'e Expr, Ty)> {
-    if expr.ty == *ty || either_void(&expr.ty, ty) {
+fn misfit<'e>(types: &Types, expr: &'e Expr, ty: &Ty) -> Option<(&'e Expr, Ty)> {
+    if expr.ty == *ty || either_void(&expr.ty, ty) || types.is_java() && may_be(types, &expr.ty, ty)
+    {
         return None;
     }
     match part_types(expr, ty) {
-        Some(types) => parts(expr).into_iter().zip(&types).find_map(|(part, ty)| misfit(part, ty)),
+        Some(all) => {
+            parts(expr).into_iter().zip(&all).find_map(|(part, ty)| misfit(types, part, ty))
+        }
         None => Some((expr, ty.clone())),
     }
 }
@@ -140,7 +152,7 @@ impl Checker<'_> {
     }
 
     fn convert_in_place(&self, expr: &mut Expr, ty: &Ty) -> Check<()> {
-        if let Some((part, wanted)) = misfit(expr, ty) {
+        if let Some((part, wanted)) = misfit(self.types(), expr, ty) {
             return Err(self.mismatch(part, &wanted));
         }
         retype(expr, ty);
@@ -153,10 +165,23 @@ impl Checker<'_> {
         let common =
             |prefer_void| close(outlines.iter().fold(OPEN, |a, b| merge(&a, b, prefer_void)));
         // A variable that holds `void *` elements cannot be retyped, so the others give way.
-        let fits = |ty: &Ty| exprs.iter().all(|expr| misfit(expr, ty).is_none());
-        let ty = [false, true].map(common).into_iter().find(fits).unwrap_or_else(|| common(false));
+        let fits = |ty: &Ty| exprs.iter().all(|expr| misfit(self.types(), expr, ty).is_none());
+        let ty =
+            self.superclass(&outlines).or_else(|| [false, true].map(common).into_iter().find(fits));
+        let ty = ty.unwrap_or_else(|| common(false));
         exprs.iter_mut().try_for_each(|expr| self.convert_in_place(expr, &ty))?;
         Ok(ty)
+    }
+
+    /// The nearest class that these references all fit.
+    fn superclass(&self, all: &[Ty]) -> Option<Ty> {
+        let types = self.types();
+        let mut classes = all.iter().map(Ty::target).collect::<Option<Vec<_>>>()?;
+        classes.retain(|&class| class != Types::VOID);
+        let chain =
+            std::iter::successors(classes.first().copied(), |&ty| types.class(ty)?.superclass);
+        let is_above = |&ty: &TypeId| classes.iter().all(|&class| types.extends(class, ty));
+        classes.iter().copied().chain(chain).find(is_above).filter(|_| self.is_java()).map(Ty::Ptr)
     }
 
     /// Makes `element` fit to be looked for in `collection`.
@@ -168,7 +193,7 @@ impl Checker<'_> {
             Ty::Seq(_) => Ty::Seq(common.clone().into()),
             _ => Ty::Set(common.clone().into()),
         };
-        if misfit(collection, &retyped).is_none() {
+        if misfit(self.types(), collection, &retyped).is_none() {
             retype(collection, &retyped);
             return self.convert_in_place(element, &common);
         }
@@ -178,7 +203,11 @@ impl Checker<'_> {
     /// Whether pointers to these types can be equal.
     pub(super) fn comparable(&self, a: TypeId, b: TypeId) -> bool {
         let types = self.types();
-        a == Types::VOID || b == Types::VOID || types.holds(a, 0, b) || types.holds(b, 0, a)
+        types.overlap(a, b)
+            || a == Types::VOID
+            || b == Types::VOID
+            || types.holds(a, 0, b)
+            || types.holds(b, 0, a)
     }
 
     pub(super) fn mismatch(&self, found: &Expr, wanted: &Ty) -> Stop {

@@ -20,6 +20,7 @@ impl<'a> Checker<'a> {
     pub(super) fn declarations(&mut self, decls: &'a [Decl]) {
         self.pass(decls, |checker, decl| match decl {
             Decl::Pred(pred) => checker.declare_pred(pred),
+            Decl::Pure(name) if checker.is_java() => checker.pure_method(name),
             Decl::Pure(name) => checker.pure(name),
             Decl::Allocator { allocate, release } => checker.allocator(allocate, release),
             _ => Ok(()),
@@ -176,6 +177,13 @@ impl<'a> Checker<'a> {
         self.frame.part = Part::AboveCall;
         for stmt in &op.body {
             match (&stmt.kind, &call) {
+                (ast::StmtKind::Call(written), None) if self.is_java() => {
+                    let (lowered, [expecting, verifying]) = self.java_call(written, stmt.span)?;
+                    let above = self.frame.locals.len();
+                    body.stmts.extend(expecting);
+                    (call, after) = (Some(((lowered, Vec::new()), above)), verifying);
+                    self.frame.part = Part::BelowCall;
+                }
                 (ast::StmtKind::Call(written), None) => {
                     let above = self.frame.locals.len();
                     call = Some((self.call(written, stmt.span)?, above));
@@ -184,7 +192,7 @@ impl<'a> Checker<'a> {
                 (ast::StmtKind::Call(_), Some(((first, _), _))) => {
                     return Err(Diagnostic::error(stmt.span, "an op has only one `call`")
                         .related(first.span, "the first")
-                        .help("write two ops, or one C function that makes both calls")
+                        .help("write two ops, or one function that makes both calls")
                         .into());
                 }
                 (_, None) => body.stmts.push(self.stmt(stmt)?),
@@ -195,7 +203,12 @@ impl<'a> Checker<'a> {
             let message = format!("the op `{}` has no `call`", op.name.text);
             return refuse(op.name.span, message, "`call f(…);` runs the code under test");
         };
-        let needed = [self.needed(&after, above), lvalues].concat();
+        let mut needed = [self.needed(&after, above), lvalues].concat();
+        let is_outcome = |local| {
+            call.result.is_some_and(|(result, _)| result == local)
+                || call.throws.iter().any(|throws| throws.thrown == local)
+        };
+        needed.retain(|expr| !matches!(expr.kind, ExprKind::Local(local) if is_outcome(local)));
         body.locals = std::mem::take(&mut self.frame.locals);
         let (name, span) = (op.name.text.clone(), op.name.span);
         self.spec.ops.push(Op { name, span, body, call, after, needed });

@@ -19,12 +19,15 @@ impl Checker<'_> {
         use ast::ExprKind::*;
         let span = expr.span;
         match &*expr.kind {
+            Text(bytes) if self.is_java() => Ok(super::references::text(bytes, span)),
             Int(_) | Bool(_) | Null | Text(_) => Ok(literal(expr)),
             Name(_) | Member(..) | Index(..) | Unary(self::Unary::Deref, _) => self.read(expr),
             Unary(self::Unary::Address, operand) => self.address_of(operand, span),
             Unary(operator, operand) => self.unary(*operator, operand, span),
             Binary(operator, a, b) => self.binary(*operator, a, b, span),
             Cast(operand, ty) => self.cast(operand, ty, span),
+            Is(operand, class) => self.is(operand, class, span),
+            Method(receiver, name, args) => self.method(receiver, name, args, span),
             If(condition, a, b) => self.conditional(condition, a, b, span),
             Collection(brackets, items) => self.collection(*brackets, items, span),
             Record(fields) => self.record(fields, span),
@@ -65,6 +68,9 @@ impl Checker<'_> {
 
     /// A name that the program defines.
     fn outside_name(&mut self, name: &Name, span: Span) -> Check<Operand> {
+        if self.is_java() {
+            return self.static_field(None, name, span)?.ok_or_else(|| self.unknown_name(name));
+        }
         let symbol = |ty, unit| Symbol { name: name.text.clone(), ty, unit };
         match self.entity(name)? {
             Some(Entity::Constant(value)) => Ok(Operand::Value(integer(value, span))),
@@ -177,6 +183,7 @@ impl Checker<'_> {
         match (&operand.kind, &operand.ty, &ty) {
             (_, from, to) if from == to => Ok(Expr { span, ..operand }),
             (ExprKind::Null, _, Ty::Ptr(_)) => Ok(node(ExprKind::Null, ty, span)),
+            _ if self.is_java() => self.java_cast(operand, ty, span),
             (_, Ty::Ptr(_) | Ty::Int, Ty::Ptr(_)) | (_, Ty::Ptr(_) | Ty::Bool, Ty::Int) => {
                 Ok(node(ExprKind::Cast(operand.into()), ty, span))
             }
@@ -185,6 +192,7 @@ impl Checker<'_> {
     }
 
     fn size_of(&mut self, written: &ast::Type, span: Span) -> Check<Expr> {
+        self.only_c("`sizeof`", span, "an array has `.length`")?;
         let ty = self.c_type(written)?;
         let ty = &self.types()[ty];
         if ty.size == 0 && !matches!(ty.kind, Kind::Record { .. }) {
@@ -200,6 +208,7 @@ impl Checker<'_> {
         path: &[Name],
         span: Span,
     ) -> Check<Expr> {
+        self.only_c("`container_of`", span, "cast to a subclass with `as *T`")?;
         let pointer = self.expr(pointer)?;
         let record = self.named_type(record)?;
         let path = self.substitute_path(path)?;

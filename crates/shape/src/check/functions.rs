@@ -4,7 +4,7 @@
 use heapwright_heap::{Kind, Signature, TypeId, Types};
 
 use super::{Callee, Check, Checker, Stop, count, fail, node, refuse, twice};
-use crate::ir::{Allocator, Choose, Expr, ExprKind, Function, Stmt, StmtKind, Ty};
+use crate::ir::{Allocator, Choose, Expr, ExprKind, Function, PureId, Stmt, StmtKind, Ty};
 use crate::program::Entity;
 use crate::source::Diagnostic;
 use crate::syntax::ast::{self, Name};
@@ -30,7 +30,18 @@ impl Checker<'_> {
             let help = "wrap it in a predicate that runs it, and then reads what it owns";
             return refuse(result.span, "a predicate that is code has no result", help);
         }
-        let function = self.function(&self.substitute_name(name, "a function")?)?;
+        let name = &self.substitute_name(name, "a function")?;
+        let (function, args) =
+            if self.is_java() { self.validator_method(name)? } else { self.validator(pred, name)? };
+        let result = self.value_type(self.spec.pure[function].result).unwrap_or(Ty::Unit);
+        let call = node(ExprKind::Pure(function, args), result, name.span);
+        let kind = StmtKind::Validate { name: pred.name.text.clone(), function, call };
+        Ok(Stmt { kind, span: name.span })
+    }
+
+    /// A C validator, and the predicate's parameters as its arguments.
+    fn validator(&mut self, pred: &ast::Pred, name: &Name) -> Check<(PureId, Vec<Expr>)> {
+        let function = self.function(name)?;
         if function.params.len() != pred.params.len() {
             let (takes, given) = (count(function.params.len(), "argument"), pred.params.len());
             let message = format!("`{}` takes {takes}, and the predicate has {given}", name.text);
@@ -42,18 +53,16 @@ impl Checker<'_> {
             let arg = node(ExprKind::Local(index), local.ty.clone(), local.span);
             args.push(self.passed_as(arg, param)?);
         }
-        let result = self.value_type(function.result).unwrap_or(Ty::Unit);
         let known = self.spec.pure.iter().position(|known| known.name == function.name);
         let function = known.unwrap_or_else(|| {
             self.spec.pure.push(function);
             self.spec.pure.len() - 1
         });
-        let call = node(ExprKind::Pure(function, args), result, name.span);
-        let kind = StmtKind::Validate { name: pred.name.text.clone(), function, call };
-        Ok(Stmt { kind, span: name.span })
+        Ok((function, args))
     }
 
     pub(super) fn allocator(&mut self, allocate: &Name, release: &Name) -> Check<()> {
+        self.only_c("`allocator`", allocate.span, "leave it out")?;
         if let Some(first) = &self.spec.allocator {
             return twice("the allocator", allocate.span, first.allocate.span);
         }
@@ -76,6 +85,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn choose(&mut self, name: &Name, among: &ast::Expr) -> Check<()> {
+        self.only_c("`choose`", name.span, "pass the value to the method as an argument")?;
         if let Some(first) = self.spec.choices.iter().find(|c| c.function.name == name.text) {
             return twice(&format!("`choose {}`", name.text), name.span, first.function.span);
         }
@@ -108,7 +118,8 @@ impl Checker<'_> {
             let message = format!("`{}` passes a `{}` by value", name.text, self.types()[ty].name);
             return refuse(name.span, message, "name a C wrapper that passes a pointer to it");
         }
-        Ok(Function { name: name.text.clone(), params, result, unit, defined, span: name.span })
+        let (name, span) = (name.text.clone(), name.span);
+        Ok(Function { name, params, result, unit, defined, method: None, span })
     }
 
     pub(super) fn signature_of(&self, ty: TypeId, name: &Name) -> Check<Signature> {

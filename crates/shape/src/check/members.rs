@@ -26,7 +26,7 @@ impl Checker<'_> {
         if let Some(index) = fields.iter().position(|field| field.name == name.text) {
             let field = &fields[index];
             let part = field.width.and_then(|_| types.scalar(field.ty, field.bit, field.width));
-            let step = Step::Field { record, index };
+            let step = Step::Field { record: types.declarer(record, index), index };
             return Ok(Member { step, ty: field.ty, bit: field.bit, part });
         }
         if let Some(index) = views.iter().position(|view| view.name == name.text) {
@@ -40,7 +40,13 @@ impl Checker<'_> {
         let error = Diagnostic::error(name.span, message);
         let names = fields.iter().map(|field| &*field.name).chain(views.iter().map(|v| &*v.name));
         let names: Vec<_> = names.collect();
+        let has_it = |ty: &TypeId| types.fields(*ty).iter().any(|field| field.name == name.text);
+        let below = types.ids().filter(|&ty| types.extends(ty, record)).find(has_it);
+        if let Some(below) = below.map(|below| &types[below].name) {
+            return Err(error.help(format!("a `{below}` has one; cast with `as *{below}`")).into());
+        }
         Err(match types[record].kind {
+            _ if types.is_value(record) => error.help("it is a value; read it with `as int`"),
             Kind::Record { .. } if (1..=12).contains(&names.len()) => {
                 error.help(format!("it has {}", names.join(", "))).suggest(&name.text, names)
             }
@@ -72,6 +78,7 @@ impl Checker<'_> {
         declared: &mut HashMap<(TypeId, String), Span>,
     ) -> Check<()> {
         let record = self.named_type(&view.record)?;
+        self.only_c("`view`", view.name.span, "take the bits with `&` and `>>`")?;
         let (name, span) = (view.name.text.clone(), view.name.span);
         if let Some(first) = declared.insert((record, name.clone()), span) {
             return twice(&format!("the view `{name}`"), span, first);
@@ -144,7 +151,8 @@ impl Checker<'_> {
 
     pub(super) fn values(&mut self, record: &Name, path: &[Name], among: &ast::Expr) -> Check<()> {
         let span = record.span.to(path_span(path));
-        let (mut ty, mut steps) = (self.named_type(record)?, Vec::new());
+        let (mut ty, path) = self.values_owner(record, path)?;
+        let mut steps = Vec::new();
         let (mut is_array, mut is_length) = (false, false);
         for (index, name) in path.iter().enumerate() {
             if name.text == "length" && is_array && index + 1 == path.len() {
@@ -153,6 +161,7 @@ impl Checker<'_> {
             }
             let member = self.find_member(ty, name)?;
             is_array = match self.types()[member.ty].kind {
+                Kind::Pointer(target) if self.is_java() => self.types().element(target).is_some(),
                 Kind::Pointer(element) => self.types()[element].size > 0,
                 Kind::Array { .. } => self.types().is_flexible(member.ty),
                 _ => false,
@@ -172,13 +181,30 @@ impl Checker<'_> {
             let what = format!("`values {}`", self.text(span));
             return twice(&what, span, first.span);
         }
-        let Some(field) = self.value_type(ty) else {
+        // What is said of a Java array is said of its elements.
+        let array = self.types().pointee(ty).filter(|_| self.is_java());
+        let Some(field) =
+            self.value_type(array.and_then(|of| self.types().element(of)).unwrap_or(ty))
+        else {
             let message = format!("`{}` is not a scalar", self.text(span));
             return refuse(span, message, "give each of its members its own `values`");
         };
         let body = self.values_body(among, field)?;
         self.spec.values.push(Values { path: steps, is_length, body, span });
         Ok(())
+    }
+
+    /// The record, and the path in it. A Java class's name may take in the start of what is written.
+    fn values_owner<'n>(&mut self, first: &Name, path: &'n [Name]) -> Check<(TypeId, &'n [Name])> {
+        for taken in
+            (1..path.len()).rev().filter(|_| self.program.types().is_java()).collect::<Vec<_>>()
+        {
+            let name = format!("{}.{}", first.text, path_text(&path[..taken]));
+            if let Ok(Some(class)) = self.program.type_named(&name) {
+                return Ok((class, &path[taken..]));
+            }
+        }
+        Ok((self.named_type(first)?, path))
     }
 
     fn values_body(&mut self, among: &ast::Expr, field: Ty) -> Check<Body> {
@@ -217,19 +243,13 @@ impl Checker<'_> {
             }
             let integer = self.value_type(place.ty) == Some(Ty::Int);
             return match &base.kind {
+                ExprKind::Read(pointer) if self.is_java() => pointer.values,
                 ExprKind::Read(pointer) if integer => {
-                    pointer.values.filter(|&id| lists_integers(&self.spec.values[id]))
+                    pointer.values.filter(|&id| self.spec.values[id].lists_integers())
                 }
                 _ => None,
             };
         }
         self.spec.values_on(&place.path)
     }
-}
-
-fn lists_integers(values: &Values) -> bool {
-    let mut results = values.body.stmts.iter().flat_map(Stmt::operands);
-    results.any(
-        |among| matches!(&among.ty, Ty::Seq(element) | Ty::Set(element) if **element == Ty::Int),
-    )
 }

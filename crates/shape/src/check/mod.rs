@@ -7,16 +7,18 @@ mod decls;
 mod exprs;
 mod functions;
 mod members;
+mod methods;
 mod operators;
 mod patterns;
 mod places;
+mod references;
 mod stmts;
 mod templates;
 mod types;
 
 use std::collections::{HashMap, HashSet};
 
-use heapwright_heap::{Symbol, Types};
+use heapwright_heap::{Symbol, TypeId, Types};
 
 pub(crate) use self::apply::BUILTINS;
 use self::templates::Instance;
@@ -79,6 +81,8 @@ enum Callee<'a> {
     Pred(PredId),
     Template(&'a ast::Pred),
     Pure(PureId),
+    /// A `pure` Java method, of this class if it says so.
+    Method(Option<TypeId>),
     /// Its declaration has an error.
     Broken,
 }

@@ -74,6 +74,7 @@ impl Checker<'_> {
 
     fn arith(&self, operator: Arith, a: Expr, b: Expr, span: Span) -> Check<Expr> {
         let join = match (operator, &a.ty, &b.ty) {
+            (_, Ty::Ptr(_), _) if self.is_java() => return Err(self.mismatch(&a, &Ty::Int)),
             (Arith::Add | Arith::Sub, Ty::Ptr(_), Ty::Int | Ty::Ptr(_))
             | (Arith::Add, Ty::Int, Ty::Ptr(_)) => {
                 let help = "write `&p[i]` for the address of an element";
@@ -105,6 +106,9 @@ impl Checker<'_> {
         let ordering = !matches!(operator, Compare::Eq | Compare::Ne);
         let null = matches!(a.kind, ExprKind::Null) || matches!(b.kind, ExprKind::Null);
         match (&a.ty, &b.ty) {
+            (Ty::Ptr(_), Ty::Ptr(_)) if ordering && self.is_java() => {
+                return refuse(span, "references have no order", "read boxes with `as int`");
+            }
             (Ty::Ptr(_), Ty::Ptr(_)) if ordering => {
                 let help = "addresses differ from run to run; compare indexes, and use `&p[i]`";
                 return refuse(span, "pointers have no order", help);
@@ -115,7 +119,10 @@ impl Checker<'_> {
                     return Ok(ExprKind::Compare(operator, a.into(), b.into()));
                 }
                 let (first, second) = (self.show(&a.ty), self.show(&b.ty));
-                let help = "take a member's address, or use `container_of` or `as`";
+                let help = match self.is_java() {
+                    true => "no object is of both classes",
+                    false => "take a member's address, or use `container_of` or `as`",
+                };
                 return refuse(span, format!("cannot compare `{first}` with `{second}`"), help);
             }
             (Ty::Bool, Ty::Int) if ordering && matches!(a.kind, ExprKind::Compare(..)) => {

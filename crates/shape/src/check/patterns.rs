@@ -118,11 +118,22 @@ impl Checker<'_> {
         errors.min_by_key(|(step, _)| *step).map_or(Ok(()), |(_, error)| Err(error))
     }
 
+    /// The type of a field of this class, or of one below it, since the heap may hold any.
+    fn field_below(&self, class: TypeId, text: &str, span: Span) -> Check<TypeId> {
+        let (types, name) = (self.types(), Name { text: text.into(), span });
+        let mut below = types.ids().filter(|&ty| types.extends(ty, class));
+        let found = self.find_member(class, &name);
+        Ok(found
+            .or_else(|error| below.find_map(|ty| self.find_member(ty, &name).ok()).ok_or(error))?
+            .ty)
+    }
+
     /// The type of what a step names.
     fn take(&self, step: &Move, span: Span, (ty, is_pointed): Arrival) -> Check<TypeId> {
         match (&step.member, &self.types()[ty].kind) {
             // Only the heap can say what a `void *` leads to.
             _ if ty == Types::VOID => Ok(ty),
+            (Some(text), _) if self.is_java() => self.field_below(ty, text, span),
             (Some(text), _) => Ok(self.find_member(ty, &Name { text: text.clone(), span })?.ty),
             (None, Kind::Array { element, .. }) => Ok(*element),
             (None, _) if is_pointed => Ok(ty),

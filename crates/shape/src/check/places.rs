@@ -19,17 +19,29 @@ impl Checker<'_> {
     pub(super) fn operand(&mut self, expr: &ast::Expr) -> Check<Operand> {
         match &*expr.kind {
             ast::ExprKind::Name(name) => self.name(name, expr.span),
-            ast::ExprKind::Member(of, name) => {
-                self.operand(of).and_then(|of| self.member(of, name, expr.span))
-            }
+            ast::ExprKind::Member(of, name) => self.selection(of, name, expr.span),
             ast::ExprKind::Index(of, index) => {
                 self.operand(of).and_then(|operand| self.index(operand, of.span, index, expr.span))
             }
             ast::ExprKind::Unary(Unary::Deref, pointer) => {
+                self.only_c(
+                    "a prefix `*`",
+                    expr.span,
+                    "name a field, or read a box with `as int`",
+                )?;
                 self.expr(pointer).and_then(|pointer| self.pointee(pointer)).map(Operand::Place)
             }
             _ => self.expr(expr).map(Operand::Value),
         }
+    }
+
+    fn selection(&mut self, of: &ast::Expr, name: &Name, span: Span) -> Check<Operand> {
+        if let Some(class) = self.as_class(of)?
+            && let Some(field) = self.static_field(Some(class), name, span)?
+        {
+            return Ok(field);
+        }
+        self.operand(of).and_then(|of| self.member(of, name, span))
     }
 
     pub(super) fn read(&mut self, expr: &ast::Expr) -> Check<Expr> {
@@ -127,6 +139,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn address_of(&mut self, of: &ast::Expr, span: Span) -> Check<Expr> {
+        self.only_c("an address", span, "only `own` and `owned` take `&p.f`")?;
         self.lvalue(of).and_then(|place| self.address(place, span))
     }
 
@@ -173,7 +186,10 @@ impl Checker<'_> {
         let mut place = match of {
             Operand::Place(place) if !self.points(place.ty) => place,
             of => match self.value(of, self.without_last_member(span))? {
-                pointer @ Expr { ty: Ty::Ptr(_), .. } => self.pointee(pointer)?,
+                pointer @ Expr { ty: Ty::Ptr(_), .. } => match self.length(&pointer, path, span) {
+                    Some(length) => return Ok(Operand::Value(length)),
+                    None => self.pointee(pointer)?,
+                },
                 other => return self.record_field(other, &path[0], span).map(Operand::Value),
             },
         };
@@ -215,7 +231,16 @@ impl Checker<'_> {
             return Ok((self.settle(first, element, None), length));
         }
         let pointer = self.value(of, span)?;
-        let first = self.at(pointer)?;
+        let mut first = self.at(pointer)?;
+        if self.is_java() {
+            let Some(element) = self.types().element(first.ty) else {
+                let message = format!("a `{}` is not an array", self.types()[first.ty].name);
+                return refuse(span, message, "cast it, as with `as *Object[]`");
+            };
+            let stride = self.types()[element].size;
+            first.path.push(Step::Element { index: integer(0, span), stride, length: None });
+            return Ok((self.settle(first, element, None), None));
+        }
         self.sized(&first, "index", span)?;
         Ok((first, None))
     }
@@ -224,7 +249,15 @@ impl Checker<'_> {
     pub(super) fn sized(&self, place: &Place, verb: &str, span: Span) -> Check<()> {
         let ty = &self.types()[place.ty];
         let help = match ty.kind {
-            _ if place.width > 0 => return Ok(()),
+            _ if self.types().is_value(place.ty) => {
+                let message = format!("a `{}` is a value, and is never owned", ty.name);
+                return refuse(
+                    span,
+                    message,
+                    "read it with `as int`, or a string with `string(…)`",
+                );
+            }
+            _ if place.width > 0 || self.types().class(place.ty).is_some() => return Ok(()),
             Kind::Void => "say what the pointer points to, with `as *T`",
             Kind::Function(_) => "a pointer to a function can only be compared",
             Kind::Array { .. } => "name the elements, as in `own p.items[0..n];`",

@@ -38,9 +38,17 @@ impl Checker<'_> {
             TypeKind::Seq(element) => Ty::Seq(self.ty(element)?.into()),
             TypeKind::Set(element) => Ty::Set(self.ty(element)?.into()),
             TypeKind::Record(fields) => self.record_type(fields, written.span)?,
-            TypeKind::Pointer(target) => Ty::Ptr(self.c_type(target)?),
+            TypeKind::Pointer(target) => Ty::Ptr(self.pointed_type(target)?),
             TypeKind::Named(name) => self.named_value_type(name)?,
         })
+    }
+
+    fn pointed_type(&mut self, written: &ast::Type) -> Check<TypeId> {
+        match &written.kind {
+            _ if !self.is_java() => self.c_type(written),
+            TypeKind::Named(name) => self.named_class(name),
+            _ => refuse(written.span, "a reference is to a class", "an array is written `*T[]`"),
+        }
     }
 
     fn record_type(&mut self, written: &[(Name, ast::Type)], span: Span) -> Check<Ty> {
@@ -91,10 +99,11 @@ impl Checker<'_> {
         }
         let own = ["int", "bool", "void"].map(String::from);
         let word = name.text.rsplit(' ').next().unwrap_or_default();
-        Err(error
-            .help("is the file that declares it named by a `source`?")
-            .suggest(word, self.program.type_names().into_iter().chain(own))
-            .into())
+        let help = match self.is_java() {
+            true => "name it with `class`, or write it with its package",
+            false => "is the file that declares it named by a `source`?",
+        };
+        Err(error.help(help).suggest(word, self.program.type_names().into_iter().chain(own)).into())
     }
 
     /// What reading a C scalar gives.

@@ -20,7 +20,7 @@ pub fn lint_contracts(spec: &Spec) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     for op in &spec.ops {
         warnings.extend(ops::unchecked(spec, op));
-        warnings.extend(ops::idle_params(op));
+        warnings.extend(ops::idle_params(spec, op));
         warnings.extend(constant_checks(&op.body.stmts));
         warnings.extend(constant_checks(&op.after));
     }

@@ -14,7 +14,8 @@ const RELEASING: [&str; 9] =
 pub(super) fn unchecked(spec: &Spec, op: &Op) -> Option<Diagnostic> {
     let names = format!("{} {}", op.name, op.call.callee).to_lowercase();
     let owned_before = owns(spec, &op.body.stmts);
-    if owned_before && RELEASING.iter().any(|word| names.contains(word)) {
+    let frees = owned_before && !spec.schema.types.is_java();
+    if frees && RELEASING.iter().any(|word| names.contains(word)) {
         return None;
     }
     let mut checks = owns(spec, &op.after) || !spec.reachable(&op.after).is_empty();
@@ -24,7 +25,7 @@ pub(super) fn unchecked(spec: &Spec, op: &Op) -> Option<Diagnostic> {
             "checks nothing below its call",
             "run the structure's predicate again, and `check` what changed",
         )
-    } else if owned_before && !owns(spec, &op.after) {
+    } else if frees && !owns(spec, &op.after) {
         (
             "owns memory above its call and none below",
             "ownership starts afresh at the call, so whatever it does not free will be a leak",
@@ -47,7 +48,7 @@ fn locals_in(stmts: &[Stmt]) -> HashSet<LocalId> {
     found
 }
 
-pub(super) fn idle_params(op: &Op) -> Vec<Diagnostic> {
+pub(super) fn idle_params(spec: &Spec, op: &Op) -> Vec<Diagnostic> {
     let (above, below) = (locals_in(&op.body.stmts), locals_in(&op.after));
     let (mut passed, mut as_integer) = (HashSet::new(), HashSet::new());
     for arg in op.call.args.iter().filter_map(Arg::expr) {
@@ -64,7 +65,9 @@ pub(super) fn idle_params(op: &Op) -> Vec<Diagnostic> {
         let name = &param.name;
         let (message, help) = if !passed.contains(&id) && !below.contains(&id) {
             (format!("`{name}` is never used"), "pass it to the call, or remove it".to_owned())
-        } else if matches!(param.ty, Ty::Ptr(_)) && !as_integer.contains(&id) {
+        } else if param.ty.target().is_some_and(|target| spec.schema.types.boxes(target).is_none())
+            && !as_integer.contains(&id)
+        {
             (
                 format!("`{name}` will always be null"),
                 format!("above the call, write `own {name};` or say what it equals"),

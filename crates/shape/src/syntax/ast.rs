@@ -3,7 +3,8 @@
 use crate::ir::{Arith, Compare};
 use crate::source::Span;
 
-/// A word. The name of a C type may be several, with one space between: `struct node`.
+/// A word. The name of a C type may be several, with one space between: `struct node`. That of a
+/// Java type or method may have dots, and an array's ends in `[]`.
 #[derive(Clone, Debug)]
 pub struct Name {
     pub text: String,
@@ -18,6 +19,8 @@ pub enum SettingKind {
     PkgConfig,
     CompileCommands,
     Env,
+    Class,
+    Classpath,
 }
 
 #[derive(Debug)]
@@ -118,8 +121,20 @@ pub struct Binding {
 #[derive(Debug)]
 pub struct Call {
     pub result: Option<Box<Binding>>,
+    pub form: CallForm,
     pub callee: Name,
     pub args: Vec<Expr>,
+    /// Each exception's class, and when it is thrown.
+    pub throws: Vec<(Name, Expr)>,
+}
+
+#[derive(Debug)]
+pub enum CallForm {
+    Plain,
+    /// `callee` is a method of this object or class.
+    On(Expr),
+    /// `callee` is a class.
+    New,
 }
 
 #[derive(Clone, Debug)]
@@ -142,6 +157,8 @@ pub enum ExprKind {
     Unary(Unary, Expr),
     Binary(Binary, Expr, Expr),
     Cast(Expr, Type),
+    Is(Expr, Name),
+    Method(Expr, Name, Vec<Expr>),
     If(Expr, Expr, Expr),
     Collection(Brackets, Vec<Expr>),
     Record(Vec<(Name, Expr)>),
@@ -206,7 +223,8 @@ impl ExprKind {
         use ExprKind::*;
         match self {
             Int(_) | Bool(_) | Null | Text(_) | Name(_) | SizeOf(_) => Vec::new(),
-            Member(a, _) | Unary(_, a) | Cast(a, _) | ContainerOf(a, ..) => vec![a],
+            Member(a, _) | Unary(_, a) | Cast(a, _) | Is(a, _) | ContainerOf(a, ..) => vec![a],
+            Method(receiver, _, args) => std::iter::once(receiver).chain(args).collect(),
             Index(a, b) | Binary(_, a, b) => vec![a, b],
             If(a, b, c) => vec![a, b, c],
             Collection(_, items) => items.iter().collect(),

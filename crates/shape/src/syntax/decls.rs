@@ -12,9 +12,9 @@ const SETTINGS: &[(&str, SettingKind)] = &[
     ("pkg_config", SettingKind::PkgConfig),
     ("compile_commands", SettingKind::CompileCommands),
     ("env", SettingKind::Env),
+    ("class", SettingKind::Class),
+    ("classpath", SettingKind::Classpath),
 ];
-
-pub(super) const JAVA: &str = "this version reads only C; name a C file with `source \"f.c\";`";
 
 fn keywords() -> impl Iterator<Item = &'static str> {
     let others =
@@ -52,8 +52,7 @@ impl Parser<'_> {
         self.at = self.at.max(start + 1);
         while self.peek().kind != TokenKind::End {
             let starts_line = text[..self.peek().span.start as usize].ends_with('\n');
-            let refused = ["class", "classpath"];
-            if starts_line && keywords().chain(refused).any(|keyword| self.sees(keyword)) {
+            if starts_line && keywords().any(|keyword| self.sees(keyword)) {
                 return;
             }
             self.advance();
@@ -74,7 +73,6 @@ impl Parser<'_> {
                 self.expect("in")?;
                 Decl::Choose { function, among: self.expr()? }
             }
-            "class" | "classpath" => return Err(self.refuse("Java is not supported", JAVA)),
             "pattern" => self.pattern()?,
             word => match SETTINGS.iter().find(|&&(keyword, _)| keyword == word) {
                 Some(&(_, kind)) => self.setting(kind)?,
@@ -93,7 +91,8 @@ impl Parser<'_> {
     /// The function named after the keyword at the cursor.
     fn function(&mut self) -> Parse<Name> {
         self.advance();
-        self.word("a function's name")
+        let first = self.word("a function's name")?;
+        Ok(self.qualified(first))
     }
 
     /// The string after the keyword at the cursor.
@@ -112,9 +111,7 @@ impl Parser<'_> {
         let (text, span) = self.string()?;
         let error = match kind {
             SettingKind::Source if text.is_empty() => Diagnostic::error(span, "this path is empty"),
-            SettingKind::Source if text.ends_with(".java") => {
-                Diagnostic::error(span, "Java is not supported").help(JAVA)
-            }
+            SettingKind::Class if text.is_empty() => Diagnostic::error(span, "this name is empty"),
             SettingKind::Env if text.find('=').unwrap_or(0) == 0 => {
                 Diagnostic::error(span, "`env` takes a name and a value")
                     .help("write `env \"NAME=value\";`")

@@ -89,20 +89,23 @@ impl Parser<'_> {
     }
 
     fn casts(&mut self, mut operand: Expr) -> Parse<Expr> {
-        while self.eat("as") {
-            let ty = self.ty()?;
-            operand = self.node(operand.span, ExprKind::Cast(operand, ty))?;
+        loop {
+            let start = operand.span;
+            let kind = if self.eat("as") {
+                ExprKind::Cast(operand, self.ty()?)
+            } else if self.eat("is") {
+                self.eat("*");
+                ExprKind::Is(operand, self.full_type_name()?)
+            } else if self.sees("instanceof") {
+                return Err(self.refuse("there is no `instanceof`", "write `p is T`"));
+            } else {
+                return Ok(operand);
+            };
+            operand = self.node(start, kind)?;
         }
-        if self.sees("is") {
-            return Err(self.refuse(
-                "`is` is for Java, which is not supported",
-                "test the field that tells the kinds apart, then cast with `as *T`",
-            ));
-        }
-        Ok(operand)
     }
 
-    fn unary(&mut self) -> Parse<Expr> {
+    pub fn unary(&mut self) -> Parse<Expr> {
         match unary_operator(self.peek().text) {
             Some(operator) => self.prefixed(operator),
             None => self.primary().and_then(|primary| self.postfixes(primary)),
@@ -124,10 +127,12 @@ impl Parser<'_> {
         loop {
             if self.eat(".") || self.eat("->") {
                 let member = self.word("a member's name")?;
-                expr = self.node(expr.span, ExprKind::Member(expr, member))?;
-                if self.sees("(") {
-                    return Err(self.indirect_call());
-                }
+                let start = expr.span;
+                let kind = match self.eat("(") {
+                    true => ExprKind::Method(expr, member, self.list(")", Self::expr)?),
+                    false => ExprKind::Member(expr, member),
+                };
+                expr = self.node(start, kind)?;
             } else if self.eat("[") {
                 let index = self.expr()?;
                 self.expect("]")?;
@@ -180,6 +185,9 @@ impl Parser<'_> {
                 "`call` cannot be part of an expression",
                 "write `let r = call f(…);` and then use `r`",
             ));
+        } else if self.sees("new") && self.ahead(1).kind == TokenKind::Word {
+            return Err(self
+                .refuse("only `call` can make an object", "take it as a parameter, and `own` it"));
         } else if self.sees("..") || self.tokens[self.at - 1].text == ".." && self.sees("]") {
             return Err(self.refuse("a range needs both its ends", "as in `s[1..len(s)]`"));
         } else {

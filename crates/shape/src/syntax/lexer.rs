@@ -75,7 +75,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn word(&mut self) -> &'a str {
-        self.take_while(|c| c.is_ascii_alphanumeric() || c == '_')
+        self.take_while(|c| c.is_alphanumeric() || c == '_' || c == '$')
     }
 
     fn skip_blanks(&mut self) -> Result<(), Diagnostic> {
@@ -100,7 +100,7 @@ impl<'a> Lexer<'a> {
         let start = self.at;
         match first {
             '0'..='9' => self.number().map(TokenKind::Int),
-            'a'..='z' | 'A'..='Z' | '_' => {
+            _ if first.is_alphabetic() || first == '_' || first == '$' => {
                 self.word();
                 Ok(TokenKind::Word)
             }
@@ -130,7 +130,9 @@ impl<'a> Lexer<'a> {
         let error = Diagnostic::error(self.since(start), format!("unexpected character {shown}"));
         match found {
             '#' => error.help("comments start with `//`, and `source \"f.h\";` brings in C"),
-            _ if !found.is_ascii() => error.help("only comments and strings may go beyond ASCII"),
+            _ if !found.is_ascii() => {
+                error.help("only comments, strings and the letters of names may go beyond ASCII")
+            }
             _ => error,
         }
     }

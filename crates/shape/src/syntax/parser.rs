@@ -180,6 +180,27 @@ impl<'a> Parser<'a> {
         Ok(name)
     }
 
+    /// Adds to a name the words that follow it after dots.
+    pub fn qualified(&mut self, mut name: Name) -> Name {
+        while self.sees(".") && self.ahead(1).kind == TokenKind::Word {
+            self.advance();
+            name.text = name.text + "." + self.peek().text;
+            name.span = name.span.to(self.advance());
+        }
+        name
+    }
+
+    /// A type's name where no member can follow, so that dots and brackets are Java's.
+    pub fn full_type_name(&mut self) -> Parse<Name> {
+        let mut name = self.type_name().map(|first| self.qualified(first))?;
+        while self.sees("[") && self.ahead(1).text == "]" {
+            self.advance();
+            name.text += "[]";
+            name.span = name.span.to(self.advance());
+        }
+        Ok(name)
+    }
+
     pub fn ty(&mut self) -> Parse<Type> {
         self.descend()?;
         let start = self.peek().span;
@@ -194,7 +215,7 @@ impl<'a> Parser<'a> {
             self.close_angle()?;
             collection(element.into())
         } else {
-            TypeKind::Named(self.type_name()?)
+            TypeKind::Named(self.full_type_name()?)
         };
         self.nesting -= 1;
         Ok(Type { kind, span: self.since(start) })
@@ -205,6 +226,8 @@ impl<'a> Parser<'a> {
         let ty = self.ty()?;
         if self.sees("*") {
             return Err(self.refuse("the `*` goes before the type", "write `*T`, not `T *`"));
+        } else if self.sees("<") {
+            return Err(self.refuse("a class has no type arguments here", "leave them out"));
         }
         Ok(ty)
     }

@@ -9,7 +9,7 @@ impl Parser<'_> {
         let name = self.word("the pattern's name")?;
         self.expect("from")?;
         self.expect("*")?;
-        let from = self.type_name()?;
+        let from = self.full_type_name()?;
         self.expect("=")?;
         Ok(Decl::Pattern { name, from, route: self.alternatives()? })
     }

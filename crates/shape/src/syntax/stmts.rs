@@ -1,7 +1,6 @@
 //! Parses blocks and statements.
 
-use super::ast::{Binding, Call, Expr, ExprKind, Stmt, StmtKind};
-use super::decls::JAVA;
+use super::ast::{Binding, Call, CallForm, Expr, ExprKind, Name, Stmt, StmtKind};
 use super::lexer::TokenKind;
 use super::parser::{Parse, Parser};
 use crate::source::Diagnostic;
@@ -105,29 +104,33 @@ impl Parser<'_> {
     }
 
     fn call(&mut self, result: Option<Box<Binding>>) -> Parse<StmtKind> {
-        if self.sees("new") && self.ahead(1).kind == TokenKind::Word {
-            return Err(self.refuse("`call new` is for Java, which is not supported", JAVA));
+        let (form, callee, args) = self.invocation()?;
+        let mut throws = Vec::new();
+        while self.eat("throws") {
+            let class = self.full_type_name()?;
+            if !self.eat("if") {
+                let help = "say when, as in `throws NoSuchElementException if len(before) == 0`";
+                return Err(self.expected("`if`").help(help).into());
+            }
+            throws.push((class, self.expr()?));
         }
-        let callee = self.word("the name of a function or a macro")?;
-        if self.sees(".") || self.sees("->") {
-            return Err(self.indirect_call());
-        }
-        self.expect("(")?;
-        let args = self.list(")", Self::expr)?;
-        if self.sees("throws") {
-            return Err(self.refuse(
-                "`throws` is for Java, which is not supported",
-                "bind the result with `let r = call …;` and check the error code",
-            ));
-        }
-        Ok(StmtKind::Call(Call { result, callee, args }))
+        Ok(StmtKind::Call(Call { result, form, callee, args, throws }))
     }
 
-    pub fn indirect_call(&self) -> Box<Diagnostic> {
-        self.refuse(
-            "a call through a function pointer or a method is not supported",
-            "name the function itself, or a small C function that makes this call",
-        )
+    fn invocation(&mut self) -> Parse<(CallForm, Name, Vec<Expr>)> {
+        let (form, callee) = if self.sees("new") && self.ahead(1).kind == TokenKind::Word {
+            self.advance();
+            (CallForm::New, self.full_type_name()?)
+        } else if self.sees("(") || matches!(self.ahead(1).text, "." | "->" | "[") {
+            return match *self.unary()?.kind {
+                ExprKind::Method(on, callee, args) => Ok((CallForm::On(on), callee, args)),
+                _ => Err(self.expected("`(`")),
+            };
+        } else {
+            (CallForm::Plain, self.word("the name of a function or a macro")?)
+        };
+        self.expect("(")?;
+        Ok((form, callee, self.list(")", Self::expr)?))
     }
 
     /// `p(args)`, as a statement.
@@ -142,7 +145,7 @@ impl Parser<'_> {
         }
         let expr = self.expr()?;
         let error = match *expr.kind {
-            ExprKind::Apply(_) => return Ok(expr),
+            ExprKind::Apply(_) | ExprKind::Method(..) => return Ok(expr),
             _ if self.sees("=") => Diagnostic::error(self.peek().span, "nothing can be assigned")
                 .help("`let` names a value, and `check a == b;` requires one"),
             ExprKind::Name(_) => not_a_statement.suggest(first.text, KEYWORDS),

@@ -18,11 +18,11 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn setup(span: Option<Span>, message: impl Into<String>) -> Error {
+    pub fn setup(span: Option<Span>, message: impl Into<String>) -> Error {
         Error::Setup(Diagnostic { span, ..Diagnostic::error(Span::default(), message) })
     }
 
-    pub(crate) fn help(self, help: impl Into<String>) -> Error {
+    pub fn help(self, help: impl Into<String>) -> Error {
         match self {
             Error::Setup(diagnostic) => Error::Setup(diagnostic.help(help)),
             other => other,
@@ -44,10 +44,8 @@ impl fmt::Display for Error {
             }
             Error::Setup(diagnostic) => f.write_str(&diagnostic.message),
             Error::Compile { summary, output } => write!(f, "{summary}\n{}", output.trim_end()),
-            Error::Halted(Halt::Deadline) => f.write_str("time ran out while building the C code"),
-            Error::Halted(Halt::Interrupted) => {
-                f.write_str("interrupted while building the C code")
-            }
+            Error::Halted(Halt::Deadline) => f.write_str("time ran out while building the code"),
+            Error::Halted(Halt::Interrupted) => f.write_str("interrupted while building the code"),
         }
     }
 }

@@ -1,0 +1,20 @@
+//! Finds the JDK, compiles Java sources, and reads classes from folders, jars and the JDK itself.
+//!
+//! Internal to heapwright; this interface may change in any release.
+
+mod catalogue;
+mod class;
+mod classpath;
+pub mod descriptor;
+mod jar;
+mod javac;
+mod jdk;
+mod program;
+
+pub use catalogue::Catalogue;
+pub use class::{Class, Classes, Constant, Field, Member, Method, Nested, flags};
+pub use classpath::ClassPath;
+pub use heapwright_toolchain::Error;
+pub use javac::Compiled;
+pub use jdk::Jdk;
+pub use program::{JavaProgram, Options};
