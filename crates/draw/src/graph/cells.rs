@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use heapwright_heap::{Heap, JUNK, Kind, Leaf, Object, Repr, Scalar, TypeId, Types, address};
 
-use super::{Cell, Link, Value};
+use super::{Cell, Link, Value, java};
 use crate::Scene;
 
-const LONGEST_STRING: usize = 40;
+pub(super) const LONGEST_STRING: usize = 40;
 
 /// The scalars of objects, flattened once for each type and size.
 #[derive(Default)]
@@ -23,7 +23,7 @@ impl Leaves {
             let end = u64::from(size) * 8;
             let mut leaves = if size == 0 { Vec::new() } else { types.leaves(ty, size.into()) };
             leaves.retain(|leaf| leaf.scalar.bit + u64::from(leaf.scalar.width) <= end);
-            if leaves.is_empty() {
+            if leaves.is_empty() && !types.is_java() {
                 leaves.extend((0..end).step_by(64).map(|bit| {
                     let width = (end - bit).min(64) as u32;
                     let scalar = Scalar { ty: Types::LONG_LONG, bit, width, repr: Repr::Unsigned };
@@ -64,14 +64,16 @@ pub(super) fn read(scene: &Scene, object: usize, leaves: &[Leaf]) -> Vec<Cell> {
             *recursive_types.entry(pointee).or_insert_with(|| embeds(types, owner, pointee))
         });
         let target = if let Value::Link(link) = &value { Some(link.to) } else { None };
+        let is_boxed = types.is_java() && matches!(value, Value::Text(_));
         let last = run[run.len() - 1].scalar;
         cells.push(Cell {
             name: name.into(),
             ty: scalar.ty,
             bits: scalar.bit..last.bit + u64::from(last.width),
             value,
-            pointer: pointee.is_some() || target.is_some(),
-            recursive: declared || target.is_some_and(|to| heap.objects[to].ty == owner),
+            pointer: !is_boxed && (pointee.is_some() || target.is_some()),
+            recursive: !is_boxed
+                && (declared || target.is_some_and(|to| heap.objects[to].ty == owner)),
             changed: false,
             culprit: false,
             hint: None,
@@ -83,6 +85,9 @@ pub(super) fn read(scene: &Scene, object: usize, leaves: &[Leaf]) -> Vec<Cell> {
 
 /// Whether `outer` is the record `inner`, or has one as a member outside any array.
 fn embeds(types: &Types, outer: TypeId, inner: TypeId) -> bool {
+    if types.is_java() {
+        return java::links_to_kin(types, outer, inner);
+    }
     let fields = types.fields(outer);
     (outer == inner && !fields.is_empty()) || fields.iter().any(|f| embeds(types, f.ty, inner))
 }
@@ -138,6 +143,9 @@ fn string(bytes: &[u8]) -> Value {
 /// What these bits of a scalar mean.
 pub(super) fn value(scene: &Scene, scalar: &Scalar, bits: u64) -> Value {
     let types = &scene.schema.types;
+    if let Some(value) = types.is_java().then(|| java::value(scene, scalar, bits)).flatten() {
+        return value;
+    }
     if let Repr::Pointer { low } = scalar.repr {
         return match bits << low {
             0 => Value::Null,
@@ -146,7 +154,7 @@ pub(super) fn value(scene: &Scene, scalar: &Scalar, bits: u64) -> Value {
         };
     }
     let whole_bytes = scalar.width.is_multiple_of(8) && scalar.bit.is_multiple_of(8);
-    if whole_bytes && bits == JUNK & scalar.ones() {
+    if whole_bytes && bits == JUNK & scalar.ones() && !types.is_java() {
         return Value::Junk;
     }
     if scalar.repr == Repr::Float {
@@ -160,6 +168,7 @@ pub(super) fn value(scene: &Scene, scalar: &Scalar, bits: u64) -> Value {
     }
     if scalar.width == 64
         && scalar.bit.is_multiple_of(64)
+        && !types.is_java()
         && let Some(value) = pointer(scene, None, bits)
     {
         return value;

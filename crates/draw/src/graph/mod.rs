@@ -1,6 +1,7 @@
 //! A heap as boxes of named cells, with links between them. Nothing here has a position.
 
 mod cells;
+mod java;
 mod read;
 mod trim;
 

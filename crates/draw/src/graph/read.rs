@@ -22,8 +22,8 @@ impl Graph {
         }
         graph.read_roots(scene);
         graph.mark_culprit(culprit);
-        // A heap that is shown without roots makes no claim about what is reachable.
-        if before.is_some() || !scene.roots.is_empty() {
+        // A heap that is shown without roots makes no claim about what is reachable. Java has no leaks.
+        if (before.is_some() || !scene.roots.is_empty()) && !scene.schema.types.is_java() {
             graph.mark_leaks();
         }
 
@@ -109,7 +109,7 @@ impl Node {
         let (types, symbols) = (&scene.schema.types, &scene.schema.symbols);
         let Object { ty, size, freed, .. } = scene.heap.objects[object];
         let (title, short) = match symbols.get(object) {
-            Some(symbol) => (symbol.name.clone(), symbol.name.clone()),
+            Some(symbol) => (symbol.title(types).into(), symbol.title(types).into()),
             None => {
                 let short = format!("#{}", object - symbols.len() + 1);
                 (format!("{}{short}", types[ty].noun()), short)
