@@ -11,6 +11,18 @@ use crate::error::Error;
 use crate::roles::{Role, Roles};
 use crate::search::{Entry, Library};
 
+/// C for the machine, with a function for each op's call. It needs clang.
+pub fn lower(program: &CProgram, spec: &Spec) -> Result<Module, Error> {
+    let ops: Vec<usize> = (0..spec.ops.len()).collect();
+    let lowered = heapwright_llvm::lower(program, &|unit| harness::exports(spec, unit, &ops));
+    lowered.map_err(|error| match error {
+        heapwright_llvm::Error::Build(error) => error.into(),
+        heapwright_llvm::Error::Target(triple) => {
+            Error::NotModelled { what: format!("code for {triple}"), span: None }
+        }
+    })
+}
+
 impl Library {
     /// The ops of a shape file. It needs clang.
     pub fn of_contracts(program: &CProgram, spec: &Spec) -> Result<Library, Error> {
@@ -35,14 +47,8 @@ impl Library {
         roles: Roles,
         has_contracts: bool,
     ) -> Result<Library, Error> {
-        let ops: Vec<usize> = (0..spec.ops.len()).collect();
-        let lowered = heapwright_llvm::lower(program, &|unit| harness::exports(spec, unit, &ops));
-        let mut module = lowered.map_err(|error| match error {
-            heapwright_llvm::Error::Build(error) => error.into(),
-            heapwright_llvm::Error::Target(triple) => {
-                Error::NotModelled { what: format!("code for {triple}"), span: None }
-            }
-        })?;
+        let known = spec.program.as_ref().map(|known| Ok(known.module().clone()));
+        let mut module = known.unwrap_or_else(|| lower(program, spec))?;
         if let Some(allocator) = &spec.allocator {
             let (to, first) = (1, Operand::Reg(0));
             let allocate = Instr::Allocate { to, size: first, lifetime: Lifetime::Manual };
@@ -57,7 +63,8 @@ impl Library {
                 chosen.push((function, index));
             }
         }
-        let entries = ops.iter().map(|&op| entry(&program, spec, op)).collect::<Result<_, _>>()?;
+        let entries = (0..spec.ops.len()).map(|op| entry(&program, spec, op));
+        let entries = entries.collect::<Result<_, _>>()?;
         Ok(Library::new(spec, program, entries, chosen, roles, has_contracts))
     }
 }
@@ -75,20 +82,15 @@ fn replace(module: &mut Module, function: &Function, instr: Instr, results: Vec<
 
 fn entry(program: &Program, spec: &Spec, op: usize) -> Result<Entry, Error> {
     let call = &spec.ops[op].call;
-    let function = program.function(&harness::thunk_name(spec, op), call.unit);
+    let (name, sources) = (harness::thunk_name(spec, op), harness::thunk_sources(spec, op));
     let missing = || Error::NotModelled { what: "this call".into(), span: Some(call.span) };
-    let (mut names, mut arguments) = (Vec::new(), Vec::new());
-    for (index, arg) in call.args.iter().filter(|arg| arg.expr().is_some()).enumerate() {
-        let (name, ty) = match arg {
-            Arg::Value { name, ty, .. } | Arg::Temporary { name, ty, .. } => (name, Some(*ty)),
-            Arg::Lvalue { name, .. } => (name, None),
-            Arg::Word(_) => continue,
+    let argument = |source: usize| {
+        let ty = match call.args[source] {
+            Arg::Value { ty, .. } | Arg::Temporary { ty, .. } => Some(ty),
+            _ => None,
         };
-        // The thunk takes a value once, however often the call mentions it.
-        if !names.contains(&name) {
-            names.push(name);
-            arguments.push((index, ty));
-        }
-    }
-    Ok(Entry { function: function.ok_or_else(missing)?, arguments })
+        (call.args[..source].iter().filter_map(Arg::expr).count(), ty)
+    };
+    let function = program.function(&name, call.unit).ok_or_else(missing)?;
+    Ok(Entry { function, arguments: sources.into_iter().map(argument).collect() })
 }

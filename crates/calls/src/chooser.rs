@@ -2,12 +2,13 @@
 
 use std::ops::ControlFlow;
 
-use heapwright_heap::{Budget, Heap, Instance, Root, address};
+use heapwright_heap::{Heap, Instance, Root, address};
 use heapwright_search::{Binding, Guide, Path, Projection, Start, Subject};
-use heapwright_shape::{PureFunctions, Spec};
+use heapwright_shape::Spec;
 
 use crate::error::Error;
 use crate::roles::{Roles, Supply};
+use crate::search::Search;
 use crate::world::{Choice, Scene};
 
 /// With more ways than this to call one op in one state, no search would end.
@@ -23,18 +24,15 @@ pub struct Chooser<'a> {
     pub values: u32,
 }
 
-impl<'a> Chooser<'a> {
-    pub fn new(
-        spec: &'a Spec,
-        roles: &'a Roles,
-        pure: &'a dyn PureFunctions,
-        values: u32,
-        budget: &Budget,
-    ) -> Result<Self, Error> {
+impl<'a> Search<'a> {
+    pub(crate) fn chooser(&self, spec: &'a Spec) -> Result<Chooser<'a>, Error> {
+        let (Search { pure, values, budget, .. }, roles) = (*self, &self.library.roles);
         let guides = (0..spec.ops.len()).map(|op| Guide::new(spec, Subject::Op(op), pure, budget));
         Ok(Chooser { spec, roles, guides: guides.collect::<Result<_, _>>()?, values })
     }
+}
 
+impl Chooser<'_> {
     /// In the same order every time. `is_first` says that no call has been made yet.
     pub fn all(&mut self, op: usize, scene: &Scene, is_first: bool) -> Result<Vec<Choice>, Error> {
         let (mut choices, roles) = (Vec::new(), self.roles);

@@ -8,9 +8,11 @@ use heapwright_report::words::{self, counted};
 use heapwright_report::{Report, Run, Tally, Warning};
 use heapwright_shape::ir::PredId;
 
-use crate::census::{Census, Reached, Standing};
+use crate::census::Census;
 use crate::error::Error;
-use crate::explore::{End, Explorer, Graph};
+use crate::explore::{End, Explorer};
+use crate::graph::Graph;
+use crate::identity::{Identifier, Reached, Standing};
 use crate::search::Search;
 use crate::world::Mishap;
 
@@ -27,7 +29,7 @@ pub struct Listing {
 impl Search<'_> {
     /// The arguments of each instance that [`generate`](Self::generate) shows.
     pub fn roots(&self, pred: Option<PredId>) -> Result<Vec<Root>, Error> {
-        Ok(Census::new(*self, pred, 0)?.roots)
+        Ok(Identifier::new(*self, pred, 0)?.roots)
     }
 
     /// Without `show`, it only counts.
@@ -40,7 +42,7 @@ impl Search<'_> {
         let sizes = listing.sizes.clone().unwrap_or(0..=u32::MAX);
         let mut report = self.reporting(Report::new("generate", "instance"), |report| {
             let (mut explorer, mut graph) = (Explorer::new(*self, false)?, Graph::default());
-            let mut census = Census::new(*self, listing.pred, *sizes.end())?;
+            let mut census = Census::new(*self, listing.pred, *sizes.end());
             let end = explorer.grow(&mut graph, self.calls, u64::MAX, &mut census)?;
             let wanted = || census.reached.values().filter(|reached| sizes.contains(&reached.size));
             wanted().for_each(|reached| *counts.entry(reached.size).or_insert(0u64) += 1);
@@ -50,7 +52,8 @@ impl Search<'_> {
             report.extra.insert("closed".into(), (end == End::Exhausted).into());
             explorer.report_dead_ends(&mut graph, report)?;
             if let Some(show) = show {
-                explorer.list(&graph, &census, &mut wanted(), show)?;
+                let identifier = Identifier::new(*self, listing.pred, 0)?;
+                explorer.list(&graph, &identifier, &mut wanted(), show)?;
             }
             complete = report.doubts.is_empty();
             Ok(())
@@ -113,7 +116,7 @@ impl Explorer<'_> {
     fn list(
         &mut self,
         graph: &Graph,
-        census: &Census,
+        identifier: &Identifier,
         wanted: &mut dyn Iterator<Item = &Reached>,
         show: &mut Show,
     ) -> Result<(), Error> {
@@ -121,7 +124,7 @@ impl Explorer<'_> {
         for reached in wanted {
             self.search.budget.check()?;
             let steps = self.retrace(&graph.path(reached.node))?;
-            let mut instance = census.instance(&self.world.scene(), &reached.args);
+            let mut instance = identifier.instance(&self.world.scene(), &reached.args);
             clear_junk(&self.search.spec.schema.types, &mut instance.heap);
             let sequence = self.sequence(&steps, false)?;
             if show(&instance, self.search.lines(&sequence)).is_break() {

@@ -6,7 +6,8 @@ use heapwright_native::Error::Internal;
 
 use crate::decisions::Decisions;
 use crate::error::Error;
-use crate::explore::{Edge, Explorer};
+use crate::explore::Explorer;
+use crate::graph::Edge;
 use crate::world::{Choice, Mishap, Return, Scene};
 
 pub struct Step {

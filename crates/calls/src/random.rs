@@ -82,9 +82,7 @@ impl Explorer<'_> {
             moves.push(self.remember(id, &step, holding, &births));
             self.note_births(id, &mut births);
             search.progress.advance(1);
-            if trial.ops.contains(&step.choice.op) {
-                cases.add(&step.choice);
-            }
+            cases.add(step.choice.op, step.choice.size);
             if let Some(wrong) = self.wrong(&step, trial.ops.contains(&step.choice.op))? {
                 return Ok(open.contains(&wrong.op()).then_some((moves, wrong)));
             }

@@ -7,9 +7,11 @@ use heapwright_report::words::counted;
 use heapwright_report::{Reason, Report, Run, Tally};
 
 use crate::error::Error;
-use crate::explore::{Call, Edge, End, Explorer, Fate, Graph, Observer};
+use crate::expand::Lookout;
+use crate::explore::{End, Explorer, Fate, Lookouts, Observer};
+use crate::graph::{Edge, Graph};
 use crate::search::Search;
-use crate::world::{Choice, World};
+use crate::world::{Choice, Return, Scene, World};
 
 /// How many more calls are made, at the least, once one has failed.
 const AFTER_FAILURE: u64 = 20_000;
@@ -29,14 +31,42 @@ pub struct Trial<'a> {
 pub(crate) struct Cases(Vec<BTreeMap<u32, u64>>);
 
 impl Cases {
-    pub fn add(&mut self, choice: &Choice) {
-        *self.0[choice.op].entry(choice.size).or_default() += 1;
+    pub fn add(&mut self, op: usize, size: u32) {
+        *self.0[op].entry(size).or_default() += 1;
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Checker<'a> {
+    search: Search<'a>,
+    trial: Trial<'a>,
+}
+
+impl Lookout for Checker<'_> {
+    type Sight = ();
+
+    fn state(&mut self, _: &World, _: bool) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn admits(&self, choice: &Choice) -> bool {
+        self.trial.max_size.is_none_or(|most| choice.size <= most)
+    }
+
+    fn accepts(
+        &mut self,
+        world: &World,
+        scene: &Scene,
+        choice: &Choice,
+        returned: &Return,
+    ) -> Result<bool, Error> {
+        Ok(!self.trial.ops.contains(&choice.op)
+            || self.search.holds(world, scene, choice, returned)?)
     }
 }
 
 struct Inspector<'a, 'c> {
-    search: Search<'a>,
-    trial: Trial<'a>,
+    checker: Checker<'a>,
     cases: &'c mut Cases,
     /// The first call of each op that broke its contract.
     failures: Vec<Edge>,
@@ -44,28 +74,27 @@ struct Inspector<'a, 'c> {
     cut: bool,
 }
 
-impl Observer for Inspector<'_, '_> {
-    fn state(&mut self, _: &World, _: usize, _: u32) -> Result<Fate, Error> {
-        Ok(Fate::Keep)
+impl<'a> Observer<'a> for Inspector<'a, '_> {
+    type Lookout = Checker<'a>;
+
+    fn lookouts(&self) -> Lookouts<'a, Checker<'a>> {
+        let checker = self.checker;
+        Box::new(move || Ok(checker))
     }
 
-    fn admits(&mut self, choice: &Choice) -> bool {
-        let fits = self.trial.max_size.is_none_or(|most| choice.size <= most);
-        self.cut |= !fits;
-        fits
+    fn state(&mut self, (): (), _: usize, _: u32) -> Fate {
+        Fate::Keep
     }
 
-    fn call(&mut self, world: &World, call: Call) -> Result<bool, Error> {
-        let op = call.choice.op;
-        if !self.trial.ops.contains(&op) {
-            return Ok(true);
+    fn barred(&mut self) {
+        self.cut = true;
+    }
+
+    fn call(&mut self, edge: &Edge, size: u32, holds: bool) {
+        self.cases.add(edge.op as usize, size);
+        if !holds && self.failures.iter().all(|failure| failure.op != edge.op) {
+            self.failures.push(edge.clone());
         }
-        self.cases.add(call.choice);
-        let holds = self.search.holds(world, call.scene, call.choice, call.returned)?;
-        if !holds && self.failures.iter().all(|edge| edge.op as usize != op) {
-            self.failures.push(call.edge.clone());
-        }
-        Ok(holds)
     }
 }
 
@@ -81,7 +110,7 @@ impl Search<'_> {
             finished = true;
             Ok(())
         })?;
-        let has_cases = cases.0.iter().any(|sizes| !sizes.is_empty());
+        let has_cases = trial.ops.iter().any(|&op| !cases.0[op].is_empty());
         let is_clean = finished && report.findings.is_empty() && report.doubts.is_empty();
         for &op in trial.ops {
             let tally = |(&size, &count): (&u32, &u64)| Tally {
@@ -102,15 +131,16 @@ impl Search<'_> {
     }
 }
 
-impl Explorer<'_> {
+impl<'a> Explorer<'a> {
     fn test_all(
         &mut self,
-        trial: Trial,
+        trial: Trial<'a>,
         cases: &mut Cases,
         report: &mut Report,
     ) -> Result<(), Error> {
         let (search, mut graph) = (self.search, Graph::default());
-        let mut inspector = Inspector { search, trial, cases, failures: Vec::new(), cut: false };
+        let checker = Checker { search, trial };
+        let mut inspector = Inspector { checker, cases, failures: Vec::new(), cut: false };
         // Once an op has failed, the others get a fair share more, and not all that is left.
         let (mut end, mut allowed) = (Ok(End::Length), u64::MAX);
         for length in 1..=search.calls {

@@ -7,7 +7,9 @@ use heapwright_search::Projection;
 
 use crate::chooser::Chooser;
 use crate::error::Error;
-use crate::explore::{Edge, End, Explorer, Fate, Graph, Observer};
+use crate::expand::Lookout;
+use crate::explore::{End, Explorer, Fate, Lookouts, Observer};
+use crate::graph::{Edge, Graph};
 use crate::history::script;
 use crate::search::Search;
 use crate::witness::add_calls;
@@ -33,26 +35,61 @@ enum Origin {
     Unknown(String),
 }
 
-struct Seeker<'a> {
+/// An op's input, by its size and what the op needs of it.
+#[derive(Clone)]
+struct Quarry {
+    op: usize,
+    size: u32,
+    projection: Projection,
+}
+
+struct Spotter<'a> {
     /// The op as `test` generated its inputs, with `assume`; and every op without.
     strict: Chooser<'a>,
     relaxed: Chooser<'a>,
-    op: usize,
-    size: u32,
-    wanted: Projection,
+    quarry: Quarry,
+}
+
+impl Lookout for Spotter<'_> {
+    /// The choice that makes a state the quarry, or else the state's size.
+    type Sight = Result<Choice, u32>;
+
+    fn state(&mut self, world: &World, is_first: bool) -> Result<Self::Sight, Error> {
+        let (scene, Quarry { op, size, projection }) = (world.scene(), &self.quarry);
+        Ok(match self.strict.matching(*op, &scene, is_first, (*size, projection))? {
+            Some(choice) => Ok(choice),
+            None => Err(self.relaxed.size(&scene)?),
+        })
+    }
+}
+
+struct Seeker<'a> {
+    search: Search<'a>,
+    quarry: Quarry,
     limit: u32,
     found: Option<(usize, Choice)>,
 }
 
-impl Observer for Seeker<'_> {
-    fn state(&mut self, world: &World, node: usize, _: u32) -> Result<Fate, Error> {
-        let scene = world.scene();
-        let found = self.strict.matching(self.op, &scene, node == 0, (self.size, &self.wanted))?;
-        self.found = found.map(|choice| (node, choice));
-        Ok(match self.found {
-            Some(_) => Fate::Last,
-            None => Fate::by_size(self.relaxed.size(&scene)?, Some(self.limit)),
+impl<'a> Observer<'a> for Seeker<'a> {
+    type Lookout = Spotter<'a>;
+
+    fn lookouts(&self) -> Lookouts<'a, Spotter<'a>> {
+        let (search, quarry) = (self.search, self.quarry.clone());
+        Box::new(move || {
+            let (strict, relaxed) =
+                (search.chooser(search.spec)?, search.chooser(&search.library.relaxed)?);
+            Ok(Spotter { strict, relaxed, quarry: quarry.clone() })
         })
+    }
+
+    fn state(&mut self, sight: Result<Choice, u32>, node: usize, _: u32) -> Fate {
+        match sight {
+            Ok(choice) => {
+                self.found = Some((node, choice));
+                Fate::Last
+            }
+            Err(size) => Fate::by_size(size, Some(self.limit)),
+        }
     }
 }
 
@@ -102,15 +139,14 @@ impl Search<'_> {
     /// Larger states may be needed on the way, but can be many, so they are let in a size at a time.
     fn seek(&self, Tracing { counterexample, mut effort }: Tracing) -> Result<Origin, Error> {
         let &Counterexample { op, size, ref input, .. } = counterexample;
-        let (roles, mut explorer) = (&self.library.roles, Explorer::new(*self, false)?);
-        let chooser = |spec| Chooser::new(spec, roles, self.pure, self.values, self.budget);
-        let (mut strict, relaxed) = (chooser(self.spec)?, chooser(&self.library.relaxed)?);
-        let Some(wanted) = strict.project(op, input)? else {
+        let mut explorer = Explorer::new(*self, false)?;
+        let Some(projection) = self.chooser(self.spec)?.project(op, input)? else {
             return Ok(Origin::Unknown(
                 "the op does not accept this input when it is given".into(),
             ));
         };
-        let mut seeker = Seeker { strict, relaxed, op, size, wanted, limit: size, found: None };
+        let quarry = Quarry { op, size, projection };
+        let mut seeker = Seeker { search: *self, quarry, limit: size, found: None };
         loop {
             let mut graph = Graph::default();
             let mut end = explorer.grow(&mut graph, self.calls, effort, &mut seeker)?;

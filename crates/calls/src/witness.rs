@@ -13,7 +13,8 @@ use heapwright_report::{Doubt, Finding, Place, Reason, Report, write_file};
 use heapwright_shape::{FailureKind, Spec};
 
 use crate::error::Error;
-use crate::explore::{Explorer, Graph};
+use crate::explore::Explorer;
+use crate::graph::Graph;
 use crate::history::{Step, script};
 use crate::search::Search;
 use crate::world::Mishap;

@@ -90,7 +90,7 @@ pub struct World<'a> {
     symbols: Image,
     /// How many decisions of one call fork.
     forks: usize,
-    keeps_loose: bool,
+    pub keeps_loose: bool,
 }
 
 impl<'a> World<'a> {

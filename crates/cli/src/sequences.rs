@@ -12,7 +12,7 @@ use rustix::process::{Resource, getrlimit};
 use crate::args::{Bounds, Building};
 use crate::failure::Failure;
 use crate::session::Session;
-use crate::subject::{Code, Subject};
+use crate::subject::{Code, Form, Subject};
 
 const MAX_CALLS: i64 = 1_000_000;
 const MEBIBYTES: u64 = 2048;
@@ -84,7 +84,7 @@ impl Args {
         session: &Session,
     ) -> Result<Callable, Failure> {
         session.progress.stage("reading");
-        if path.extension().is_some_and(|extension| extension == "c" || extension == "h") {
+        if Form::of(path, building) == Form::C {
             if let Err(cause) = std::fs::File::open(path) {
                 let message = format!("cannot read {}: {cause}", path.display());
                 return Err(Failure::unplaced(Diagnostic::unplaced(message)));

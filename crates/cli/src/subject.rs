@@ -28,6 +28,36 @@ pub enum Code {
     Java(Box<JavaProgram>),
 }
 
+/// What a SUBJECT is, by the look of it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Shape,
+    C,
+    JavaSource,
+    Class,
+}
+
+impl Form {
+    /// A name that is no file is a class if it has a capital where one would, or a class path.
+    pub fn of(path: &Path, building: &Building) -> Form {
+        let text = path.to_string_lossy();
+        let is_word = |word: &str| {
+            !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_$".contains(c))
+        };
+        let last = text.rsplit('.').next().unwrap_or_default();
+        match path.extension().and_then(|extension| extension.to_str()) {
+            Some("c" | "h") => Form::C,
+            Some("java") => Form::JavaSource,
+            Some("shape") => Form::Shape,
+            _ if path.is_file() || !text.split('.').all(is_word) => Form::Shape,
+            _ if last.starts_with(char::is_uppercase) || !building.classpath.is_empty() => {
+                Form::Class
+            }
+            _ => Form::Shape,
+        }
+    }
+}
+
 impl Building {
     pub fn options(&self, budget: &Budget) -> Result<Options, Failure> {
         let split = |flags: &String| {
@@ -57,11 +87,15 @@ impl Subject {
         budget: &Budget,
     ) -> Result<Subject, Failure> {
         let name = path.display().to_string();
-        if path.is_file()
-            && path.extension().is_some_and(|extension| extension == "c" || extension == "h")
-        {
+        let found = match Form::of(path, building) {
+            Form::C if path.is_file() => Some("C"),
+            Form::JavaSource if path.is_file() => Some("Java"),
+            Form::Class => Some("the name of a class"),
+            _ => None,
+        };
+        if let Some(found) = found {
             return Err(Failure::usage(
-                format!("{name} is C, and this command needs a shape file"),
+                format!("{name} is {found}, and this command needs a shape file"),
                 format!("`heapwright init {name}` writes a first one"),
             ));
         }
@@ -136,12 +170,8 @@ impl Subject {
 
 /// C for the machine, with a function for each op's call. It needs clang.
 pub fn module(program: &CProgram, spec: &Spec) -> Result<Module, Failure> {
-    let ops = Vec::from_iter(0..spec.ops.len());
-    let thunks = |unit| heapwright_emit::harness::exports(spec, unit, &ops);
-    heapwright_llvm::lower(program, &thunks).map_err(|error| match error {
-        heapwright_llvm::Error::Build(error) => Failure::native(error, &spec.sources),
-        other => Failure::unplaced(Diagnostic::unplaced(other.to_string())),
-    })
+    let lowered = heapwright_calls::lower(program, spec);
+    lowered.map_err(|error| crate::sequences::failure(error, &spec.sources))
 }
 
 /// The named predicate, or else the only one that no other calls.

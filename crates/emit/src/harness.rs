@@ -21,6 +21,11 @@ pub fn thunk_name(spec: &Spec, op: usize) -> String {
     Thunk::of_op(spec, op).name
 }
 
+/// For each parameter of that function, the argument of the call that supplies it.
+pub fn thunk_sources(spec: &Spec, op: usize) -> Vec<usize> {
+    Thunk::of_op(spec, op).sources
+}
+
 /// The checker of these ops: a unit of its own, which is compiled without sanitizers, and which
 /// stays the same for as long as the program's layouts do. `more` holds `subject.h`.
 pub fn checker(spec: &Spec, ops: &[usize], more: &[(&str, &str)]) -> String {

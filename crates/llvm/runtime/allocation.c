@@ -1,10 +1,8 @@
 /* malloc and its family. */
 #include "library.h"
 
-REPLACEABLE int hw_allocation_fails(void) { return 0; }
-
 REPLACEABLE void *malloc(size_t size) {
-    if (hw_allocation_fails() || size > PTRDIFF_MAX) {
+    if (size > PTRDIFF_MAX) {
         errno = ENOMEM;
         return NULL;
     }

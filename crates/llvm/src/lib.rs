@@ -13,10 +13,6 @@ use heapwright_machine::ir::Module;
 
 pub use error::Error;
 
-/// The library function that every allocation calls first. It returns 0, unless a driver
-/// intercepts it to make the allocation fail.
-pub const ALLOCATION_FAILS: &str = "hw_allocation_fails";
-
 /// The file that the lines of appended text are in.
 pub const APPENDED_FILE: &str = "heapwright-unit.c";
 

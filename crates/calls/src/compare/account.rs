@@ -7,7 +7,7 @@ use num_traits::Zero;
 use serde_json::{Map, Value, json};
 
 use super::survey::Survey;
-use crate::census::Standing;
+use crate::identity::Standing;
 use crate::search::Search;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -26,7 +26,7 @@ impl Comparer<'_> {
         account: &mut Account,
         report: &mut Report,
     ) -> Result<(), Error> {
-        let (spec, max_size) = (self.search.spec, self.census.max_size);
+        let (spec, max_size) = (self.search.spec, self.max_size);
         let is_large = |count: &BigUint| *count > MOST_INSTANCES.into();
         let sampled =
             self.counts.iter().position(is_large).map_or(max_size + 1, |size| size as u32);
@@ -112,8 +112,8 @@ impl Comparer<'_> {
     /// Whether some structure of an input is an instance that calls did not reach.
     fn is_false_alarm(&mut self, survey: &Survey, found: &Counterexample) -> Result<bool, Error> {
         let role = &self.search.library.roles.ops[found.op];
-        for params in self.census.bindings_in(role, &found.input) {
-            if is_reached(&mut self.census, survey, (&found.input, &params), u32::MAX)?
+        for params in self.identifier.bindings_in(role, &found.input) {
+            if is_reached(&mut self.identifier, survey, (&found.input, &params), u32::MAX)?
                 == Some(false)
             {
                 return Ok(true);

@@ -12,6 +12,7 @@ use heapwright_shape::ir::PredId;
 use crate::census::Census;
 use crate::error::Error;
 use crate::explore::Explorer;
+use crate::identity::Identifier;
 use crate::search::Search;
 use account::{Account, Case};
 
@@ -27,7 +28,9 @@ struct Comparer<'a> {
     search: Search<'a>,
     pred: PredId,
     explorer: Explorer<'a>,
+    max_size: u32,
     census: Census<'a>,
+    identifier: Identifier<'a>,
     generator: Generator<'a>,
     /// How many instances the predicate has at each size.
     counts: Vec<BigUint>,
@@ -43,7 +46,8 @@ impl Search<'_> {
 
 impl<'a> Comparer<'a> {
     fn new(search: Search<'a>, Comparison { pred, max_size }: Comparison) -> Result<Self, Error> {
-        let census = Census::new(search, Some(pred), max_size)?;
+        let census = Census::new(search, Some(pred), max_size);
+        let identifier = Identifier::new(search, Some(pred), max_size)?;
         let mut generator =
             Generator::new(search.spec, Subject::Pred(pred), search.pure, Strategy::Fastest)?;
         let mut counts = Vec::new();
@@ -53,7 +57,7 @@ impl<'a> Comparer<'a> {
             counts.push(space.count_with(search.jobs)?);
         }
         let explorer = Explorer::new(search, false)?;
-        Ok(Comparer { search, pred, explorer, census, generator, counts })
+        Ok(Comparer { search, pred, explorer, max_size, census, identifier, generator, counts })
     }
 
     fn run(&mut self, report: &mut Report) -> Result<(), Error> {

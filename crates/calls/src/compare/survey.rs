@@ -5,9 +5,10 @@ use num_traits::ToPrimitive;
 
 use super::Comparer;
 use crate::Map;
-use crate::census::{Identity, Reached, Standing};
 use crate::error::Error;
-use crate::explore::{End, Graph};
+use crate::explore::End;
+use crate::graph::Graph;
+use crate::identity::{Identity, Reached, Standing};
 
 /// The calls that a round may make, where instances are missing and it is the first to overshoot.
 const FIRST_OVERSHOOT: u64 = 8_000_000;
@@ -36,7 +37,7 @@ impl Survey {
 
 impl Comparer<'_> {
     pub(super) fn survey(&mut self) -> Result<Survey, Error> {
-        let max_size = self.census.max_size;
+        let max_size = self.max_size;
         let first = self.round(max_size, u64::MAX, false)?;
         let mut best = first.ok_or(Error::Memory(self.search.memory))?;
         let (mut fruitless, mut idle_left) = (0, IDLE);

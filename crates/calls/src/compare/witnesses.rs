@@ -15,10 +15,10 @@ use serde_json::json;
 use super::Comparer;
 use super::account::{Account, Row};
 use super::survey::Survey;
-use crate::census::{Census, Reached, Standing};
 use crate::chooser::bound;
 use crate::error::Error;
 use crate::history::script;
+use crate::identity::{Identifier, Reached, Standing};
 use crate::search::Search;
 use crate::witness::{add_calls, explain, save};
 use crate::world::Choice;
@@ -41,7 +41,7 @@ impl Comparer<'_> {
             (self.search, self.explorer.retrace(&survey.graph.path(reached.node))?);
         let scene = self.explorer.world.scene();
         let (mut finding, picture) =
-            self.describe(reached, &self.census.instance(&scene, &reached.args));
+            self.describe(reached, &self.identifier.instance(&scene, &reached.args));
 
         let spec = with_judging_op(&search.library.relaxed, self.pred);
         let op = spec.ops.len() - 1;
@@ -52,7 +52,7 @@ impl Comparer<'_> {
         heapwright_draw::infer_types(
             &spec.schema,
             &mut input.heap,
-            &self.census.roots,
+            &self.identifier.roots,
             &input.args,
         );
         let (known, identities) = (input.heap.objects.len(), scene.image.addresses);
@@ -113,7 +113,7 @@ impl Comparer<'_> {
         instance: &Instance,
         culprit: &Culprit,
     ) -> String {
-        let (schema, roots) = (&self.search.spec.schema, &self.census.roots);
+        let (schema, roots) = (&self.search.spec.schema, &self.identifier.roots);
         let scene = Scene { schema, heap: &instance.heap, roots, args: &instance.args };
         heapwright_draw::finding(title, subtitle, &scene, None, culprit)
     }
@@ -130,7 +130,8 @@ impl Comparer<'_> {
         let Some((size, calls)) = never.or_else(not_yet) else { return Ok(()) };
         let bounds = Bounds::new(size as u32, Some(search.values));
         let mut space = self.generator.space(bounds, search.budget)?;
-        let Some(instance) = first_unreached(&mut space, &mut self.census, survey, calls)? else {
+        let Some(instance) = first_unreached(&mut space, &mut self.identifier, survey, calls)?
+        else {
             return Ok(());
         };
         let title = format!("the smallest instance that calls do not reach has size {size}");
@@ -156,13 +157,13 @@ impl Comparer<'_> {
 
 /// Whether up to `calls` calls reach the instance that a heap is with these arguments, if it is one.
 pub fn is_reached(
-    census: &mut Census,
+    identifier: &mut Identifier,
     survey: &Survey,
     (input, params): (&Instance, &[Binding]),
     calls: u32,
 ) -> Result<Option<bool>, Error> {
     let mut found = Vec::new();
-    census.identify(input, params, &mut found)?;
+    identifier.identify(input, params, &mut found)?;
     let is_known =
         |identity| survey.reached.get(identity).is_some_and(|of: &Reached| of.length <= calls);
     Ok(found.first().map(|(identity, _)| is_known(identity)))
@@ -170,13 +171,13 @@ pub fn is_reached(
 
 fn first_unreached(
     space: &mut Space,
-    census: &mut Census,
+    identifier: &mut Identifier,
     survey: &Survey,
     calls: u32,
 ) -> Result<Option<Instance>, Error> {
     let mut found = Ok(None);
     space.instances(|instance| {
-        match is_reached(census, survey, (instance, &bound(instance)), calls) {
+        match is_reached(identifier, survey, (instance, &bound(instance)), calls) {
             Ok(Some(true)) => ControlFlow::Continue(()),
             outcome => {
                 found = outcome.map(|_| Some(instance.clone()));

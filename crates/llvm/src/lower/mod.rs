@@ -55,7 +55,7 @@ pub fn module(units: &[Unit]) -> Module {
     for place in linker.places() {
         let symbol = linker.symbol(place);
         let defined = symbol.linkage > Linkage::Declared && !symbol.name.starts_with("llvm.");
-        let wanted = place.unit != linker.library() || symbol.name == crate::ALLOCATION_FAILS;
+        let wanted = place.unit != linker.library();
         if defined && wanted && linker.resolve(place.unit, symbol.name) == Some(place) {
             linker.address(place);
         }

@@ -1,7 +1,7 @@
 //! Which definition a name means, and how the program gets to clang.
 
-use heapwright_llvm::{ALLOCATION_FAILS, APPENDED_FILE, Assembly, Error};
-use heapwright_machine::{Fault, Machine, Program, Stop, Value};
+use heapwright_llvm::{APPENDED_FILE, Assembly, Error};
+use heapwright_machine::{Fault, Machine, Program, Stop};
 
 use crate::subject::{Subject, call, result};
 
@@ -84,31 +84,6 @@ fn appended_text_reaches_macros_and_static_functions() {
     assert_eq!(call(machine, "call_0", &[0]), Stop::Fault(Fault::DivisionByZero));
     let line = machine.backtrace().next().unwrap().line.unwrap();
     assert_eq!(line.0.to_str(), Some(APPENDED_FILE));
-}
-
-#[test]
-fn a_driver_can_make_each_allocation_fail() {
-    let folder = tempfile::tempdir().unwrap();
-    let text = r#"
-        #include <stdlib.h>
-        #include <string.h>
-        int run(void) {
-            char *a = malloc(1), *b = calloc(1, 1), *c = realloc(a, 9), *d = strdup("");
-            return !a + 2 * !b + 4 * !c + 8 * !d;
-        }"#;
-    let mut program = Subject::written(folder.path(), &[text]).lower();
-    let hook = program.function(ALLOCATION_FAILS, 0).unwrap();
-    program.intercept(hook);
-    for failing in 0..4 {
-        let machine = &mut Machine::new(&program).unwrap();
-        let mut stop = call(machine, "run", &[]);
-        for allocation in 0..4 {
-            assert_eq!(stop, Stop::Intercepted(hook));
-            machine.answer(Value::of((allocation == failing).into()));
-            stop = machine.run();
-        }
-        assert_eq!((stop, machine.result()), (Stop::Returned, Value::of(1 << failing)));
-    }
 }
 
 #[test]
