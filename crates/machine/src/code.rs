@@ -1,6 +1,8 @@
 //! A function as the interpreter runs it: one array of fused instructions on numbered slots.
 
-use crate::ir::{Arith, Float, FunctionId, Lifetime, Line, Test, Usage};
+use crate::ir::{
+    Arith, Aspect, Catch, Float, FunctionId, Lifetime, Line, Scope, Selector, Tag, Test, Usage,
+};
 use crate::value::Value;
 
 /// A register of the running call.
@@ -16,6 +18,7 @@ pub struct Code {
     pub ops: Vec<Op>,
     /// One for each op.
     pub sites: Vec<Site>,
+    pub scopes: Vec<Scope>,
 }
 
 /// What is known of an op, but needed only when it stops.
@@ -120,6 +123,26 @@ pub enum Op {
         scale: i32,
         offset: i32,
     },
+    New {
+        to: Slot,
+        size: Slot,
+        tag: Tag,
+    },
+    Describe {
+        aspect: Aspect,
+        to: Slot,
+        base: Slot,
+    },
+    Lookup {
+        to: Slot,
+        base: Slot,
+        selector: Slot,
+    },
+    LookupConst {
+        to: Slot,
+        base: Slot,
+        selector: Selector,
+    },
     Jump {
         target: Pc,
     },
@@ -175,12 +198,14 @@ pub struct Call {
     pub callee: Callee,
     pub args: Box<[Source]>,
     pub results: Box<[Slot]>,
+    pub catches: Option<Catch>,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub enum Callee {
     Known(FunctionId),
     At(Source),
+    Selected(Selector),
 }
 
 /// Ops that do so much that decoding them costs nothing.
@@ -191,6 +216,10 @@ pub enum Rare {
     SizeOf { to: Slot, address: Source },
     Copy { destination: Source, source: Source, size: Source },
     Fill { destination: Source, byte: Source, size: Source },
+    Native { to: Slot, native: u32, args: Box<[Source]> },
+    Once { function: FunctionId, flag: Source },
+    Throw(Source),
+    Raise(&'static str),
     Abort(String),
     NotModelled(String),
 }

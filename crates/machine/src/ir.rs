@@ -16,6 +16,10 @@ pub type BlockId = u32;
 pub type FunctionId = u32;
 /// An index into [`Module::globals`].
 pub type GlobalId = u32;
+/// What a [`Runtime`](crate::Runtime) knows an object's class by. It is never 0.
+pub type Tag = u32;
+/// A question that a runtime answers for each tag.
+pub type Selector = u32;
 
 /// A whole program, already linked.
 #[derive(Clone, Debug, Default)]
@@ -59,6 +63,17 @@ pub struct Function {
     pub blocks: Vec<Block>,
     /// Part of a front end's model of a library, so a report blames its caller.
     pub library: bool,
+    /// Those of a runtime's function, whose lines are in these and not in files.
+    pub scopes: Vec<Scope>,
+}
+
+/// A function of the source: the one that is being run, or one that was put in place of a call.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    pub function: String,
+    /// None if the front end made it up, so that a report leaves it out.
+    pub file: Option<PathBuf>,
+    pub caller: Option<Line>,
 }
 
 #[derive(Clone, Debug)]
@@ -81,6 +96,8 @@ pub enum Operand {
     /// The address of a global, plus this many bytes.
     Global(GlobalId, i64),
     Function(FunctionId),
+    /// As a callee only: the function that the first argument's tag selects.
+    Selected(Selector),
     /// No value. It can be copied, but nothing may depend on it.
     Undefined,
 }
@@ -169,7 +186,55 @@ pub enum Instr {
         callee: Operand,
         args: Vec<Operand>,
         results: Vec<Reg>,
+        /// The last result is then what was caught, or zero.
+        catches: Option<Catch>,
     },
+    /// Makes a zeroed object with a tag, which lasts for ever.
+    New {
+        to: Reg,
+        size: Operand,
+        tag: Tag,
+    },
+    /// Null is a fault.
+    Describe {
+        to: Reg,
+        address: Operand,
+        aspect: Aspect,
+    },
+    /// The runtime's answer for an object's tag, and 0 for null.
+    Lookup {
+        to: Reg,
+        address: Operand,
+        selector: Operand,
+    },
+    /// See [`Runtime::native`](crate::Runtime::native).
+    Native {
+        to: Reg,
+        native: u32,
+        args: Vec<Operand>,
+    },
+    /// Sets the word at `flag`, which is zero, and calls a function. None of that is ever wound
+    /// back, so it is as if it had been done before the program's start.
+    Once {
+        function: FunctionId,
+        flag: Operand,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Catch {
+    Exception,
+    /// The callee does what is not modelled. What is caught is 1.
+    NotModelled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aspect {
+    Tag,
+    /// In bytes.
+    Size,
+    /// A number that stays with the object, and that few others have.
+    Identity,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -187,6 +252,10 @@ pub enum Exit {
         otherwise: BlockId,
     },
     Return(Vec<Operand>),
+    /// Ends calls up to one that catches this object.
+    Throw(Operand),
+    /// Throws a new exception of this class, which is only made if a call would catch it.
+    Raise(&'static str),
     /// The program is wrong. The text says how, as a clause: "an assertion fails".
     Abort(String),
     /// The front end cannot say what happens here. The text is a noun phrase: "inline assembly".

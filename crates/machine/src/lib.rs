@@ -7,23 +7,29 @@
 //! Internal to heapwright; this interface may change in any release.
 
 mod arith;
+mod backtrace;
 mod code;
 mod compile;
 mod image;
 pub mod ir;
 mod machine;
 mod memory;
+mod permanent;
 mod program;
 mod run;
+mod runtime;
 mod stack;
 mod state;
 mod stop;
+mod unwind;
 mod value;
 
+pub use backtrace::Activation;
 pub use image::Image;
-pub use machine::{Activation, Machine, Mark};
+pub use machine::{Machine, Mark};
 pub use memory::{Class, Extent, Memory, Outside};
 pub use program::Program;
+pub use runtime::{Layout, MAX_FUNCTIONS, MAX_SELECTORS, Runtime};
 pub use state::State;
-pub use stop::{Access, Fault, Stop};
+pub use stop::{Access, Exception, Fault, Stop};
 pub use value::Value;

@@ -1,7 +1,5 @@
 //! The machine, as a driver sees it.
 
-use std::path::Path;
-
 use crate::code::Op;
 use crate::ir::FunctionId;
 use crate::memory::{Memory, MemoryMark, Outside};
@@ -11,7 +9,7 @@ use crate::stop::Stop;
 use crate::value::Value;
 
 /// What a program may spend on its initialisers.
-const STARTING_FUEL: u64 = 1 << 26;
+pub(crate) const STARTING_FUEL: u64 = 1 << 26;
 
 pub struct Machine<'p> {
     pub program: &'p Program,
@@ -29,13 +27,6 @@ pub struct Machine<'p> {
 pub struct Mark {
     pub(crate) memory: MemoryMark,
     stack: StackMark,
-}
-
-/// A call that is running.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Activation<'p> {
-    pub function: &'p str,
-    pub line: Option<(&'p Path, u32)>,
 }
 
 impl<'p> Machine<'p> {
@@ -109,29 +100,6 @@ impl<'p> Machine<'p> {
     pub fn undo(&mut self, mark: Mark) {
         self.memory.undo(mark.memory);
         self.stack.undo(mark.stack);
-    }
-
-    /// The running calls, innermost first, without those of modelled libraries.
-    pub fn backtrace(&self) -> impl Iterator<Item = Activation<'p>> {
-        let module = self.program.module();
-        self.stack.frames().iter().rev().filter_map(move |frame| {
-            let function = &module.functions[frame.code.function as usize];
-            let line = frame.code.sites[frame.pc as usize].line;
-            let file = module.files.get(line.file as usize).filter(|_| line.number > 0);
-            let line = file.map(|file| (file.as_path(), line.number));
-            (!function.library).then_some(Activation { function: &function.name.text, line })
-        })
-    }
-
-    /// Why it has just stopped, and at which line.
-    pub fn explain(&self, stop: &Stop) -> String {
-        let Some(Activation { function, line }) = self.backtrace().next() else {
-            return stop.to_string();
-        };
-        let file = |(path, line): (&Path, u32)| {
-            format!(" at {}:{line}", path.file_name().unwrap_or_default().display())
-        };
-        format!("{stop}, in `{function}`{}", line.map(file).unwrap_or_default())
     }
 
     /// Code that only inspects a heap of this many objects, and needs more fuel, will never end.

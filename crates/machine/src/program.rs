@@ -1,7 +1,7 @@
 //! A module with its addresses fixed, and its functions compiled as they are first called.
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use heapwright_heap::address;
 use rustc_hash::FxHashMap;
@@ -9,6 +9,9 @@ use rustc_hash::FxHashMap;
 use crate::code::Code;
 use crate::compile::compile;
 use crate::ir::{FunctionId, GlobalId, Module, Name, Operand};
+use crate::memory::Spare;
+use crate::permanent::Deed;
+use crate::runtime::{Dispatch, MAX_FUNCTIONS, Runtime};
 
 /// Functions lie below the windows of objects, far above any small integer.
 const FIRST_FUNCTION: u64 = 1 << 40;
@@ -20,8 +23,12 @@ pub struct Program {
     functions: Vec<u64>,
     by_address: FxHashMap<u64, FunctionId>,
     /// `None` for a function that has no body, or is intercepted.
-    code: Vec<OnceLock<Option<Code>>>,
+    code: Vec<OnceLock<Option<Box<Code>>>>,
     intercepted: Vec<FunctionId>,
+    pub(crate) dispatch: Option<Dispatch>,
+    /// What its machines have done permanently, in order.
+    pub(crate) deeds: Mutex<Vec<Deed>>,
+    pub(crate) spares: Mutex<Vec<Spare>>,
 }
 
 impl fmt::Debug for Program {
@@ -47,7 +54,29 @@ impl Program {
             .collect();
         let by_address = functions.iter().copied().zip(0..).collect();
         let code = module.functions.iter().map(|_| OnceLock::new()).collect();
-        Program { module, globals, functions, by_address, code, intercepted: Vec::new() }
+        let (intercepted, dispatch, deeds, spares) = Default::default();
+        Program {
+            module,
+            globals,
+            functions,
+            by_address,
+            code,
+            intercepted,
+            dispatch,
+            deeds,
+            spares,
+        }
+    }
+
+    /// A program whose functions all come from a runtime. The module has only globals.
+    pub fn with_runtime(module: Module, runtime: Box<dyn Runtime>) -> Program {
+        let code = (0..MAX_FUNCTIONS).map(|_| OnceLock::new()).collect();
+        Program { code, dispatch: Some(Dispatch::new(runtime)), ..Program::new(module) }
+    }
+
+    #[inline]
+    pub(crate) fn runtime(&self) -> Option<&dyn Runtime> {
+        self.dispatch.as_ref().map(|dispatch| &*dispatch.runtime)
     }
 
     /// A call of this function will stop the machine, whether or not it has a body.
@@ -62,6 +91,9 @@ impl Program {
 
     /// The function that `unit` knows by this name.
     pub fn function(&self, name: &str, unit: usize) -> Option<FunctionId> {
+        if let Some(runtime) = self.runtime() {
+            return runtime.entry(name);
+        }
         find(self.module.functions.iter().map(|function| &function.name), name, unit)
     }
 
@@ -77,7 +109,10 @@ impl Program {
     }
 
     pub fn function_at(&self, address: u64) -> Option<FunctionId> {
-        self.by_address.get(&address).copied()
+        match self.dispatch {
+            Some(_) => FunctionId::try_from(address).ok(),
+            None => self.by_address.get(&address).copied(),
+        }
     }
 
     pub(crate) fn is_intercepted(&self, function: FunctionId) -> bool {
@@ -90,6 +125,7 @@ impl Program {
             Operand::Global(id, offset) => {
                 Operand::Const((self.globals[id as usize] as i64).wrapping_add(offset))
             }
+            Operand::Function(id) if self.dispatch.is_some() => Operand::Const(id.into()),
             Operand::Function(id) => Operand::Const(self.functions[id as usize] as i64),
             other => other,
         }
@@ -97,8 +133,16 @@ impl Program {
 
     #[inline]
     pub(crate) fn code(&self, id: FunctionId) -> Option<&Code> {
-        let has_body = || !self.module.functions[id as usize].blocks.is_empty();
-        self.code[id as usize].get_or_init(|| has_body().then(|| compile(self, id))).as_ref()
+        self.code[id as usize].get_or_init(|| self.load(id).map(Box::new)).as_deref()
+    }
+
+    #[cold]
+    fn load(&self, id: FunctionId) -> Option<Code> {
+        if let Some(runtime) = self.runtime() {
+            return Some(compile(self, id, &runtime.function(id)));
+        }
+        let function = &self.module.functions[id as usize];
+        (!function.blocks.is_empty()).then(|| compile(self, id, function))
     }
 }
 

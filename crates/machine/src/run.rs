@@ -2,9 +2,11 @@
 
 use crate::arith::offset;
 use crate::code::{Call, Callee, Code, Op, Pc, Rare, Slot, Source};
-use crate::ir::{Arith, Lifetime, Test};
+use crate::ir::{Arith, Lifetime, Selector, Test};
 use crate::machine::Machine;
 use crate::memory::{Class, Memory};
+use crate::permanent::Deed;
+use crate::runtime::Dispatch;
 use crate::stack::{Frame, WINDOW};
 use crate::stop::{Access, Fault, Stop};
 use crate::value::{Value, narrow};
@@ -75,7 +77,8 @@ impl<'p> Machine<'p> {
             let Frame { code, mut pc, base, .. } = *self.stack.top();
             let slots = Slots::at(&mut self.stack.registers, base);
             let mut fuel = self.fuel;
-            let pause = execute(code, &mut pc, slots, &mut self.memory, &mut fuel);
+            let dispatch = self.program.dispatch.as_ref();
+            let pause = execute(code, &mut pc, slots, &mut self.memory, dispatch, &mut fuel);
             (self.stack.top().pc, self.fuel) = (pc, fuel);
             let outcome = match pause {
                 Ok(Pause::Call(call)) => self.enter(call),
@@ -84,10 +87,19 @@ impl<'p> Machine<'p> {
                     Ok(())
                 }
                 Ok(Pause::Rare(rare)) => self.rare(rare),
-                Err(stop) => return stop,
+                Err(stop @ Stop::Unchosen(_)) => return stop,
+                Err(stop) => Err(stop),
             };
-            if let Err(stop) = outcome {
-                return stop;
+            match outcome {
+                Ok(()) => {}
+                Err(Stop::Fault(Fault::Thrown(thrown))) if thrown.object.is_some() => {
+                    return Fault::Thrown(thrown).into();
+                }
+                Err(stop) => {
+                    if let Err(stop) = self.recover(stop) {
+                        return stop;
+                    }
+                }
             }
         }
         Stop::Returned
@@ -101,6 +113,11 @@ impl<'p> Machine<'p> {
             Callee::At(source) => {
                 let slots = Slots::at(&mut self.stack.registers, caller.base);
                 self.program.function_at(needed(slots.value(source))?).ok_or(Fault::BadCall)?
+            }
+            Callee::Selected(selector) => {
+                let slots = Slots::at(&mut self.stack.registers, caller.base);
+                let tag = self.memory.tag(needed(slots.value(call.args[0]))?)?;
+                self.program.dispatch.as_ref().ok_or(Fault::BadCall)?.select(selector, tag)
             }
         };
         let code = self.program.code(function).ok_or_else(|| self.without_body(function))?;
@@ -136,6 +153,9 @@ impl<'p> Machine<'p> {
                 let value = result(&self.stack.registers, index);
                 self.stack.registers[caller.base as usize + usize::from(slot)] = value;
             }
+            if let (Some(_), Some(&caught)) = (call.catches, call.results.last()) {
+                self.stack.registers[caller.base as usize + usize::from(caught)] = Value::of(0);
+            }
         }
     }
 
@@ -170,6 +190,20 @@ impl<'p> Machine<'p> {
             Rare::Fill { destination, byte, size } => {
                 memory.fill(number(destination)?, slots.value(byte), number(size)?)?;
             }
+            Rare::Native { to, native, ref args } => {
+                let args = Vec::from_iter(args.iter().map(|&arg| slots.value(arg)));
+                let runtime = self.program.runtime().ok_or(Fault::BadCall)?;
+                slots.set(to, runtime.native(native, &args, memory)?);
+            }
+            Rare::Once { function, flag } => {
+                let deed = Deed::Once(function, number(flag)?);
+                self.permanently(deed)?;
+            }
+            Rare::Throw(object) => {
+                let object = number(object)?;
+                return self.throw(object);
+            }
+            Rare::Raise(class) => return Err(Fault::raised(class).into()),
             Rare::Abort(ref how) => return Err(Fault::Abort(how.clone()).into()),
             Rare::NotModelled(ref what) => return Err(Stop::NotModelled(what.clone())),
         }
@@ -189,6 +223,21 @@ fn load(memory: &Memory, address: u64, bytes: u8, code: &Code, pc: Pc) -> Result
     memory.read(Access { address, bytes, write: false, demand, usage })
 }
 
+#[inline(always)]
+fn lookup(
+    memory: &Memory,
+    dispatch: Option<&Dispatch>,
+    object: Value,
+    selector: Selector,
+) -> Result<Value, Fault> {
+    match (needed(object)?, dispatch) {
+        (0, _) | (_, None) => Ok(Value::of(0)),
+        (address, Some(dispatch)) => {
+            Ok(Value::of(dispatch.select(selector, memory.tag(address)?).into()))
+        }
+    }
+}
+
 /// Runs ops until one needs more than the slots and the memory. `pc` is left at that op.
 #[inline(always)]
 fn execute<'p>(
@@ -196,6 +245,7 @@ fn execute<'p>(
     pc: &mut Pc,
     mut slots: Slots,
     memory: &mut Memory,
+    dispatch: Option<&Dispatch>,
     fuel: &mut u64,
 ) -> Result<Pause<'p>, Stop> {
     let ops = &code.ops[..];
@@ -260,6 +310,20 @@ fn execute<'p>(
             }
             Op::Offset { to, base, index, scale } => {
                 assign(offset(slots.get(base), slots.get(index), scale), to, &mut slots)
+            }
+            Op::New { to, size, tag } => {
+                assign(Value::of(memory.make(needed(slots.get(size))?, tag)?), to, &mut slots)
+            }
+            Op::Describe { aspect, to, base } => {
+                let answer = memory.describe(needed(slots.get(base))?, aspect)?;
+                assign(Value::of(answer.into()), to, &mut slots)
+            }
+            Op::Lookup { to, base, selector } => {
+                let selector = needed(slots.get(selector))? as Selector;
+                assign(lookup(memory, dispatch, slots.get(base), selector)?, to, &mut slots)
+            }
+            Op::LookupConst { to, base, selector } => {
+                assign(lookup(memory, dispatch, slots.get(base), selector)?, to, &mut slots)
             }
             Op::Load { bytes, to, base, offset } => {
                 assign(load(memory, slots.member(base, offset)?, bytes, code, *pc)?, to, &mut slots)

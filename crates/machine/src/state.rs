@@ -4,18 +4,21 @@
 use heapwright_heap::address;
 use rustc_hash::FxHashMap;
 
+use crate::ir::Tag;
 use crate::machine::Machine;
 use crate::memory::{Class, Memory};
 use crate::stop::Stop;
 use crate::value::Value;
 
 /// Runs of values: the roots; the words of the starting memory that changed, after their positions;
-/// the starting objects that ended; then for each further object, its size and its words.
+/// the starting objects that ended; then for each further object, its size and tag, any identity, and
+/// its words.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct State(Box<[u64]>);
 
 /// Marks the length of a run whose masks of unknown bits follow it.
 const HAS_UNKNOWN: u64 = 1 << 32;
+const HAS_IDENTITY: u64 = 1 << 31;
 /// Stands for the size of an object that has ended.
 const ENDED: u64 = u64::MAX;
 
@@ -90,7 +93,10 @@ impl Machine<'_> {
         let mut done = 0;
         while let Some(&object) = capture.order.get(done) {
             let extent = memory.extent(address::of(object)).filter(|extent| extent.live);
-            capture.words.push(extent.map_or(ENDED, |extent| extent.size));
+            let (tag, identity) = memory.label(object);
+            let label = u64::from(tag) << 32 | if identity != 0 { HAS_IDENTITY } else { 0 };
+            capture.words.push(extent.map_or(ENDED, |extent| extent.size | label));
+            capture.words.extend((identity != 0).then_some(u64::from(identity)));
             capture.run(memory.words(object));
             done += 1;
         }
@@ -100,6 +106,7 @@ impl Machine<'_> {
     /// Makes the heap that was captured, and gives its roots. This spoils every mark.
     pub fn restore(&mut self, state: &State) -> Result<Vec<Value>, Stop> {
         self.reset();
+        self.catch_up();
         let (memory, mut words) = (&mut self.memory, &*state.0);
         let roots = take_run(&mut words).collect();
         for (position, value) in take_run(&mut words).zip(take_run(&mut words)) {
@@ -107,9 +114,12 @@ impl Machine<'_> {
         }
         take_run(&mut words).for_each(|object| memory.end(object.bits as usize));
         while let Some((&size, rest)) = words.split_first() {
+            let label = if size == ENDED { 0 } else { size };
+            let (identity, rest) = rest.split_at(usize::from(label & HAS_IDENTITY != 0));
             words = rest;
-            let bytes = if size == ENDED { 0 } else { size };
-            let start = memory.allocate(bytes, Class::Allocated, Value::default())?;
+            let start =
+                memory.allocate(label % HAS_IDENTITY, Class::Allocated, Value::default())?;
+            memory.label_newest((label >> 32) as Tag, identity.first().map_or(0, |&it| it as u32));
             for (word, value) in memory.newest_words().iter_mut().zip(take_run(&mut words)) {
                 *word = value;
             }

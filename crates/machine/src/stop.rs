@@ -55,6 +55,24 @@ pub enum Fault {
     BadShift,
     StackOverflow,
     Abort(String),
+    /// Nothing catches it.
+    Thrown(Box<Exception>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Exception {
+    /// Its binary name.
+    pub class: String,
+    pub message: Option<String>,
+    /// None if the language itself raises it, as for a bad cast, and no statement throws it. A null
+    /// reference, a bad index and a division by zero are faults of their own.
+    pub object: Option<u64>,
+}
+
+impl Fault {
+    pub fn raised(class: &str) -> Fault {
+        Fault::Thrown(Box::new(Exception { class: class.into(), message: None, object: None }))
+    }
 }
 
 impl From<Fault> for Stop {
@@ -99,6 +117,10 @@ impl fmt::Display for Fault {
             Fault::BadShift => f.write_str("it shifts by more bits than the value has"),
             Fault::StackOverflow => f.write_str("it recurses without end"),
             Fault::Abort(how) => f.write_str(how),
+            Fault::Thrown(thrown) => {
+                write!(f, "it throws {}", thrown.class)?;
+                thrown.message.iter().try_for_each(|message| write!(f, " ({message})"))
+            }
         }
     }
 }

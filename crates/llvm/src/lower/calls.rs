@@ -59,7 +59,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     fn invoke(&mut self, callee: Operand, args: Vec<Operand>, count: usize) -> Parts {
         let results: Vec<_> = (self.code.registers(count)..).take(count).collect();
         let parts = results.iter().copied().map(Operand::Reg).collect();
-        self.code.push(Instr::Call { callee, args, results });
+        self.code.push(Instr::Call { callee, args, results, catches: None });
         parts
     }
 

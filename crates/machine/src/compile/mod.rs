@@ -9,14 +9,13 @@ mod simplify;
 mod slots;
 
 use crate::code::{Code, Op, Pc, Rare, Site};
-use crate::ir::{BlockId, FunctionId};
+use crate::ir::{BlockId, Function, FunctionId};
 use crate::program::Program;
 use liveness::Liveness;
 use slots::{MAX_SLOTS, Slots};
 
 /// The function must have a body.
-pub fn compile(program: &Program, id: FunctionId) -> Code {
-    let function = &program.module().functions[id as usize];
+pub fn compile(program: &Program, id: FunctionId, function: &Function) -> Code {
     let mut blocks = function.blocks.clone();
     for input in blocks.iter_mut().flat_map(|block| block.inputs_mut()) {
         *input = program.resolve(*input);
@@ -44,5 +43,6 @@ pub fn compile(program: &Program, id: FunctionId) -> Code {
         return Code { function: id, ops, sites: vec![Site::default()], ..Code::default() };
     }
     let (ops, sites) = ops.into_iter().unzip();
-    Code { function: id, params: function.params as usize, slots: slots.count, ops, sites }
+    let (params, scopes) = (function.params as usize, function.scopes.clone());
+    Code { function: id, params, slots: slots.count, ops, sites, scopes }
 }

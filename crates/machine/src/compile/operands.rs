@@ -18,9 +18,13 @@ impl Instr {
             Instr::Offset { base, index, .. } => vec![base, index],
             Instr::Load { address, .. }
             | Instr::Free { address }
+            | Instr::Describe { address, .. }
             | Instr::SizeOf { address, .. } => vec![address],
             Instr::Store { address, from, .. } => vec![address, from],
-            Instr::Allocate { size, .. } => vec![size],
+            Instr::Allocate { size, .. } | Instr::New { size, .. } => vec![size],
+            Instr::Lookup { address, selector, .. } => vec![address, selector],
+            Instr::Native { args, .. } => args.iter_mut().collect(),
+            Instr::Once { flag, .. } => vec![flag],
             Instr::Copy { destination, source, size } => vec![destination, source, size],
             Instr::Fill { destination, byte, size } => vec![destination, byte, size],
             Instr::Call { callee, args, .. } => [callee].into_iter().chain(args).collect(),
@@ -37,11 +41,17 @@ impl Instr {
             | Instr::Offset { to, .. }
             | Instr::Load { to, .. }
             | Instr::Allocate { to, .. }
+            | Instr::New { to, .. }
+            | Instr::Describe { to, .. }
+            | Instr::Lookup { to, .. }
+            | Instr::Native { to, .. }
             | Instr::SizeOf { to, .. } => std::slice::from_mut(to),
             Instr::Call { results, .. } => results,
-            Instr::Store { .. } | Instr::Free { .. } | Instr::Copy { .. } | Instr::Fill { .. } => {
-                &mut []
-            }
+            Instr::Once { .. }
+            | Instr::Store { .. }
+            | Instr::Free { .. }
+            | Instr::Copy { .. }
+            | Instr::Fill { .. } => &mut [],
         }
     }
 
@@ -70,11 +80,11 @@ impl Instr {
 impl Exit {
     pub(super) fn inputs_mut(&mut self) -> &mut [Operand] {
         match self {
-            Exit::Branch { condition: on, .. } | Exit::Switch { on, .. } => {
+            Exit::Branch { condition: on, .. } | Exit::Switch { on, .. } | Exit::Throw(on) => {
                 std::slice::from_mut(on)
             }
             Exit::Return(results) => results,
-            Exit::Jump(_) | Exit::Abort(_) | Exit::NotModelled(_) => &mut [],
+            Exit::Jump(_) | Exit::Raise(_) | Exit::Abort(_) | Exit::NotModelled(_) => &mut [],
         }
     }
 
@@ -85,7 +95,11 @@ impl Exit {
             Exit::Switch { cases, otherwise, .. } => {
                 cases.iter_mut().map(|(_, target)| target).chain([otherwise]).collect()
             }
-            Exit::Return(_) | Exit::Abort(_) | Exit::NotModelled(_) => Vec::new(),
+            Exit::Return(_)
+            | Exit::Throw(_)
+            | Exit::Raise(_)
+            | Exit::Abort(_)
+            | Exit::NotModelled(_) => Vec::new(),
         }
     }
 

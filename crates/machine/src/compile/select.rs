@@ -4,7 +4,7 @@
 use super::fusion::{Address, Condition, Fusions};
 use super::slots::Slots;
 use crate::code::{Call, Callee, Op, Rare, Site, Slot, Source};
-use crate::ir::{Arith, Block, BlockId, Exit, Instr, Line, Operand, Reg, Test};
+use crate::ir::{Arith, Block, BlockId, Catch, Exit, Instr, Line, Operand, Reg, Test};
 use crate::program::Program;
 use crate::value::{Value, ones};
 
@@ -109,8 +109,8 @@ impl Selector<'_> {
         let result: Option<Reg> = instr.writes().first().copied();
         let wanted = result.and_then(|reg| self.slots.demand(reg)).unwrap_or(0);
         let mut site = Site { line, ..Site::default() };
-        if let Instr::Call { callee, args, results } = instr {
-            let op = self.call(*callee, args, results);
+        if let Instr::Call { callee, args, results, catches } = instr {
+            let op = self.call(*callee, args, results, *catches);
             return self.push(op, site);
         }
         let to = result.map_or(0, |reg| self.slots.write(reg));
@@ -155,6 +155,19 @@ impl Selector<'_> {
                     None => Op::Store { bytes, from, base, offset },
                 }
             }
+            (&Instr::New { size, tag, .. }, _) => Op::New { to, size: self.slot(size, ALL), tag },
+            (&Instr::Describe { address, aspect, .. }, _) => {
+                Op::Describe { aspect, to, base: self.slot(address, ALL) }
+            }
+            (&Instr::Lookup { address, selector: Operand::Const(selector), .. }, _) => {
+                Op::LookupConst { to, base: self.slot(address, ALL), selector: selector as u32 }
+            }
+            (&Instr::Lookup { address, selector, .. }, _) => {
+                Op::Lookup { to, base: self.slot(address, ALL), selector: self.slot(selector, ALL) }
+            }
+            (&Instr::Native { native, ref args, .. }, _) => {
+                Op::Rare(Rare::Native { to, native, args: self.sources(args) }.into())
+            }
             _ => Op::Rare(Box::new(self.rare(instr, to))),
         };
         self.push(op, site);
@@ -174,13 +187,22 @@ impl Selector<'_> {
         }
     }
 
-    fn call(&mut self, callee: Operand, args: &[Operand], results: &[Reg]) -> Op {
+    fn call(
+        &mut self,
+        callee: Operand,
+        args: &[Operand],
+        results: &[Reg],
+        catches: Option<Catch>,
+    ) -> Op {
         // Results that nothing reads must not share a slot with the others.
         results.iter().for_each(|&reg| _ = self.slots.read(reg, 0));
         let results = results.iter().map(|&reg| self.slots.write(reg)).collect();
         let known = constant(callee).known().and_then(|address| self.program.function_at(address));
-        let callee = known.map_or_else(|| Callee::At(self.source(callee)), Callee::Known);
-        Op::Call(Box::new(Call { callee, args: self.sources(args), results }))
+        let callee = match callee {
+            Operand::Selected(selector) => Callee::Selected(selector),
+            _ => known.map_or_else(|| Callee::At(self.source(callee)), Callee::Known),
+        };
+        Op::Call(Box::new(Call { callee, args: self.sources(args), results, catches }))
     }
 
     fn rare(&mut self, instr: &Instr, to: Slot) -> Rare {
@@ -199,6 +221,7 @@ impl Selector<'_> {
                 let [destination, byte, size] = [destination, byte, size].map(source);
                 Rare::Fill { destination, byte, size }
             }
+            Instr::Once { function, flag } => Rare::Once { function, flag: source(flag) },
             _ => unreachable!("every other instruction has an op of its own"),
         }
     }
@@ -218,6 +241,10 @@ impl Selector<'_> {
                 (Some(Op::Switch { on: self.slot(*on, ALL), cases }), *otherwise)
             }
             (Exit::Return(results), _) => (Some(Op::Return(self.sources(results))), next),
+            (Exit::Throw(object), _) => {
+                (Some(Op::Rare(Rare::Throw(self.source(*object)).into())), next)
+            }
+            (Exit::Raise(class), _) => (Some(Op::Rare(Rare::Raise(class).into())), next),
             (Exit::Abort(how), _) => (Some(Op::Rare(Rare::Abort(how.clone()).into())), next),
             (Exit::NotModelled(what), _) => {
                 (Some(Op::Rare(Rare::NotModelled(what.clone()).into())), next)

@@ -45,6 +45,14 @@ impl<'p> Memory<'p> {
         self.read(Access { demand: 0, ..Access::plain(address, bytes.into(), false) })
     }
 
+    /// Reads up to 8 bytes that must have values, sign-extended.
+    pub fn need(&self, address: u64, bytes: u8) -> Result<u64, Stop> {
+        Ok(self
+            .read(Access::plain(address, bytes.into(), false))?
+            .known()
+            .ok_or(Fault::Uninitialised)?)
+    }
+
     /// As `load`, but stops for the demanded bits of an input that have no value.
     pub(crate) fn read(&self, access: Access) -> Result<Value, Stop> {
         let (value, is_input) = match self.locate(access)? {
@@ -114,7 +122,7 @@ impl<'p> Memory<'p> {
         Ok(())
     }
 
-    pub(crate) fn copy(&mut self, destination: u64, source: u64, size: u64) -> Result<(), Stop> {
+    pub fn copy(&mut self, destination: u64, source: u64, size: u64) -> Result<(), Stop> {
         if size == 0 {
             return Ok(());
         }

@@ -5,16 +5,19 @@
 
 mod access;
 mod outside;
+mod tagged;
 
 use heapwright_heap::address::{self, MAX_OBJECT_BYTES, MAX_OBJECTS};
 
 pub use outside::Outside;
+pub use tagged::Spare;
 
-use crate::ir::Operand;
+use crate::ir::{Operand, Tag};
 use crate::program::Program;
 use crate::stop::{Fault, Stop};
 use crate::value::Value;
 use outside::Overlay;
+use tagged::Lasting;
 
 pub const NO_OBJECT: u32 = u32::MAX;
 /// A word and its shadow take 16 bytes, so this is a gigabyte.
@@ -56,8 +59,31 @@ struct Object {
     size: u32,
     /// The local object that the same call made before it.
     previous: u32,
+    /// Both are 0 if it has none.
+    tag: Tag,
+    identity: u32,
     class: Class,
     live: bool,
+}
+
+impl Object {
+    #[inline]
+    fn new(word: u32, size: u32, class: Class) -> Object {
+        let (start, readable, writable, previous) =
+            (MAX_OBJECT_BYTES as u32, size, size, NO_OBJECT);
+        Object {
+            start,
+            word,
+            readable,
+            writable,
+            size,
+            previous,
+            tag: 0,
+            identity: 0,
+            class,
+            live: true,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -78,12 +104,17 @@ pub struct Memory<'p> {
     /// What is newer than the last mark needs no log.
     marked: MemoryMark,
     overlay: Overlay<'p>,
+    pub(crate) lasting: Lasting,
 }
 
 impl<'p> Memory<'p> {
     pub(crate) fn new(program: &'p Program) -> Result<Self, Stop> {
-        let (objects, words, object_log, word_log, marked, overlay) = Default::default();
-        let mut memory = Memory { program, objects, words, object_log, word_log, marked, overlay };
+        let (objects, words, object_log, word_log, marked, overlay, lasting) = Default::default();
+        let mut memory =
+            Memory { program, objects, words, object_log, word_log, marked, overlay, lasting };
+        if memory.take_spare() {
+            return Ok(memory);
+        }
         for global in &program.module().globals {
             let Some(size) = global.size.filter(|&size| size <= MAX_OBJECT_BYTES) else {
                 memory.allocate(0, Class::Missing, Value::of(0))?;
@@ -102,6 +133,9 @@ impl<'p> Memory<'p> {
                 (object.class, object.writable) = (Class::Constant, 0);
             }
         }
+        if program.runtime().is_some() {
+            memory.set_room_aside();
+        }
         Ok(memory)
     }
 
@@ -109,10 +143,7 @@ impl<'p> Memory<'p> {
     #[inline]
     pub fn allocate(&mut self, size: u64, class: Class, fill: Value) -> Result<u64, Stop> {
         let word = self.reserve(size, fill)?;
-        let (start, size) = (MAX_OBJECT_BYTES as u32, size as u32);
-        let (readable, writable, previous) = (size, size, NO_OBJECT);
-        let object = Object { start, word, readable, writable, size, previous, class, live: true };
-        self.objects.push(object);
+        self.objects.push(Object::new(word, size as u32, class));
         Ok(address::of(self.objects.len() - 1))
     }
 
@@ -243,7 +274,9 @@ impl<'p> Memory<'p> {
     /// The objects older than `mark` that have ended since, in order.
     pub(crate) fn ended_objects(&self, mark: MemoryMark) -> Vec<u32> {
         let logged = self.object_log[mark.object_log as usize..].iter().map(|&(index, _)| index);
-        let mut ended: Vec<u32> = logged.filter(|&index| index < mark.objects).collect();
+        let mut ended: Vec<u32> = logged
+            .filter(|&index| index < mark.objects && !self.objects[index as usize].live)
+            .collect();
         ended.sort_unstable();
         ended
     }

@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use crate::value::Value;
 
-/// Serves every address that lies in no object's window.
+/// Serves every address that lies in no object's window. Objects with tags cannot be served: cut them
+/// into an instance, and [`import`](crate::Machine::import) that.
 pub trait Outside: Send {
     /// From 1 to 8 bytes, or `None` if the program could not have read them. The error names what
     /// is missing, as a noun phrase.

@@ -117,7 +117,7 @@ impl Plain<'_> {
                 self.bytes.get_mut(span(destination, get(size) as u8)?)?.fill(get(byte) as u8);
                 return Some(None);
             }
-            Instr::Call { callee: Operand::Function(callee), ref args, ref results } => {
+            Instr::Call { callee: Operand::Function(callee), ref args, ref results, .. } => {
                 let args: Vec<i64> = args.iter().copied().map(get).collect();
                 (results[0], self.call(callee as usize, &args)?)
             }

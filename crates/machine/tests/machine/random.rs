@@ -114,7 +114,7 @@ impl Writer {
                 let callee = self.function + 1 + self.below(FUNCTIONS - 1 - self.function);
                 let (callee, args) =
                     (Operand::Function(callee), vec![self.number(), self.number()]);
-                self.emit(|to| Instr::Call { callee, args, results: vec![to] })
+                self.emit(|to| Instr::Call { callee, args, results: vec![to], catches: None })
             }
             kind => return self.effect(kind, bytes),
         };

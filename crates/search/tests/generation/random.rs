@@ -159,7 +159,9 @@ pub fn examine(seeds: std::ops::Range<u64>, sizes: u32) -> usize {
     let examine = |seed| {
         let trial = case.named(&format!("seed{seed}"));
         let count = |size| trial.examine(Bounds::new(size, Some(3))).unwrap().1;
-        let counted = std::panic::catch_unwind(|| (0..sizes).map(count).sum::<usize>());
+        let counted = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            (0..sizes).map(count).sum::<usize>()
+        }));
         counted.unwrap_or_else(|_| panic!("in\n{}", write(seed)))
     };
     seeds.map(examine).sum()

@@ -1,10 +1,13 @@
 //! Carries heaps between a machine and the [`Instance`]s that the other crates speak.
 
-use heapwright_heap::{Instance, JUNK, Patch, Schema, Types, address};
+mod tagged;
+
+use heapwright_heap::{Heap, Instance, JUNK, Patch, Schema, Types, address};
 use rustc_hash::FxHashMap;
 
 use crate::machine::Machine;
 use crate::memory::Class;
+use crate::permanent::Deed;
 use crate::stop::Stop;
 use crate::value::Value;
 
@@ -33,6 +36,9 @@ impl Machine<'_> {
         let mut image = Image::default();
         for symbol in &schema.symbols {
             image.addresses.push(match self.program.address_of(&symbol.name, symbol.unit) {
+                _ if let Some(runtime) = self.program.runtime() => {
+                    self.permanently(Deed::Make(runtime.locator(symbol), 0))?
+                }
                 Some(address) => address,
                 None => self.memory.allocate(0, Class::Global, Value::default())?,
             });
@@ -42,7 +48,14 @@ impl Machine<'_> {
 
     /// Adds an instance's objects to the memory, and sets the bits of globals that it patches.
     pub fn import(&mut self, schema: &Schema, instance: &Instance) -> Result<Image, Stop> {
-        let (heap, mut image) = (&instance.heap, self.symbols(schema)?);
+        self.import_heap(schema, &instance.heap)
+    }
+
+    pub fn import_heap(&mut self, schema: &Schema, heap: &Heap) -> Result<Image, Stop> {
+        let mut image = self.symbols(schema)?;
+        if self.program.runtime().is_some() {
+            return self.import_tagged(schema, heap, &mut image).map(|()| image);
+        }
         let (symbols, first) = (image.addresses.len(), self.memory.object_count());
         let objects = heap.objects.get(symbols..).unwrap_or_default();
         image.addresses.extend((first..first + objects.len()).map(address::of));
@@ -74,8 +87,12 @@ impl Machine<'_> {
     }
 
     /// The objects of `image`, which keep their numbers, then whatever else they and `args` reach,
-    /// which is added to it. Only the symbols get types, and bits that have no value become junk.
+    /// which is added to it. Only symbols and objects with tags get types, and bits that have no
+    /// value become junk.
     pub fn export(&self, schema: &Schema, image: &mut Image, args: &[Value]) -> Instance {
+        if self.program.runtime().is_some() {
+            return self.export_tagged(schema, image, args);
+        }
         let memory = &self.memory;
         // A function is in no object, so it is found by its address.
         let key = |address: u64| memory.extent(address).map_or(address, |extent| extent.start);
