@@ -1,0 +1,21 @@
+//! Writes Java: predicates, ops, inputs and sequences of calls, over the small runtime in
+//! `runtime/`. It never compiles or runs anything.
+//!
+//! Everything starts from a [`Source`], which stands for one Java file. Ask it for the predicates,
+//! ops, inputs and methods that the file needs, write the members that use them, and give those to
+//! [`Source::file`]. The JVM that runs the result needs [`Source::opens`].
+//!
+//! Internal to heapwright; this interface may change in any release.
+
+mod contract;
+mod handles;
+mod input;
+mod reproducer;
+pub mod runtime;
+mod sequence;
+mod source;
+pub mod text;
+
+pub use input::{Builder, implicit_outer, literal};
+pub use reproducer::Reproducer;
+pub use source::{File, Source};
