@@ -201,6 +201,9 @@ impl Machine<'_> {
 
     /// Chooses what was looked at but is still open.
     pub(super) fn finish(&mut self) -> Step {
+        if self.types().is_java() {
+            self.open_needed_boxes()?;
+        }
         for var in 0..self.store.vars.len() as u32 {
             let state = self.store.var(var);
             if state.needed && state.value.is_none() && state.interval.is_none() {

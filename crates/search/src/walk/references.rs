@@ -92,6 +92,19 @@ impl Machine<'_> {
         }
     }
 
+    /// Gives each its number, which is left open. Were that made between two choices, a walk that
+    /// came back to the second would meet the variables in another order.
+    pub(super) fn open_needed_boxes(&mut self) -> Step {
+        for var in 0..self.store.vars.len() as u32 {
+            let Var { needed, value, .. } = *self.store.var(var);
+            let is_open = needed && value.is_none() && self.is_open_pointer(var);
+            if let Some(kind) = self.default_box(var).filter(|_| is_open) {
+                self.open_box(var, kind)?;
+            }
+        }
+        Ok(())
+    }
+
     fn open_box(&mut self, var: u32, kind: BoxKind) -> Step {
         let Var { field, constrained, .. } = *self.store.var(var);
         let number = self.add_number(number_field(kind, field.values));
