@@ -67,8 +67,6 @@ pub enum Role {
     Pointer(TypeId),
     /// A byte of a string, before its end.
     Letter,
-    /// A Java reference that is read as a box.
-    Boxed,
 }
 
 impl Role {

@@ -1,10 +1,9 @@
 //! The rules for Java's references: boxes, class tests and the lengths of arrays.
 
 use heapwright_heap::{Boxed, TypeId};
-use heapwright_shape::ir::{Expr, ExprKind, Reference};
+use heapwright_shape::ir::{Expr, Reference};
 
 use crate::expr::ill_typed;
-use crate::judge::Role;
 use crate::outcome::{Outcome, Stop};
 use crate::value::Value;
 use crate::walker::Walker;
@@ -34,11 +33,6 @@ impl<'a> Walker<'a, '_> {
             (_, Value::Ptr(pointer)) => pointer.address,
             _ => return Err(ill_typed(span)),
         };
-        if let (Reference::Unbox | Reference::Chars, ExprKind::Read(_), Some([.., last])) =
-            (operator, &operand.kind, self.readings().map(|all| &mut all[..]))
-        {
-            last.role = Role::Boxed;
-        }
         let answer = match operator {
             Reference::Is(class) => {
                 Some(Value::Bool(self.class_at(word).is_some_and(|of| types.extends(of, class))))

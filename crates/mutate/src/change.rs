@@ -1,7 +1,7 @@
 //! One change to an instance: where it can be made, making it, and saying what it was.
 
 use heapwright_eval::{object_name, show_scalar};
-use heapwright_heap::{Instance, Leaf, Root, Scalar, Schema, TypeId, address};
+use heapwright_heap::{Instance, Leaf, Object, Root, Scalar, Schema, TypeId, Types, address};
 use rustc_hash::FxHashMap;
 
 use crate::sieve::Input;
@@ -21,13 +21,23 @@ pub struct Spot {
     pub values: Vec<i128>,
 }
 
+/// Another class or length for a Java object. It keeps its first `kept` bytes, and the references
+/// to it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Recast {
+    pub object: usize,
+    pub ty: TypeId,
+    pub size: u32,
+    pub kept: u32,
+}
+
 /// How a mutant differs from the instance that it was made from, in the mutant's own addresses.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Change {
-    pub holder: Holder,
-    pub scalar: Scalar,
-    /// `None` for a pointer to an object that the change left unreachable.
-    pub old: Option<i128>,
+pub enum Change {
+    /// `old` is `None` for a pointer to an object that the change left unreachable.
+    Scalar { holder: Holder, scalar: Scalar, old: Option<i128> },
+    /// It was of this type and size.
+    Object { object: usize, ty: TypeId, size: u32 },
 }
 
 impl Holder {
@@ -71,10 +81,35 @@ impl Spot {
                 None => Some(old),
             };
             if let Some(holder) = holder {
-                each(valid.renumbered(&order), Change { holder, scalar, old });
+                each(valid.renumbered(&order), Change::Scalar { holder, scalar, old });
             }
         }
         holder.set(valid, &scalar, old);
+    }
+}
+
+impl Recast {
+    /// The changed instance, in canonical form and without what is then unreachable.
+    pub(crate) fn apply(
+        &self,
+        types: &Types,
+        valid: &Instance,
+        symbols: usize,
+    ) -> (Instance, Change) {
+        let (mut changed, Object { ty, size, .. }) =
+            (valid.clone(), valid.heap.objects[self.object]);
+        let heap = &mut changed.heap;
+        let new = heap.allocate(self.ty, self.size);
+        for (word, blank) in types.blanks(self.ty) {
+            heap.set_bits(new, word as u64 * 64, 64, blank);
+        }
+        for bit in (0..u64::from(self.kept) * 8).step_by(8) {
+            heap.set_bits(new, bit, 8, heap.bits(self.object, bit, 8));
+        }
+        heap.objects.swap_remove(self.object);
+        let order = changed.reachable(symbols);
+        let object = order.iter().position(|&kept| kept == self.object).unwrap_or_default();
+        (changed.renumbered(&order), Change::Object { object, ty, size })
     }
 }
 
@@ -99,7 +134,13 @@ impl<'a> Describer<'a> {
 
     /// `node#2.left: null -> node#1`, with objects numbered as in the mutant's snapshot.
     pub fn changed(&mut self, input: &Input) -> Option<String> {
-        let (Change { holder, scalar, old }, mutant) = (input.change?, &input.instance);
+        let mutant = &input.instance;
+        let (holder, scalar, old) = match input.change? {
+            Change::Scalar { holder, scalar, old } => (holder, scalar, old),
+            Change::Object { object, ty, size } => {
+                return Some(self.recast(mutant, object, ty, size));
+            }
+        };
         let place = match holder {
             Holder::Argument(index) => self.roots[index].name.clone(),
             Holder::Object(object) => self.member(mutant, object, &scalar),
@@ -107,6 +148,15 @@ impl<'a> Describer<'a> {
         let show = |value| show_scalar(self.schema, &mutant.heap, &scalar, value);
         let old = old.map_or_else(|| "an object now unreachable".into(), show);
         Some(format!("{place}: {old} -> {}", show(holder.get(mutant, &scalar))))
+    }
+
+    fn recast(&self, mutant: &Instance, object: usize, ty: TypeId, size: u32) -> String {
+        let (types, now) = (&self.schema.types, mutant.heap.objects[object]);
+        let name = object_name(self.schema, &mutant.heap, object);
+        match types.element(ty).map(|element| types[element].size as u32) {
+            Some(step) => format!("{name}.length: {} -> {}", size / step, now.size / step),
+            None => format!("the class of {name}: {} -> {}", types[ty].name, types[now.ty].name),
+        }
     }
 
     fn member(&mut self, mutant: &Instance, object: usize, scalar: &Scalar) -> String {

@@ -15,11 +15,12 @@ mod numbers;
 mod pointers;
 mod predicate;
 mod quick;
+mod references;
 mod scores;
 mod sieve;
 mod validity;
 
-pub use change::{Change, Describer, Holder, Spot};
+pub use change::{Change, Describer, Holder, Recast, Spot};
 pub use class::Class;
 pub use convention::{Convention, Mistake, Response, ValidWhen};
 pub use goals::Unmet;

@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 
 use heapwright_eval::{Evaluator, Inquiry, Reading, Role, Violation};
-use heapwright_heap::{BoxKind, Boxed, Instance, Root, Schema, Types, address};
+use heapwright_heap::{Boxed, Instance, Root, Schema, TypeId, Types, address};
 use heapwright_search::Bounds;
 use heapwright_shape::ir::{Expr, PredId, StmtKind};
 use heapwright_shape::visit::walk_stmts;
 
-use crate::change::{Holder, Spot};
+use crate::change::{Holder, Recast, Spot};
 use crate::numbers::{self, Listing};
 use crate::pointers::Targets;
 use crate::quick::Quick;
+use crate::references::{self, References};
 use crate::validity::{Undecided, Validity};
 
 pub struct Predicate<'a> {
@@ -59,11 +60,9 @@ impl<'a> Predicate<'a> {
     /// As [`Validity::spots`], and numbers also go just past what generation would choose.
     pub(crate) fn wide_spots(&self, valid: &Instance, bounds: Bounds) -> Vec<Spot> {
         let edges = numbers::edges(self.clauses.iter().map(|&(_, clause)| clause));
-        self.spots_with(valid, bounds, |read, values| {
+        self.spots_with(valid, bounds, |value, values| {
             let beyond = values.iter().max().map(|most| most + 1);
-            values.extend(
-                edges.iter().copied().chain(beyond).chain([read.value - 1, read.value + 1]),
-            );
+            values.extend(edges.iter().copied().chain(beyond).chain([value - 1, value + 1]));
         })
     }
 
@@ -77,7 +76,7 @@ impl<'a> Predicate<'a> {
         &self,
         valid: &Instance,
         bounds: Bounds,
-        widen: impl Fn(&Read, &mut Vec<i128>),
+        widen: impl Fn(i128, &mut Vec<i128>),
     ) -> Vec<Spot> {
         let reads = self.reads(valid);
         let pointer = |read: &Read| match read.reading.role {
@@ -86,25 +85,23 @@ impl<'a> Predicate<'a> {
         };
         let held: Vec<_> = reads.iter().filter_map(pointer).collect();
         let targets = Targets { schema: self.schema(), heap: &valid.heap, held: &held };
+        let references = References { schema: self.schema(), heap: &valid.heap };
+        let is_java = self.schema().types.is_java();
         let spot = |read: &Read| {
             let scalar = read.reading.scalar;
             let mut values = match read.reading.role {
+                Role::Pointer(declared) if is_java => {
+                    let mut all = references.objects(declared, &held);
+                    all.extend(self.boxes(&references, declared, read, bounds, &widen));
+                    all
+                }
                 Role::Pointer(target) => targets.of(target, read.value),
                 Role::Letter => vec![0, read.value - 1, read.value + 1],
-                Role::Boxed => {
-                    let (kind, number) =
-                        Boxed::number_of(read.value as u64).unwrap_or((BoxKind::String, -1));
-                    let near = [number - 1, number + 1].into_iter();
-                    let near = near.filter(|near| {
-                        self.evaluator.spec.schema.types.box_range(kind).contains(near)
-                    });
-                    near.map(|near| kind.word(near).into()).chain([0]).collect()
-                }
                 Role::Number => self.numbers(valid, read, bounds),
             };
             if read.reading.role == Role::Number {
-                widen(read, &mut values);
-            } else if pointer(read).is_some() {
+                widen(read.value, &mut values);
+            } else if pointer(read).is_some() && !is_java {
                 // Only a declaration that lists addresses is about the pointer itself.
                 let declared = self.declared(read, bounds).into_iter().flatten();
                 values.extend(declared.filter(|&value| valid.heap.locate(value as u64).is_some()));
@@ -131,6 +128,10 @@ impl<'a> Predicate<'a> {
             let value = holder.get(valid, &reading.scalar);
             let is_address = valid.heap.locate(value as u64 & address::MASK).is_some();
             reading.role = match reading.role {
+                Role::Pointer(taken) if types.is_java() => {
+                    Role::Pointer(self.slot(valid, holder, &reading).unwrap_or(taken))
+                }
+                role if types.is_java() => role,
                 Role::Number if is_address => Role::Pointer(Types::VOID),
                 Role::Pointer(Types::VOID) if value != 0 && !is_address => Role::Number,
                 role => role,
@@ -143,6 +144,36 @@ impl<'a> Predicate<'a> {
         reads.sort_by_key(|read| (place(read), read.reading.role == Role::Pointer(Types::VOID)));
         reads.dedup_by_key(|read| place(read));
         reads
+    }
+
+    /// What the JVM lets a field or an element hold, whatever the walk took it for.
+    fn slot(&self, valid: &Instance, holder: Holder, reading: &Reading) -> Option<TypeId> {
+        let Holder::Object(object) = holder else { return None };
+        let (ty, word) = (valid.heap.objects[object].ty, reading.scalar.bit as usize / 64);
+        references::slot(&self.schema().types, ty, word)
+    }
+
+    /// The words of the boxes to try in a Java reference.
+    fn boxes(
+        &self,
+        references: &References,
+        declared: TypeId,
+        read: &Read,
+        bounds: Bounds,
+        widen: &impl Fn(i128, &mut Vec<i128>),
+    ) -> Vec<i128> {
+        let Some((kind, number)) = references.number(declared, read.value) else {
+            return Vec::new();
+        };
+        let unboxed = |value: i128| Boxed::number_of(value as u64).map_or(value, |(_, of)| of);
+        let mut numbers = match self.declared(read, bounds) {
+            Some(listed) => listed.into_iter().map(unboxed).collect(),
+            None => references.usual_numbers(kind, bounds.values),
+        };
+        widen(number, &mut numbers);
+        let range = self.schema().types.box_range(kind);
+        numbers.retain(|number| range.contains(number));
+        numbers.into_iter().map(|number| kind.word(number).into()).collect()
     }
 
     fn declared(&self, read: &Read, bounds: Bounds) -> Option<Vec<i128>> {
@@ -185,5 +216,15 @@ impl Validity for Predicate<'_> {
 
     fn spots(&self, valid: &Instance, bounds: Bounds) -> Vec<Spot> {
         self.spots_with(valid, bounds, |_, _| {})
+    }
+
+    fn recasts(&self, valid: &Instance) -> Vec<Recast> {
+        let schema = self.schema();
+        if !schema.types.is_java() {
+            return Vec::new();
+        }
+        let args = self.roots().iter().zip(&valid.args);
+        let args = args.filter_map(|(root, &arg)| Some((schema.types.pointee(root.ty)?, arg)));
+        References { schema, heap: &valid.heap }.recasts(&Vec::from_iter(args))
     }
 }

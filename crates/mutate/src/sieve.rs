@@ -86,6 +86,10 @@ impl<'a> Sieve<'a> {
                 self.add(instance, size, Some(change))
             });
         }
+        for recast in self.validity.recasts(&valid) {
+            let (instance, change) = recast.apply(&self.validity.schema().types, &valid, symbols);
+            self.add(instance, size, Some(change));
+        }
     }
 
     /// Takes an instance in canonical form.

@@ -5,7 +5,7 @@ use heapwright_heap::{Instance, Root, Schema};
 use heapwright_search::Bounds;
 use heapwright_shape::Span;
 
-use crate::change::Spot;
+use crate::change::{Recast, Spot};
 
 /// Why an input is neither valid nor invalid, as far as can be told.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,4 +26,7 @@ pub trait Validity: Sync {
     /// The scalars of a valid instance on which its validity may rest, each with what it could
     /// hold in its place.
     fn spots(&self, valid: &Instance, bounds: Bounds) -> Vec<Spot>;
+
+    /// The other classes and lengths that its objects could have. C's have none.
+    fn recasts(&self, valid: &Instance) -> Vec<Recast>;
 }

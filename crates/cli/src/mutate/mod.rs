@@ -135,13 +135,13 @@ impl Args {
         self.emit.unwrap_or(if is_quiet { Emit::None } else { Emit::Json })
     }
 
-    fn kinds(&self) -> Kinds {
+    fn kinds(&self, is_java: bool) -> Kinds {
         let Validating { validator, dangling, .. } = &self.validating;
         Kinds {
             by_instance: self.by != Some(By::Spec),
             by_spec: (self.by != Some(By::Instance)).then_some(self.negate.unwrap_or(1).into()),
             for_validator: validator.is_some(),
-            withhold_dangling: validator.is_some() && !dangling,
+            withhold_dangling: validator.is_some() && !dangling && !is_java,
         }
     }
 
@@ -187,7 +187,8 @@ fn open(args: &Args, sizes: RangeInclusive<u32>, session: &Session) -> Result<Re
     }
     let auditor =
         validator.as_ref().map(|validator| start(args, &subject, predicate, validator, session));
-    let (values, kinds, ignored) = (args.bounds.values, args.kinds(), &args.ignore[..]);
+    let kinds = args.kinds(spec.schema.types.is_java());
+    let (values, ignored) = (args.bounds.values, &args.ignore[..]);
     let mutation = Mutation { predicate, sizes, values, kinds, ignored, jobs: *jobs, budget };
     mutate(args, &subject, &mutation, auditor.transpose()?, session)
 }

@@ -1,10 +1,10 @@
 //! Compiles expressions on scalars and records, and the statements that own.
 
-use heapwright_heap::{Types, address};
+use heapwright_heap::{TypeId, Types, address};
 use heapwright_shape::ir::{Arith, Compare, Expr, ExprKind, Place, Step, Ty};
 
 use super::state::{State, narrow, widen};
-use super::{Code, Walk, call, collections};
+use super::{Code, Walk, call, collections, references};
 
 pub fn unknown() -> Code {
     Box::new(|state, _| state.give_up())
@@ -119,6 +119,7 @@ fn compound(expr: &Expr) -> Code {
                 call(state, walk, pred, base)
             })
         }
+        &ExprKind::Reference(operator, ref of) => references::compile(operator, of),
         _ => collections::compile(expr).unwrap_or_else(unknown),
     }
 }
@@ -164,6 +165,7 @@ fn record(fields: &[(usize, Expr)]) -> Code {
 /// A place, ready to be found.
 struct Site {
     base: Operand,
+    target: TypeId,
     bit: i64,
     /// Each with its stride in bytes, and the length of its array.
     indexes: Vec<(Operand, u64, Option<u64>)>,
@@ -175,13 +177,22 @@ impl Site {
             Step::Element { index, stride, length } => Some((Operand::of(index), *stride, *length)),
             _ => None,
         });
-        Site { base: Operand::of(&place.base), bit: place.bit as i64, indexes: indexes.collect() }
+        let target = place.base.ty.target().unwrap_or(Types::VOID);
+        Site {
+            base: Operand::of(&place.base),
+            target,
+            bit: place.bit as i64,
+            indexes: indexes.collect(),
+        }
     }
 
     /// Its base, and how many bits on from that it starts.
     #[inline(always)]
     fn find(&self, state: &mut State, walk: &Walk) -> (i64, i64) {
         let (base, mut bit) = (self.base.get(state, walk), self.bit);
+        if walk.is_miscast(base, self.target) {
+            state.give_up();
+        }
         for (index, stride, length) in &self.indexes {
             let index = index.get(state, walk);
             let fits = length.is_none_or(|length| (index as u64) < length);

@@ -5,12 +5,13 @@
 
 mod collections;
 mod expr;
+mod references;
 mod state;
 
 use std::cell::RefCell;
 
 use heapwright_eval::Violation;
-use heapwright_heap::Instance;
+use heapwright_heap::{Instance, Types};
 use heapwright_shape::ir::{PredId, Spec, Stmt, StmtKind};
 
 use state::{End, State, narrow};
@@ -38,6 +39,8 @@ struct Walk<'w> {
     functions: &'w [Function],
     input: &'w Instance,
     symbols: usize,
+    /// For Java, where an object may not be of the class that it is used as.
+    classes: Option<&'w Types>,
 }
 
 pub struct Quick<'a> {
@@ -54,7 +57,7 @@ impl<'a> Quick<'a> {
     pub fn new(spec: &'a Spec) -> Self {
         let mut quick = Quick { spec, functions: Vec::new(), clauses: Vec::new() };
         for pred in &spec.preds {
-            let body = match pred.shared || spec.schema.types.is_java() {
+            let body = match pred.shared {
                 true => vec![Action::Run(expr::unknown())],
                 false => quick.block(&pred.body.stmts),
             };
@@ -65,8 +68,9 @@ impl<'a> Quick<'a> {
 
     /// What the plain evaluator's judgement would list, unless this gives up.
     pub fn violations(&self, pred: PredId, input: &Instance) -> Option<Vec<Violation<'a>>> {
-        let walk =
-            Walk { functions: &self.functions, input, symbols: self.spec.schema.symbols.len() };
+        let (types, symbols) = (&self.spec.schema.types, self.spec.schema.symbols.len());
+        let classes = types.is_java().then_some(types);
+        let walk = Walk { functions: &self.functions, input, symbols, classes };
         STATE.with_borrow_mut(|state| {
             state.reset(input.heap.words.len());
             for &arg in &input.args {
@@ -89,6 +93,9 @@ impl<'a> Quick<'a> {
     fn stmt(&mut self, stmt: &'a Stmt) -> Option<Action> {
         let types = &self.spec.schema.types;
         Some(match &stmt.kind {
+            StmtKind::Own(place) if types.is_java() && place.path.is_empty() => {
+                Action::Run(references::own(&place.base))
+            }
             StmtKind::Own(place) => Action::Run(expr::own(types, place)),
             StmtKind::OwnRange { first, from, to, length } => {
                 Action::Run(expr::own_range(types, first, [from, to], *length))

@@ -1,4 +1,4 @@
-//! A shape file checked against its C, and mutated.
+//! A shape file checked against its code, and mutated.
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use heapwright_c::{CProgram, Options};
 use heapwright_eval::Evaluator;
 use heapwright_heap::Budget;
+use heapwright_jvm::JavaProgram;
 use heapwright_mutate::{Input, Kinds, Mutation, Outcome, Predicate};
 use heapwright_shape::{NoPureFunctions, Spec, load_text};
 
@@ -25,6 +26,10 @@ pub fn open(path: &Path) -> Spec {
 pub fn edited(path: &Path, edit: impl FnOnce(String) -> String) -> Spec {
     let text = edit(std::fs::read_to_string(path).unwrap());
     let parsed = load_text(path, &text).unwrap_or_else(|error| panic!("{error}"));
+    if parsed.build().is_java() {
+        let mut program = JavaProgram::open(&parsed.build(), &Default::default()).unwrap();
+        return parsed.check(&mut program.catalogue).unwrap_or_else(|error| panic!("{error}"));
+    }
     let mut program = CProgram::open(&parsed.build(), &Options::default()).unwrap();
     parsed.check(&mut program).unwrap_or_else(|error| panic!("{error}"))
 }

@@ -3,3 +3,4 @@
 mod by_instance;
 mod by_spec;
 mod case;
+mod java;
