@@ -15,7 +15,7 @@ use crate::terminal;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum To {
-    /// Predicates for C, as an annotation to include
+    /// Predicates for C or Java, as an annotation
     Verifast,
     /// The SMT-LIB dialect of SL-COMP
     Smtlib,
@@ -57,6 +57,9 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
     }
     args.output.as_deref().map_or(Ok(()), refuse_foreign)?;
     let subject = Subject::open(&args.subject, &args.building, &Budget::default())?;
+    if args.malloc_blocks && subject.spec.schema.types.is_java() {
+        return Err(Failure::usage("--malloc-blocks is for C", "leave it out"));
+    }
     let named = args.pred.iter().map(|name| subject.pred(Some(name)));
     let roots = if args.pred.is_empty() {
         default_roots(&subject.spec)
@@ -96,8 +99,9 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
 
 /// `-o tree.h` is an easy slip.
 fn refuse_foreign(path: &Path) -> Result<(), Failure> {
-    let is_input =
-        path.extension().is_some_and(|end| ["c", "h", "shape"].iter().any(|input| end == *input));
+    let is_input = path
+        .extension()
+        .is_some_and(|end| ["c", "h", "java", "shape"].iter().any(|input| end == *input));
     let text = if is_input && path.is_file() {
         std::fs::read(path).unwrap_or_default()
     } else {

@@ -43,7 +43,7 @@ pub fn layout(types: &Types, ty: TypeId, target: Target) -> Result<Vec<Shape>, S
 
 fn record_layout(types: &Types, record: TypeId, target: Target) -> Result<Vec<Shape>, String> {
     let (mut shapes, mut end, name) = (Vec::new(), 0, &types[record].name);
-    for field in types.fields(record) {
+    for (index, field) in types.fields(record).iter().enumerate() {
         if field.bit < end {
             return Err(format!("a union, in `{name}`"));
         }
@@ -51,6 +51,7 @@ fn record_layout(types: &Types, record: TypeId, target: Target) -> Result<Vec<Sh
             return Err(format!("the bit-field `{name}.{}`", field.name));
         }
         end = field.bit + field.width.map_or(types[field.ty].size * 8, u64::from);
+        let declarer = types.declarer(record, index);
         // A cell of SL-COMP has no layout, so views can be its fields.
         let views = types
             .views(record)
@@ -58,11 +59,11 @@ fn record_layout(types: &Types, record: TypeId, target: Target) -> Result<Vec<Sh
             .filter(|view| target == Target::SmtLib && view.field == field.name);
         let mut members = Vec::from_iter(views.map(|view| (&view.name, view.scalar.ty)));
         if members.is_empty() {
-            members.push((&field.name, field.ty));
+            members.push((&types.fields(declarer)[index].name, field.ty));
         }
         for (name, ty) in members {
             for mut shape in layout(types, ty, target)? {
-                shape.path.insert(0, Member { record, name: name.clone(), ty });
+                shape.path.insert(0, Member { record: declarer, name: name.clone(), ty });
                 shapes.push(shape);
             }
         }

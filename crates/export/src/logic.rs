@@ -81,7 +81,10 @@ impl Conjunct {
         match self {
             Conjunct::Omitted(_) => Vec::new(),
             Conjunct::Holds { condition, .. } => vec![condition],
-            Conjunct::Object { pointer, .. } | Conjunct::Text { pointer, .. } => vec![pointer],
+            Conjunct::Object { pointer, contents } => {
+                [pointer].into_iter().chain(contents.iter().map(|(address, _)| address)).collect()
+            }
+            Conjunct::Text { pointer, .. } => vec![pointer],
             Conjunct::Array { first, from, to, .. } => vec![first, from, to],
             Conjunct::Call { inputs, .. } => inputs.iter().collect(),
         }

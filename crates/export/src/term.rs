@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use heapwright_heap::{INF, TypeId};
+use heapwright_heap::{BoxKind, INF, TypeId};
 use heapwright_shape::ir::{Arith, Compare, Ty};
 
 use crate::lower::Obstacle;
@@ -31,7 +31,14 @@ pub enum Op {
     Element,
     /// The record that has this member at the argument, or null for null.
     Container(Member),
+    /// In VeriFast's Java, the `^` that narrows a predicate's argument.
     Cast,
+    /// `instanceof`, of what is not null.
+    Is(TypeId),
+    ArrayLength,
+    /// Never printed: it can only be compared.
+    Boxed(BoxKind),
+    Unboxed(BoxKind),
     Not,
     And,
     Or,
@@ -79,6 +86,8 @@ pub enum Function {
     SameSet,
     /// The bytes of a C string, as unsigned numbers.
     Bytes,
+    /// The `char`s of a Java string, as numbers.
+    Units,
 }
 
 impl Function {
@@ -105,6 +114,7 @@ impl Function {
             Function::Minus => "set_minus",
             Function::SameSet => "set_equal",
             Function::Bytes => "bytes_of",
+            Function::Units => "units_of",
         }
     }
 }

@@ -6,6 +6,7 @@ use heapwright_shape::visit::walk_stmts;
 
 use super::owning::{array_start, noun_of};
 use super::path::{Lowered, Owned, Path, Stop};
+use super::references::array_length;
 use crate::layout::{layout, scalar};
 use crate::logic::{Conjunct, Definition, End, Formula};
 use crate::term::{Function, Member, Op, Term};
@@ -37,6 +38,13 @@ impl Path<'_> {
             let is_empty = to.clone().compare(Compare::Le, from.clone());
             self.require(is_empty.or(starts_inside.and(ends_inside)))?;
         }
+        // In Java even an empty slice needs an array that has room for it.
+        if self.is_java() && !self.branch(from.clone().compare(Compare::Lt, to.clone()))? {
+            let (address, held) = (self.expr(&first.base)?, scalar(self.types(), first.ty));
+            let value = Term::zero(&Ty::Seq(held.unwrap_or(Ty::Int).into()));
+            self.owned.push(Owned { address, value, from: Some(from) });
+            return Ok(());
+        }
         let (start, to) = (array_start(self.address(first)?), self.at_least(&from, to));
         let earlier = self.owned.len();
         self.own_array(start, from, to, first.ty)?;
@@ -47,6 +55,16 @@ impl Path<'_> {
                     self.unsayable("a read of an array that may be owned in several pieces", &ty);
             }
         }
+        Ok(())
+    }
+
+    pub fn own_java_array(&mut self, array: Term, ty: TypeId, element: TypeId) -> Lowered<()> {
+        if self.is_smtlib() {
+            return self.refuse("ownership of an array");
+        }
+        self.require_class(&array, ty)?;
+        self.own_array(array.clone(), Term::int(0), array_length(array.clone()), element)?;
+        self.facts.push(array.is_null().negated());
         Ok(())
     }
 

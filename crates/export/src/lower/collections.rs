@@ -44,8 +44,13 @@ impl Path<'_> {
         })
     }
 
-    /// Equal sets may be different lists, so lists of them cannot be compared.
+    /// Equal sets may be different lists, and equal boxes different objects, so lists of them
+    /// cannot be compared.
     pub fn incomparable(&self, collection: &Ty, result: &Ty) -> Option<Term> {
+        let innermost = std::iter::successors(Some(collection), |&ty| element(ty)).last();
+        if innermost.is_some_and(|ty| self.may_be_box(ty)) {
+            return Some(self.unsayable("a comparison of boxes inside a collection", result));
+        }
         holds_sets(collection)
             .then(|| self.unsayable("a comparison of sets inside a collection", result))
     }

@@ -43,7 +43,7 @@ impl Path<'_> {
             ExprKind::Read(place) => self.read(place, ty)?,
             ExprKind::Address(place) => self.address(place)?,
             ExprKind::Container { pointer, member, .. } => self.container(pointer, member, ty)?,
-            ExprKind::Cast(value) => cast(self.expr(value)?, ty),
+            ExprKind::Cast(value) => self.expr(value).map(|value| self.cast(value, ty))?,
             ExprKind::Not(value) => self.expr(value)?.negated(),
             ExprKind::Arith(arith, a, b) => {
                 let (a, b) = (self.expr(a)?, self.expr(b)?);
@@ -65,12 +65,13 @@ impl Path<'_> {
             }
             ExprKind::Member(record, index) => self.expr(record)?.field(*index, ty),
             ExprKind::String(pointer) => self.own_string(pointer, name)?,
-            ExprKind::Reference(..) => self.unsayable("a Java reference", ty),
+            ExprKind::Reference(operator, of) => self.reference(*operator, of, ty)?,
             ExprKind::Pred(pred, args) => self.call(*pred, args, name)?,
             ExprKind::Pure(function, args) => {
                 args.iter().try_for_each(|arg| self.expr(arg).map(drop))?;
-                let function = &self.pass.spec.pure[*function].name;
-                self.unsayable(format!("a call of the C function `{function}`"), ty)
+                let function = self.pass.spec.pure[*function].title();
+                let noun = if self.is_java() { "method" } else { "C function" };
+                self.unsayable(format!("a call of the {noun} `{function}`"), ty)
             }
             ExprKind::Owned(_) => {
                 self.unsayable("`owned`, which asks what the walk has seen so far", ty)
@@ -97,7 +98,7 @@ impl Path<'_> {
         let is_macro = after_name.starts_with('(')
             && crate::names::identifier(text) == text
             && text == text.to_uppercase();
-        if is_variant || is_macro {
+        if is_variant || is_macro && !self.is_java() {
             Term::new(Op::Constant(text.into(), value), [], Ty::Int)
         } else {
             Term::int(value)
@@ -179,11 +180,19 @@ impl Path<'_> {
                 self.incomparable(&a.ty, &Ty::Bool).unwrap_or_else(|| a.compare(Compare::Eq, b))
             }
             Ty::Ptr(_) if a.op == Op::Null => b.is_null(),
+            Ty::Ptr(_) if b.op != Op::Null && self.may_be_box(&a.ty) && self.may_be_box(&b.ty) => {
+                self.same_box(a, b)
+            }
             _ => {
-                let b = cast(b, &a.ty);
+                let b = self.cast(b, &a.ty);
                 a.compare(Compare::Eq, b)
             }
         }
+    }
+
+    fn cast(&self, value: Term, ty: &Ty) -> Term {
+        let is_reference = self.is_java() && ty.target().is_some() && value.op != Op::Null;
+        if is_reference && !self.is_smtlib() { value } else { cast(value, ty) }
     }
 }
 

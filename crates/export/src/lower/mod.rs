@@ -13,6 +13,7 @@ mod loops;
 mod owning;
 mod path;
 mod reading;
+mod references;
 mod stmts;
 
 use std::cell::RefCell;

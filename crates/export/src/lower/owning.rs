@@ -20,6 +20,9 @@ impl<'a> Path<'a> {
 
     pub fn follow(&mut self, base: &Expr, steps: &[Step]) -> Lowered<Term> {
         let mut at = self.expr(base)?;
+        if let Some(class) = base.ty.target().filter(|_| self.is_java() && !steps.is_empty()) {
+            self.require_class(&at, class)?;
+        }
         for step in steps {
             at = match step {
                 &Step::Field { record, index } => {
@@ -80,9 +83,16 @@ impl<'a> Path<'a> {
     pub fn own(&mut self, place: &Place) -> Lowered<()> {
         let pointer = self.address(place)?;
         self.settle(&pointer)?;
-        let shapes = layout(self.types(), place.ty, self.pass.options.target);
+        let mut whole = place.ty;
+        if self.types().class(whole).is_some() {
+            if let Some(element) = self.types().element(whole) {
+                return self.own_java_array(pointer, whole, element);
+            }
+            whole = self.class_to_own(&pointer, whole)?;
+        }
+        let shapes = layout(self.types(), whole, self.pass.options.target);
         let shapes = shapes.map_err(|what| Stop::Refused(self.refusal(what)))?;
-        self.pass.learn(Lesson::Cell(place.ty));
+        self.pass.learn(Lesson::Cell(whole));
         let (mut contents, mut arrays) = (Vec::new(), Vec::new());
         for Shape { path, ty, length } in shapes {
             let address = path.iter().fold(pointer.clone(), Term::member);

@@ -6,6 +6,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 
+use heapwright_heap::TypeId;
 use heapwright_shape::Span;
 use heapwright_shape::ir::{Arith, Compare, Pred, PredId, Ty};
 
@@ -61,6 +62,8 @@ pub struct Path<'a> {
     pub locals: Vec<Option<Term>>,
     pub conjuncts: Vec<Conjunct>,
     pub owned: Vec<Owned>,
+    /// The class of each Java object that it owns.
+    pub classes: Vec<(Term, TypeId)>,
     pub yielded: Vec<Passed>,
     pub suppliers: Vec<(Term, Supplier)>,
     /// The variables that may be `inf` or `-inf`.
@@ -85,6 +88,7 @@ impl<'a> Path<'a> {
             locals: vec![None; declared.body.locals.len()],
             conjuncts: Vec::new(),
             owned: Vec::new(),
+            classes: Vec::new(),
             yielded: Vec::new(),
             suppliers: Vec::new(),
             infinite: Vec::new(),
@@ -194,6 +198,9 @@ impl<'a> Path<'a> {
                 Obstacle::Until(lesson) => lessons.push(lesson.clone()),
                 Obstacle::Refused(cause) => refusal = refusal.take().or(Some(cause.clone())),
             },
+            Op::Boxed(_) if refusal.is_none() => {
+                refusal = Some(self.refusal("a box that is made and not just compared"));
+            }
             _ if self.is_smtlib() && refusal.is_none() => {
                 refusal = crate::smtlib::lacks(part, &self.pass.known.cells())
                     .map(|what| self.refusal(what));
@@ -251,12 +258,17 @@ pub fn blocked(obstacle: Obstacle, ty: &Ty) -> Term {
     Term::new(Op::Blocked(obstacle.into()), [], ty.clone())
 }
 
-/// `a <= max(a, b)`.
+/// `a <= max(a, b)`, and `0 <= a.length`.
 fn is_evident(claim: &Term) -> bool {
     let is_bound = |(low, high, is_strict): (&Term, &Term, bool)| {
         !is_strict && high.op == Op::Arith(Arith::Max) && high.args.contains(low)
     };
-    claim.op == Op::Bool(true) || ordering(claim).is_some_and(is_bound)
+    let is_length = |(low, high, is_strict): (&Term, &Term, bool)| {
+        !is_strict && high.op == Op::ArrayLength && low.number() == Some(0)
+    };
+    claim.op == Op::Bool(true)
+        || ordering(claim).is_some_and(is_length)
+        || ordering(claim).is_some_and(is_bound)
 }
 
 fn implies(fact: &Term, claim: &Term) -> bool {

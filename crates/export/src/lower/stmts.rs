@@ -51,8 +51,9 @@ impl Path<'_> {
             }
             StmtKind::For(local, source, body) => return self.for_loop(*local, source, body),
             StmtKind::Validate { function, .. } => {
-                let name = &self.pass.spec.pure[*function].name;
-                return self.refuse(format!("a predicate that is code, the function `{name}`"));
+                let name = self.pass.spec.pure[*function].title();
+                let noun = if self.is_java() { "method" } else { "function" };
+                return self.refuse(format!("a predicate that is code, the {noun} `{name}`"));
             }
         }
         Ok(None)

@@ -77,11 +77,15 @@ impl Speller<'_> {
         for Shape { path, ty, length } in layout(types, cell, Target::SmtLib).unwrap_or_default() {
             let path: String =
                 path.iter().map(|member| format!(".{}", identifier(&member.name))).collect();
-            let selector = format!(
+            let mut selector = format!(
                 "{}{}",
                 sort.trim_end_matches("_t"),
                 if path.is_empty() { ".value" } else { &path }
             );
+            // A Java class may have a field of the same name as one that it inherits.
+            while pieces.iter().any(|piece| piece.starts_with(&format!("({selector} "))) {
+                selector.push('_');
+            }
             let sort = self.sort(&scalar(types, ty).unwrap_or(Ty::Int));
             match length {
                 None => pieces.push(format!("({selector} {sort})")),

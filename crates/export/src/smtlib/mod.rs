@@ -32,11 +32,11 @@ pub fn print(spec: &Spec, theory: &Theory) -> String {
     let speller = Speller::new(spec, &theory.cells);
     let predicates = Vec::from_iter(theory.groups().iter().map(|group| speller.group(group)));
     let paragraphs = [speller.declarations(), predicates].concat();
-    format!(
-        "{}\n{}\n",
-        comment(";", &prose::heading(spec, &theory.omissions)),
-        paragraphs.join("\n\n")
-    )
+    let mut heading = prose::heading(spec, &theory.omissions);
+    if spec.schema.types.is_java() {
+        heading.insert(1, "A box is an Int: 0 for null, n + 1 for n >= 0, and n below.".into());
+    }
+    format!("{}\n{}\n", comment(";", &heading), paragraphs.join("\n\n"))
 }
 
 /// One disjunct: a way through a definition.

@@ -1,5 +1,6 @@
-//! Definitions as VeriFast's precise predicates, in one annotation for a C file to include.
+//! Definitions as VeriFast's precise predicates, in one annotation for a C or Java file.
 
+mod java;
 mod terms;
 
 use heapwright_heap::Kind;
@@ -31,9 +32,17 @@ const RESERVED: &str = "auto break case char const continue default do double el
     uints longs ulongs shorts ushorts bools floats doubles pointer pointers integer character \
     boolean module junk argv array malloc_block divrem";
 
+const RESERVED_IN_JAVA: &str = "abstract byte catch class final finally implements import \
+    instanceof interface native new package private protected public strictfp super synchronized \
+    this throw throws transient try null array_slice array_element charsOfString";
+
 pub fn reserved(spec: &Spec) -> Vec<String> {
     let types = &spec.schema.types;
     let mut names = Vec::from_iter(words(RESERVED).chain(LIBRARY.names()).map(String::from));
+    if types.is_java() {
+        names.extend(words(RESERVED_IN_JAVA).map(String::from));
+        names.extend(types.ids().map(|ty| java::class_name(types, ty).into()));
+    }
     names.extend(spec.schema.symbols.iter().map(|symbol| symbol.name.clone()));
     for ty in types.ids() {
         // VeriFast declares a predicate for each field.
@@ -53,14 +62,24 @@ pub fn reserved(spec: &Spec) -> Vec<String> {
 
 pub fn print(spec: &Spec, theory: &Theory, options: Options) -> String {
     let printer = Printer { spec, options, speller: Speller::new(spec) };
-    let definitions = theory.groups().into_iter().flatten();
-    let predicates = Vec::from_iter(definitions.map(|definition| printer.definition(definition)));
-    let functions = LIBRARY.definitions(printer.speller.functions.take());
-    let mut paragraphs = Vec::from_iter(functions.into_iter().map(String::from));
+    let (definitions, is_java) = (theory.groups().concat(), spec.schema.types.is_java());
+    let definitions = match is_java {
+        true => java::converted(spec, &definitions),
+        false => definitions.into_iter().cloned().collect(),
+    };
+    let predicates = Vec::from_iter(definitions.iter().map(|of| printer.definition(of)));
+    let functions = LIBRARY.definitions(printer.speller.functions.take()).into_iter();
+    let truth = printer.speller.ty(&Ty::Bool);
+    let mut paragraphs = Vec::from_iter(functions.map(|text| text.replace("bool", &truth)));
     paragraphs.extend(printer.speller.containers());
+    paragraphs.extend(printer.speller.boxes());
     paragraphs.extend(predicates);
     let mut heading = prose::heading(spec, &theory.omissions);
-    heading.insert(1, "For VeriFast: include it below the C types that it names.".into());
+    let usage = match is_java {
+        true => "paste it beside the classes that it names, none of which may be nested.",
+        false => "include it below the C types that it names.",
+    };
+    heading.insert(1, format!("For VeriFast: {usage}"));
     format!("{}\n/*@\n\n{}\n\n@*/\n", comment("//", &heading), paragraphs.join("\n\n"))
 }
 

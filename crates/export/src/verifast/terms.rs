@@ -1,11 +1,13 @@
 //! Terms and types as VeriFast's annotations spell them.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
-use heapwright_heap::{INF, Kind, TypeId, Types};
+use heapwright_heap::{BoxKind, INF, Kind, TypeId, Types};
 use heapwright_shape::Spec;
 use heapwright_shape::ir::{Arith, Compare, Ty};
 
+use super::java;
 use crate::names::identifier;
 use crate::term::{Function, Member, Op, Term};
 
@@ -26,6 +28,7 @@ pub struct Speller<'a> {
     /// The functions that have been called.
     pub functions: RefCell<Vec<&'static str>>,
     containers: RefCell<Vec<Member>>,
+    boxes: RefCell<BTreeSet<BoxKind>>,
 }
 
 /// What VeriFast calls a struct in the predicates that it declares for it.
@@ -36,15 +39,22 @@ pub fn tag(types: &Types, record: TypeId) -> String {
 
 impl<'a> Speller<'a> {
     pub fn new(spec: &'a Spec) -> Self {
-        Speller { spec, functions: RefCell::default(), containers: RefCell::default() }
+        let (functions, containers, boxes) = Default::default();
+        Speller { spec, functions, containers, boxes }
     }
 
     fn types(&self) -> &Types {
         &self.spec.schema.types
     }
 
-    fn ty(&self, ty: &Ty) -> String {
+    fn is_java(&self) -> bool {
+        self.types().is_java()
+    }
+
+    pub fn ty(&self, ty: &Ty) -> String {
         match ty {
+            Ty::Bool if self.is_java() => "boolean".into(),
+            &Ty::Ptr(class) if self.is_java() => java::class_name(self.types(), class).into(),
             Ty::Bool => "bool".into(),
             Ty::Ptr(target) => {
                 let spelling = &self.types()[*target].spelling;
@@ -74,7 +84,9 @@ impl<'a> Speller<'a> {
     /// Where an assertion is expected, a bare call would be read as a predicate.
     pub fn assertion(&self, term: &Term) -> String {
         match term.op {
-            Op::Apply(_) | Op::If => format!("{} == true", self.term(term)),
+            Op::Apply(_) | Op::If | Op::Is(_) | Op::Unboxed(_) => {
+                format!("{} == true", self.term(term))
+            }
             Op::Or => format!("({})", self.term(term)),
             _ => self.term(term),
         }
@@ -88,7 +100,15 @@ impl<'a> Speller<'a> {
     /// What is at an address. VeriFast takes `(&p->a)->b` as a place, but `p->a.b` as a value.
     pub fn lvalue(&self, address: &Term) -> String {
         match (&address.op, &address.args[..]) {
-            (Op::Symbol(symbol), _) => self.spec.schema.symbols[*symbol].name.clone(),
+            (&Op::Symbol(symbol), _) => {
+                let symbol = &self.spec.schema.symbols[symbol];
+                // Anyone may read a `static final` field, and nobody owns it whole.
+                let share = if self.types().class(symbol.ty).is_some() { "[_]" } else { "" };
+                format!("{share}{}", symbol.title(self.types()))
+            }
+            (Op::Member(member), [object]) if self.is_java() => {
+                format!("{}.{}", self.at(Level::Primary, object), member.name)
+            }
             (Op::Member(member), [record]) if matches!(record.op, Op::Symbol(_)) => {
                 format!("{}.{}", self.lvalue(record), member.name)
             }
@@ -135,6 +155,13 @@ impl<'a> Speller<'a> {
         self.containers.borrow().iter().map(define).collect()
     }
 
+    /// A fixpoint for each kind of box that has been read, and that VeriFast does not know.
+    pub fn boxes(&self) -> Vec<String> {
+        let boxes = self.boxes.take().into_iter().map(|kind| java::contents(self.types(), kind));
+        let unknown = boxes.filter(|(_, is_known)| !is_known);
+        unknown.map(|(name, _)| format!("fixpoint int {name}(Object value);")).collect()
+    }
+
     fn at(&self, least: Level, term: &Term) -> String {
         let (text, level) = self.spell(term);
         if level < least { format!("({text})") } else { text }
@@ -142,7 +169,11 @@ impl<'a> Speller<'a> {
 
     /// Where the type of an expression is taken from this term, a bare 0 would be an integer.
     fn typed(&self, term: &Term) -> String {
-        if term.op == Op::Null { format!("({})0", self.ty(&term.ty)) } else { self.term(term) }
+        if term.op == Op::Null && !self.is_java() {
+            format!("({})0", self.ty(&term.ty))
+        } else {
+            self.term(term)
+        }
     }
 
     fn call(&self, function: &'static str, args: &[Term]) -> (String, Level) {
@@ -168,7 +199,20 @@ impl<'a> Speller<'a> {
             (Op::Int(value), _) => prefix(value.to_string()),
             (Op::Constant(name, _) | Op::Var(name), _) => primary(name.clone()),
             (Op::Bool(value), _) => primary(value.to_string()),
-            (Op::Null, _) => primary("0".into()),
+            (Op::Null, _) => primary(if self.is_java() { "null" } else { "0" }.into()),
+            (Op::Cast, [value]) if self.is_java() => prefix(format!("^{}", self.term(value))),
+            // The class would take in all that follows it.
+            (&Op::Is(class), [value]) => {
+                let (value, class) = (self.at(Level::Primary, value), self.ty(&Ty::Ptr(class)));
+                primary(format!("({value} instanceof {class})"))
+            }
+            (Op::ArrayLength, [array]) => {
+                primary(format!("{}.length", self.at(Level::Primary, array)))
+            }
+            (&Op::Unboxed(kind), [value]) => {
+                self.boxes.borrow_mut().insert(kind);
+                primary(format!("{}({})", java::contents(self.types(), kind).0, self.term(value)))
+            }
             (Op::Symbol(symbol), _)
                 if matches!(
                     self.types()[self.spec.schema.symbols[*symbol].ty].kind,

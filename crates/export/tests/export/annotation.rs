@@ -18,9 +18,9 @@ pub struct Declaration {
     pub body: Tree,
 }
 
-const OPERATORS: &str = "&*& |-> -> .. && || == != <= >= << >>";
+const OPERATORS: &str = "[_] [] &*& |-> -> .. && || == != <= >= << >>";
 const LEVELS: [&str; 10] =
-    ["||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %"];
+    ["||", "&&", "|", "^", "&", "== !=", "< <= > >= instanceof", "<< >>", "+ -", "* / %"];
 
 struct Parser {
     /// Last first.
@@ -83,7 +83,11 @@ impl Parser {
             inputs = inputs.or((self.peek(0) == ";").then_some(params.len()));
         }
         assert_eq!(inputs.is_some(), is_predicate, "{name}");
-        let body = if is_predicate { self.between("=", ";") } else { self.fixpoint_body() };
+        let body = match is_predicate {
+            true => self.between("=", ";"),
+            false if self.eat(";") => Tree::Word("abstract".into()),
+            false => self.fixpoint_body(),
+        };
         Declaration { name, params, inputs, result: head.join(" "), body }
     }
 
@@ -133,7 +137,7 @@ impl Parser {
     }
 
     fn unary(&mut self) -> Tree {
-        if ["-", "!", "*", "&"].contains(&self.peek(0)) {
+        if ["-", "!", "*", "&", "^", "[_]"].contains(&self.peek(0)) {
             return form(&self.next(), [self.unary()]);
         }
         let is_type = ["struct", "pointer", "intptr_t", "uintptr_t"].contains(&self.peek(1));

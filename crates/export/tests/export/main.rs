@@ -1,6 +1,7 @@
 //! Exports are read back and run on instances and their mutants, against the evaluator.
 
 mod annotation;
+mod java;
 mod memory;
 mod refusals;
 mod smtlib;
@@ -13,6 +14,7 @@ use heapwright_c::CProgram;
 use heapwright_eval::{Evaluator, Stop, Value as Walked};
 use heapwright_export::{Options, Target, export};
 use heapwright_heap::{Budget, Instance};
+use heapwright_jvm::JavaProgram;
 use heapwright_mutate::{Predicate, single_mutants};
 use heapwright_search::{Bounds, Generator, Strategy, Subject};
 use heapwright_shape::ir::PredId;
@@ -31,6 +33,10 @@ fn open(path: &str, more: &str) -> Spec {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path);
     let text = std::fs::read_to_string(&path).unwrap() + more;
     let parsed = load_text(&path, &text).unwrap_or_else(|error| panic!("{error}"));
+    if parsed.build().is_java() {
+        let mut program = JavaProgram::open(&parsed.build(), &Default::default()).unwrap();
+        return parsed.check(&mut program.catalogue).unwrap_or_else(|error| panic!("{error}"));
+    }
     let mut program = CProgram::open(&parsed.build(), &Default::default()).unwrap();
     parsed.check(&mut program).unwrap_or_else(|error| panic!("{error}"))
 }
@@ -103,7 +109,9 @@ fn agree_on(spec: &Spec, pred: PredId, inputs: &[Instance], options: Options) {
                     results.iter().zip(&outputs).all(|(a, b)| is_same(a, b)),
                     "{name}: {outputs:?}"
                 );
-                assert_eq!(memory.footprint(), walk.owned, "{name}");
+                let has_bytes = |&object: &usize| input.heap.objects[object].size > 0;
+                let owned = Vec::from_iter(walk.owned.iter().copied().filter(has_bytes));
+                assert_eq!(memory.footprint(), owned, "{name}");
                 accepted += 1;
             }
             (Err(Stop::Failed(_)), None) => {}
@@ -150,5 +158,11 @@ cases! {
     radix_tree: "examples/radix-tree/radix-tree.shape", &[VeriFast], 2;
     language: "crates/export/tests/export/language.shape", BOTH, 3;
     ready_made: "crates/export/tests/export/ready-made.shape", BOTH, 3;
+    tree_map: "examples/jdk/tree-map.shape", BOTH, 3;
+    linked_list: "examples/jdk/linked-list.shape", BOTH, 3;
+    priority_queue: "examples/jdk/priority-queue.shape", &[VeriFast], 3;
+    hash_map: "examples/jdk/hash-map.shape", &[VeriFast], 2;
+    expressions: "examples/expressions/expressions.shape", &[VeriFast], 3;
+    drawing: "crates/mutate/tests/mutants/java/drawing.shape", &[VeriFast], 2;
     addresses: "crates/export/tests/export/addresses.shape", &[VeriFast], 3;
 }

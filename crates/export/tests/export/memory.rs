@@ -42,7 +42,7 @@ impl From<bool> for Value {
 #[derive(Clone)]
 pub struct Memory<'a> {
     pub types: &'a Types,
-    heap: &'a Heap,
+    pub heap: &'a Heap,
     /// An object, and the first bit of a scalar in it.
     taken: BTreeSet<(usize, u64)>,
 }

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use heapwright_heap::{Schema, address};
+use heapwright_heap::{Boxed, Schema, address};
 
 use crate::memory::{Memory, Reader, Value};
 
@@ -290,8 +290,8 @@ impl Script {
     /// The fields of a cell, found in the C type by the names of their selectors.
     fn cell(&self, constructor: &str, address: i128, memory: &mut Memory) -> Option<Vec<Value>> {
         let types = memory.types;
-        let ty =
-            types.ids().find(|&ty| format!("c_{}_t", types[ty].noun()) == constructor).unwrap();
+        let is_it = |&ty: &_| format!("c_{}_t", types[ty].noun().replace('.', "_")) == constructor;
+        let ty = types.ids().find(is_it).unwrap();
         let leaves = types.leaves(ty, types[ty].size);
         assert_eq!(leaves.len(), self.constructors[constructor].len(), "{constructor}");
         let field = |selector: &String| {
@@ -299,7 +299,9 @@ impl Script {
             let leaf = leaves.iter().find(|leaf| {
                 leaf.path.is_empty() || leaf.path.replace('[', ".").replace(']', "") == path
             });
-            memory.take(address, ty, &leaf.unwrap().scalar).map(Value::Number)
+            let word = memory.take(address, ty, &leaf.unwrap().scalar)?;
+            let boxed = Boxed::number_of(word as u64).filter(|_| types.is_java());
+            Some(Value::Number(boxed.map_or(word, |(_, number)| number + i128::from(number >= 0))))
         };
         self.constructors[constructor].iter().map(field).collect()
     }

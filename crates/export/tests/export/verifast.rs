@@ -1,32 +1,35 @@
 //! Runs exported annotations on a heap. It panics at what VeriFast is known to reject: a variable
 //! that is unbound, hidden or out of its branch, a read in an expression, an output left open.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 
-use heapwright_heap::{Kind, Schema, TypeId, address};
+use heapwright_heap::{Heap, Kind, Schema, TypeId, address};
 
 use crate::annotation::{Declaration, Tree, parse};
 use crate::memory::{Memory, Reader, Value};
 
 /// A value and, for a pointer, the type of its target where that is known.
-type Typed = (Value, Option<TypeId>);
-type Bindings = HashMap<String, Typed>;
+pub type Typed = (Value, Option<TypeId>);
+pub type Bindings = HashMap<String, Typed>;
 
 const MAX_DEPTH: usize = 40;
 
 pub struct Annotations<'a> {
-    schema: &'a Schema,
+    pub schema: &'a Schema,
+    /// For Java, where classes and lengths can be asked for without owning anything.
+    pub heap: RefCell<Heap>,
     declarations: HashMap<String, Declaration>,
     /// The macros of the C source.
     macros: &'a [(&'a str, i128)],
 }
 
-fn list(items: impl IntoIterator<Item = Value, IntoIter: DoubleEndedIterator>) -> Value {
+pub fn list(items: impl IntoIterator<Item = Value, IntoIter: DoubleEndedIterator>) -> Value {
     let nil = Value::Data("nil".into(), Vec::new());
     items.into_iter().rfold(nil, |rest, item| Value::Data("cons".into(), vec![item, rest]))
 }
 
-fn word(tree: &Tree) -> &str {
+pub fn word(tree: &Tree) -> &str {
     if let Tree::Word(word) = tree { word } else { "" }
 }
 
@@ -34,12 +37,15 @@ impl<'a> Annotations<'a> {
     pub fn read(text: &str, schema: &'a Schema, macros: &'a [(&'a str, i128)]) -> Self {
         let declarations =
             parse(text).into_iter().map(|found| (found.name.clone(), found)).collect();
-        Annotations { schema, declarations, macros }
+        Annotations { schema, heap: RefCell::default(), declarations, macros }
     }
 
     /// What a pointer of this type points to, or the pointers in a list of this type.
     fn target(&self, spelling: &str) -> Option<TypeId> {
         let spelling = spelling.trim_start_matches("list < ").trim_end_matches(" >");
+        if self.schema.types.is_java() {
+            return self.class(spelling);
+        }
         let target = spelling.strip_suffix(" *")?.replace("* *", "**");
         self.schema.types.ids().find(|&ty| self.schema.types[ty].spelling == target)
     }
@@ -57,7 +63,8 @@ impl<'a> Annotations<'a> {
         };
         let (base, record) = match operator.as_str() {
             "*" => return pointer(&args[0]),
-            "." => self.place(&args[0], bindings),
+            "." if let Some(symbol) = self.static_field(tree, bindings) => return symbol,
+            "." if !self.schema.types.is_java() => self.place(&args[0], bindings),
             _ => pointer(&args[0]),
         };
         let field = self
@@ -77,6 +84,7 @@ impl<'a> Annotations<'a> {
             _ => Vec::new(),
         });
         let number = match name {
+            "null" => Some(0),
             "nil" => return list([]),
             "true" | "false" => return (name == "true").into(),
             _ => name
@@ -91,7 +99,7 @@ impl<'a> Annotations<'a> {
         Value::Number(number.unwrap_or_else(|| panic!("`{name}` is not bound")))
     }
 
-    fn value(&self, tree: &Tree, bindings: &Bindings) -> Typed {
+    pub fn value(&self, tree: &Tree, bindings: &Bindings) -> Typed {
         let value = |tree| self.value(tree, bindings);
         let (head, args) = match tree {
             Tree::Word(name) => {
@@ -101,6 +109,7 @@ impl<'a> Annotations<'a> {
             Tree::Form(head, args) => (head.as_str(), &args[..]),
         };
         match (head, args) {
+            _ if let Some(found) = self.java_value(head, args, bindings) => found,
             ("?", [test, a, b]) => value(if value(test).0.holds() { a } else { b }),
             ("&&" | "||", [a, b]) => {
                 value(if value(a).0.holds() == (head == "||") { a } else { b })
@@ -216,7 +225,10 @@ impl<'a> Annotations<'a> {
                     "{name}"
                 );
                 let (inputs, patterns) = args.split_at(callee.inputs.unwrap());
-                let inputs = inputs.iter().map(|input| self.value(input, bindings).0).collect();
+                let inputs = inputs.iter().zip(&callee.params);
+                let inputs = inputs
+                    .map(|(input, (_, ty))| self.argument(input, self.target(ty), bindings))
+                    .collect();
                 (patterns, self.call(callee, inputs, memory, depth + 1)?)
             }
             _ => return self.value(tree, bindings).0.holds().then_some(()),
@@ -246,13 +258,21 @@ impl<'a> Annotations<'a> {
         let types = &self.schema.types;
         let args = match place {
             Tree::Form(head, args) if head == "slice" => args,
+            Tree::Form(head, args) if head == "[_]" => {
+                let (address, class) = self.place(&args[0], bindings);
+                return Some((Value::Number(address), Some(class)));
+            }
             _ => {
                 let (address, ty) = self.place(place, bindings);
                 return Some((self.take(address, ty, memory)?, types.pointee(ty)));
             }
         };
         let (first, element) = self.value(&args[0], bindings);
-        let (first, element) = (first.number(), element.unwrap());
+        let (first, mut element) = (first.number(), element.unwrap());
+        if types.is_java() {
+            (first != 0).then_some(())?;
+            element = types.element(element).unwrap();
+        }
         let [from, to] = [1, 2].map(|index| self.value(&args[index], bindings).0.number());
         let items = (from..to).map(|index| {
             self.take(first + index * i128::from(types[element].size), element, memory)
@@ -297,6 +317,7 @@ fn operate(operator: &str, args: &[Value]) -> Value {
 
 impl Reader for Annotations<'_> {
     fn run(&self, predicate: &str, inputs: &[i128], memory: &mut Memory) -> Option<Vec<Value>> {
+        self.heap.replace(memory.heap.clone());
         let inputs = inputs.iter().copied().map(Value::Number).collect();
         let outputs = self.call(&self.declarations[predicate], inputs, memory, 0)?;
         Some(outputs.into_iter().map(|(value, _)| value).collect())
