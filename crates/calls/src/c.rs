@@ -65,7 +65,7 @@ impl Library {
         }
         let entries = (0..spec.ops.len()).map(|op| entry(&program, spec, op));
         let entries = entries.collect::<Result<_, _>>()?;
-        Ok(Library::new(spec, program, entries, chosen, roles, has_contracts))
+        Ok(Library::new(spec, program.into(), entries, chosen, roles, has_contracts))
     }
 }
 

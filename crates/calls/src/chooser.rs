@@ -46,6 +46,7 @@ impl Chooser<'_> {
             let what = "an op that can be called in over a million ways in one state".into();
             return Err(Error::NotModelled { what, span: Some(self.spec.ops[op].span) });
         }
+        choices.iter_mut().for_each(|choice| choice.size += scene.measured());
         Ok(choices)
     }
 
@@ -61,7 +62,7 @@ impl Chooser<'_> {
         bindings.rotate_left(first);
         for params in bindings {
             if let Some(found) = self.first(op, &scene.instance.heap, &params, Some(seed))? {
-                return Ok(Some(found));
+                return Ok(Some(Choice { size: found.size + scene.measured(), ..found }));
             }
         }
         Ok(None)
@@ -116,6 +117,26 @@ impl Chooser<'_> {
                     found = Some(choice(roles, op, path));
                 }
                 Ok(stop_if(found.is_some()))
+            })?;
+        }
+        Ok(found)
+    }
+
+    /// Every input up to a size that an op has in a scene, with what the op needs of it.
+    pub fn projected(
+        &mut self,
+        op: usize,
+        scene: &Scene,
+        is_first: bool,
+        max_size: u32,
+    ) -> Result<Vec<(Projection, Choice)>, Error> {
+        let (mut found, roles) = (Vec::new(), self.roles);
+        for params in self.bindings(op, scene, is_first) {
+            self.walk(op, &scene.instance.heap, &params, None, &mut |path| {
+                if path.size() <= max_size {
+                    found.push((path.projection()?.0, choice(roles, op, path)));
+                }
+                Ok(stop_if(found.len() > MAX_CHOICES))
             })?;
         }
         Ok(found)

@@ -7,7 +7,7 @@ use heapwright_shape::FailureKind;
 
 use crate::error::Error;
 use crate::search::Search;
-use crate::world::{Choice, Return, Scene, World};
+use crate::world::{Choice, Return, Scene, Thrown, World};
 
 /// A call, as its contract sees it.
 pub struct Checked {
@@ -40,7 +40,8 @@ impl Search<'_> {
         let (input, op) = (choice.input(scene), &self.library.relaxed.ops[choice.op]);
         let (after, made) = aftermath(world, choice.op, &input, returned);
         let result = returned.result.and(after.args.last().copied());
-        Ok(self.evaluator().keeps(op, &input, (&after.heap, result), made)
+        Ok(returned.thrown.is_none()
+            && self.evaluator().keeps(op, &input, (&after.heap, result), made)
             || self.check(world, choice.op, &input, returned)?.failure.is_none())
     }
 
@@ -52,7 +53,9 @@ impl Search<'_> {
         input: &Instance,
         returned: &Return,
     ) -> Result<Checked, Error> {
-        let (before, contract) = (self.before(op, input), &self.library.relaxed.ops[op]);
+        let (mut before, contract) = (self.before(op, input), &self.library.relaxed.ops[op]);
+        let clause = if let Some(Thrown::Expected(at)) = returned.thrown { Some(at) } else { None };
+        before.catch(&contract.call.throws, clause);
         let (mut after, answerable) = aftermath(world, op, input, returned);
         let result = returned.result.and(after.args.last().copied());
         let walk = |after: &Instance| {
@@ -95,7 +98,7 @@ fn aftermath(
     let made = returned.first_made..machine.memory.object_count();
     let made = made.filter_map(|object| machine.memory.extent(address::of(object)));
     let made = made.filter(|extent| extent.live && extent.class == Class::Allocated);
-    image.addresses.extend(made.map(|extent| extent.start));
+    image.addresses.extend(made.filter(|_| !world.library.is_java()).map(|extent| extent.start));
     let answerable = returned.image.addresses.len()..image.addresses.len();
     let is_pointer = |(_, ty)| spec.schema.types.pointee(ty).is_some();
     let pointer = returned.result.filter(|_| spec.ops[op].call.result.is_some_and(is_pointer));

@@ -5,6 +5,8 @@ use heapwright_machine::Stop;
 use heapwright_report::{Doubt, FileError, Place, Reason};
 use heapwright_shape::{Diagnostic, Span, Spec};
 
+use crate::counters::Counter;
+
 #[derive(Debug)]
 pub enum Error {
     /// The input is bad, or time ran out.
@@ -13,6 +15,8 @@ pub enum Error {
     NotModelled { what: String, span: Option<Span> },
     /// The states would take more than this many bytes.
     Memory(u64),
+    /// A call depends on these, so the search must start again with them in its states.
+    Observed(Vec<Counter>),
 }
 
 impl Error {
@@ -36,6 +40,9 @@ impl Error {
                 (Reason::Interrupted, format!("interrupted {when}"), None)
             }
             Error::Native(other) => return Err(other),
+            Error::Observed(_) => {
+                return Err(heapwright_native::Error::Internal("a counter was left out".into()));
+            }
             Error::NotModelled { what, span } => {
                 (Reason::NotModelled, format!("this is not modelled: {what}"), span)
             }

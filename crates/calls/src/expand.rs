@@ -15,13 +15,13 @@ use crate::decisions::Decisions;
 use crate::error::Error;
 use crate::explore::Explorer;
 use crate::graph::Edge;
-use crate::world::{Choice, Mishap, Return, Scene, World};
+use crate::world::{Choice, Mishap, Return, Scene, Thrown, World};
 
 /// Looks at calls and states for an observer. What it says depends on nothing that it saw before.
 pub trait Lookout {
     type Sight: Send + 'static;
 
-    fn state(&mut self, world: &World, is_first: bool) -> Result<Self::Sight, Error>;
+    fn state(&mut self, world: &mut World, is_first: bool) -> Result<Self::Sight, Error>;
 
     fn admits(&self, _: &Choice) -> bool {
         true
@@ -48,6 +48,7 @@ pub enum Event {
         edge: Edge,
         size: u32,
         effort: u64,
+        is_refused: bool,
         ending: Result<bool, Box<Mishap>>,
     },
     /// The last call leads to this state of the haul, or else to another node of the graph.
@@ -196,7 +197,10 @@ impl Explorer<'_> {
         let (scene, start) = (self.world.scene(), self.world.machine.mark());
         let from = Edge { from: node.from as u32, length: last.length + 1, ..Edge::default() };
         for (op, &is_outgrown) in node.batch.outgrown.iter().enumerate() {
-            if last.full && is_outgrown {
+            let library = self.search.library;
+            if last.full && is_outgrown
+                || library.is_for_clients && library.roles.ops[op].is_private
+            {
                 continue;
             }
             node.events.push(Event::Op(op));
@@ -206,7 +210,7 @@ impl Explorer<'_> {
                 node.events.extend((!is_open).then_some(Event::Barred));
                 while is_open {
                     self.search.budget.check()?;
-                    let outcome = self.world.call(&scene, choice, &mut decisions);
+                    let outcome = self.world.call_for_all_counts(&scene, choice, &mut decisions)?;
                     let (op, taken) = (op as u32, decisions.taken[..].into());
                     let edge = Edge { op, choice: index, decisions: taken, ..from.clone() };
                     self.follow(node, (&scene, choice), edge, outcome)?;
@@ -228,6 +232,7 @@ impl Explorer<'_> {
         outcome: Result<Return, Mishap>,
     ) -> Result<(), Error> {
         let (size, effort) = (choice.size, self.world.effort());
+        let is_refused = matches!(outcome, Ok(Return { thrown: Some(Thrown::Refusal), .. }));
         let (ending, holdings) = match outcome {
             Ok(returned) if node.lookout.accepts(&self.world, scene, choice, &returned)? => {
                 (Ok(true), returned.holdings)
@@ -236,7 +241,7 @@ impl Explorer<'_> {
             Err(mishap) => (Err(mishap.into()), Vec::new()),
         };
         node.calls += effort;
-        node.events.push(Event::Call { edge, size, effort, ending });
+        node.events.push(Event::Call { edge, size, effort, is_refused, ending });
         for (handles, holding) in holdings.into_iter().zip(0..) {
             self.world.handles = handles;
             let state = self.world.capture();
@@ -247,7 +252,7 @@ impl Explorer<'_> {
                     let entry = node.states.entry(state);
                     let index = entry.index();
                     if let Entry::Vacant(entry) = entry {
-                        entry.insert(node.lookout.state(&self.world, false));
+                        entry.insert(node.lookout.state(&mut self.world, false));
                     }
                     Some(index)
                 }

@@ -80,7 +80,7 @@ impl<'a> Explorer<'a> {
     /// With `keeps_loose`, an object that a structure lets go can be passed in again.
     pub fn new(search: Search<'a>, keeps_loose: bool) -> Result<Self, Error> {
         let chooser = search.chooser(&search.library.relaxed)?;
-        let world = World::new(search.library, search.limits.choices, keeps_loose)?;
+        let world = World::new(search, keeps_loose)?;
         Ok(Explorer { search, world, chooser })
     }
 
@@ -96,9 +96,10 @@ impl<'a> Explorer<'a> {
         let mut lookout = lookouts()?;
         if graph.nodes.is_empty() {
             self.world.reset();
+            graph.is_refused = vec![None; search.spec.ops.len()];
             graph.outgrown = vec![Some(0); search.spec.ops.len()];
             Arc::make_mut(&mut graph.nodes).insert(self.world.capture(), Edge::default());
-            if observer.state(lookout.state(&self.world, true)?, 0, 0) == Fate::Last {
+            if observer.state(lookout.state(&mut self.world, true)?, 0, 0) == Fate::Last {
                 return Ok(End::Stopped);
             }
         }

@@ -36,7 +36,7 @@ impl Search<'_> {
     pub fn generate(
         &self,
         listing: &Listing,
-        show: Option<&mut Show>,
+        mut show: Option<&mut Show>,
     ) -> Result<Report, heapwright_native::Error> {
         let (mut counts, mut complete) = (BTreeMap::new(), false);
         let sizes = listing.sizes.clone().unwrap_or(0..=u32::MAX);
@@ -51,7 +51,7 @@ impl Search<'_> {
             report.warnings.extend((rejected > 0).then(|| rejection_warning(rejected)));
             report.extra.insert("closed".into(), (end == End::Exhausted).into());
             explorer.report_dead_ends(&mut graph, report)?;
-            if let Some(show) = show {
+            if let Some(show) = &mut show {
                 let identifier = Identifier::new(*self, listing.pred, 0)?;
                 explorer.list(&graph, &identifier, &mut wanted(), show)?;
             }
@@ -82,6 +82,18 @@ impl Search<'_> {
     }
 }
 
+impl Search<'_> {
+    /// Names the methods that did nothing but decline.
+    pub(crate) fn note_refusals(&self, graph: &Graph, report: &mut Report) {
+        let ops = self.spec.ops.iter().zip(&graph.is_refused);
+        let refused = ops.filter(|(_, is_refused)| **is_refused == Some(true));
+        let names = Vec::from_iter(refused.map(|(op, _)| format!("`{}`", op.name)));
+        if !names.is_empty() {
+            report.notes.push(format!("every call of these was refused: {}", names.join(", ")));
+        }
+    }
+}
+
 impl Explorer<'_> {
     /// Reports the calls that gave no state. Without contracts, a crash may be the caller's fault.
     pub(crate) fn report_dead_ends(
@@ -93,6 +105,7 @@ impl Explorer<'_> {
         if graph.calls == 0 && search.calls > 0 {
             report.doubts.push(search.no_start());
         }
+        search.note_refusals(graph, report);
         graph.mishaps.retain(|(edge, mishap)| match mishap {
             Mishap::Crash { how, .. } if !search.library.has_contracts => {
                 let name = &search.spec.ops[edge.op as usize].name;
@@ -137,6 +150,9 @@ impl Explorer<'_> {
 
 /// In an instance, what was never given a value is zero.
 fn clear_junk(types: &Types, heap: &mut Heap) {
+    if types.is_java() {
+        return;
+    }
     let whole = heap.clone();
     for (index, object) in whole.objects.iter().enumerate().filter(|(_, of)| of.ty != Types::VOID) {
         heap.words[object.words()].fill(0);

@@ -48,6 +48,8 @@ pub struct Graph {
     pub mishaps: Vec<(Edge, Mishap)>,
     /// For each op, how often it led from a full state to a cut one, while it led to no other.
     pub outgrown: Vec<Option<u32>>,
+    /// For each op that was called, whether it refused every call.
+    pub is_refused: Vec<Option<bool>>,
 }
 
 impl Graph {
@@ -104,8 +106,9 @@ impl Graph {
                     observer.barred();
                     continue;
                 }
-                Event::Call { edge: made, size, effort, ending } => {
+                Event::Call { edge: made, size, effort, is_refused, ending } => {
                     (edge, self.calls) = (made, self.calls + effort);
+                    *self.is_refused[edge.op as usize].get_or_insert(true) &= is_refused;
                     match ending {
                         Ok(is_accepted) => observer.call(&edge, size, is_accepted),
                         Err(mishap) => self.note(edge.clone(), *mishap),

@@ -57,9 +57,30 @@ impl Explorer<'_> {
                 arguments: choice.arguments.clone(),
                 identities: returned.map_or(&scene.image, |of| &of.image).addresses.clone(),
                 result: returned.and_then(|returned| self.made(returned)),
+                throws: returned.is_some_and(|returned| returned.thrown.is_some()),
             });
         }
         Ok(Sequence { steps: calls, checks_last })
+    }
+
+    /// The steps that led to the world as it is, and then one that is left to its contract. That may
+    /// be of the op which [`with_judging_op`](crate::judging::with_judging_op) adds.
+    pub fn sequence_before(&mut self, steps: &[Step], last: &Choice) -> Result<Sequence, Error> {
+        let (mut sequence, scene) = (self.sequence(steps, true)?, self.world.scene());
+        let input = match last.op < self.search.spec.ops.len() {
+            true => self.chooser.typed(last.op, last.input(&scene))?,
+            false => last.input(&scene),
+        };
+        sequence.steps.push(heapwright_emit::Step {
+            op: last.op,
+            input,
+            known: scene.instance.heap.objects.len(),
+            arguments: last.arguments.clone(),
+            identities: scene.image.addresses,
+            result: None,
+            throws: false,
+        });
+        Ok(sequence)
     }
 
     fn made(&self, returned: &Return) -> Option<Made> {

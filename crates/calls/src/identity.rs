@@ -4,14 +4,16 @@ use std::ops::ControlFlow;
 
 use heapwright_draw::infer_types;
 use heapwright_eval::{Evaluator, Inquiry, Reading, Violation};
-use heapwright_heap::{Heap, Instance, Root, Scalar, TypeId, Types};
+use heapwright_heap::{Heap, Instance, Root, Scalar, TypeId, Types, address};
 use heapwright_search::{Binding, Guide, Projection, Start, Subject};
 use heapwright_shape::ir::PredId;
 use rustc_hash::FxHashMap;
 
 use crate::chooser::combinations;
+use crate::class::forget_views;
 use crate::error::Error;
 use crate::expand::Lookout;
+use crate::java::links_to_its_kind;
 use crate::roles::{ClassId, Role};
 use crate::search::Search;
 use crate::sources::{Source, held_root, sources};
@@ -72,7 +74,7 @@ pub struct Sighting {
 impl Lookout for Identifier<'_> {
     type Sight = Sighting;
 
-    fn state(&mut self, world: &World, is_first: bool) -> Result<Sighting, Error> {
+    fn state(&mut self, world: &mut World, is_first: bool) -> Result<Sighting, Error> {
         let (scene, mut found, mut sizes) = (world.scene(), Vec::new(), Vec::new());
         for params in
             self.bindings(&scene.instance.heap, &|class| scene.held(class, false).collect())
@@ -201,7 +203,12 @@ impl<'a> Identifier<'a> {
         let number = |binding: &Binding| if let Binding::Is(at) = binding { *at } else { 0 };
         let args: Box<[i128]> = params.iter().map(number).collect();
         let (mut instance, Search { spec, pure, .. }) = (self.instance(scene, &args), self.search);
+        if spec.schema.types.is_java() {
+            forget_views(&spec.schema, &mut instance);
+        }
+        let held = scene.instance.args.iter().position(|held| args.first() == Some(held));
         let size = match &self.judge {
+            _ if let Some(&Some(size)) = held.and_then(|held| scene.sizes.get(held)) => size,
             Some(judge) if judge.strict.declares_size() => {
                 let evaluator = Evaluator { spec, pure };
                 let size = evaluator.foreign(judge.pred, &instance).size;
@@ -209,11 +216,20 @@ impl<'a> Identifier<'a> {
                 u32::try_from(size).unwrap_or(0)
             }
             _ => {
-                let objects = instance.heap.objects[spec.schema.symbols.len()..].iter();
-                let mut is_node = |ty| {
-                    *self.recursive.entry(ty).or_insert_with(|| is_node(&spec.schema.types, ty))
+                let (types, objects) =
+                    (&spec.schema.types, instance.heap.objects.iter().enumerate());
+                // A Java structure can be reached again from its views, and from inner objects.
+                let is_header = |index, ty| {
+                    types.is_java()
+                        && instance.args.contains(&address::of(index).into())
+                        && !links_to_its_kind(types, ty)
                 };
-                objects.filter(|object| !object.freed && is_node(object.ty)).count() as u32
+                let mut is_node =
+                    |ty| *self.recursive.entry(ty).or_insert_with(|| is_node(types, ty));
+                let nodes = objects.skip(spec.schema.symbols.len()).filter(|&(index, object)| {
+                    !object.freed && is_node(object.ty) && !is_header(index, object.ty)
+                });
+                nodes.count() as u32
             }
         };
         let standing = if self.judge.is_some() { Standing::Rejected } else { Standing::Accepted };
@@ -247,6 +263,9 @@ fn forget_unread(evaluator: Evaluator, pred: PredId, instance: &mut Instance) {
 
 /// Whether objects of a type lead to others of it, themselves or through a link in them.
 fn is_node(types: &Types, ty: TypeId) -> bool {
+    if types.is_java() {
+        return types.is_recursive(ty);
+    }
     let mut found = false;
     types.visit(ty, types[ty].size, &mut |part, _| found |= types.is_recursive(part));
     found

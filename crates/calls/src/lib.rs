@@ -6,12 +6,15 @@
 //!
 //! Internal to heapwright; this interface may change in any release.
 
+mod atlas;
 mod bare;
 mod c;
 mod census;
 mod chooser;
+mod class;
 mod compare;
 mod contract;
+mod counters;
 mod decisions;
 mod error;
 mod expand;
@@ -20,6 +23,9 @@ mod generate;
 mod graph;
 mod history;
 mod identity;
+mod invoke;
+mod java;
+mod judging;
 mod moves;
 mod random;
 mod roles;
@@ -30,6 +36,7 @@ mod trace;
 mod witness;
 mod world;
 
+pub use atlas::{Atlas, Charting};
 pub use bare::Bare;
 pub use c::lower;
 pub use compare::Comparison;

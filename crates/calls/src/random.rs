@@ -70,7 +70,9 @@ impl Explorer<'_> {
                 weights = search.spec.ops.iter().map(weight).collect();
             }
             let scene = self.world.scene();
-            let Some(choice) = self.draw(trial, &scene, id == 0, &weights, random)? else { break };
+            let Some(choice) = self.draw(trial.max_size, &scene, id == 0, &weights, random)? else {
+                break;
+            };
             let decisions: Vec<u32> = match search.spec.choices.is_empty() {
                 true => Vec::new(),
                 false => {
@@ -91,9 +93,9 @@ impl Explorer<'_> {
     }
 
     /// A call of an op that is enabled, drawn by weight.
-    fn draw(
+    pub(crate) fn draw(
         &mut self,
-        trial: Trial,
+        max_size: Option<u32>,
         scene: &Scene,
         is_first: bool,
         weights: &[u32],
@@ -105,7 +107,7 @@ impl Explorer<'_> {
                 |weight: &u32| ticket.checked_sub(*weight).map(|left| ticket = left).is_none();
             let op = weights.iter().position(&mut wins).unwrap_or(0);
             let choice = self.chooser.any(op, scene, is_first, random.next_u64())?;
-            let fits = |choice: &Choice| trial.max_size.is_none_or(|most| choice.size <= most);
+            let fits = |choice: &Choice| max_size.is_none_or(|most| choice.size <= most);
             if let Some(choice) = choice.filter(fits) {
                 return Ok(Some(choice));
             }

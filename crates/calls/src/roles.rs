@@ -49,6 +49,8 @@ pub struct Role {
     pub owns_header: bool,
     /// Its new objects are zeroed.
     pub zeroes: bool,
+    /// No client could make its call.
+    pub is_private: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -190,6 +192,11 @@ impl Roles {
         let ownership = Ownership::new(spec);
         let sides: Vec<Sides> = spec.ops.iter().map(|op| Sides::new(op, &ownership)).collect();
         let (structures, mut roles) = (structure_types(&sides), Roles::default());
+        // A constructor may give a subclass of what other ops take.
+        let kind = |ty: TypeId| {
+            let wider = |ty, &other| if spec.schema.types.extends(ty, other) { other } else { ty };
+            structures.iter().fold(ty, wider)
+        };
         for (op, sides) in spec.ops.iter().zip(&sides) {
             let mut role = Role { params: vec![Supply::Chosen; op.body.params], ..Role::default() };
             role.starts = spec.reachable(&op.body.stmts).is_empty();
@@ -199,10 +206,11 @@ impl Roles {
                 role.params[param] = Supply::Loose(roles.class(ty));
             }
             for &(param, ty) in sides.takes.iter().filter(is_structure) {
-                role.params[param] = Supply::Structure { class: roles.class(ty), starts: true };
+                role.params[param] =
+                    Supply::Structure { class: roles.class(kind(ty)), starts: true };
             }
             for &(local, ty) in sides.gives.iter().filter(is_structure) {
-                role.gives.push((local, roles.class(ty)));
+                role.gives.push((local, roles.class(kind(ty))));
             }
             for &(local, ty) in &sides.releases {
                 role.releases.push((local, roles.class(ty)));

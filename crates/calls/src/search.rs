@@ -1,17 +1,21 @@
 //! What every command on sequences is given: the code that can be called, and the bounds.
 
 use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use heapwright_c::CProgram;
-use heapwright_heap::{Budget, TypeId};
+use heapwright_heap::{Budget, TypeId, Types};
 use heapwright_machine::Program;
 use heapwright_machine::ir::FunctionId;
 use heapwright_native::{Limits, Sanitize};
 use heapwright_report::{Doubt, Progress, Reason, Report};
-use heapwright_shape::ir::{Stmt, StmtKind};
+use heapwright_shape::ir::{Method, Stmt, StmtKind};
 use heapwright_shape::{PureFunctions, Spec};
 
+use crate::class::Client;
+use crate::counters::Counter;
 use crate::error::Error;
+use crate::java::entry_of;
 use crate::roles::Roles;
 
 /// How the machine makes an op's call.
@@ -21,30 +25,83 @@ pub(crate) struct Entry {
     pub arguments: Vec<(usize, Option<TypeId>)>,
 }
 
+/// A method that looks at one object, for a predicate or for its size.
+pub(crate) struct Reader {
+    pub function: FunctionId,
+    pub class: TypeId,
+    pub has_result: bool,
+}
+
 pub struct Library {
     /// The shape file without `assume`, which sequences ignore.
     pub(crate) relaxed: Spec,
     pub(crate) has_assumptions: bool,
-    pub(crate) program: Program,
+    pub(crate) program: Arc<Program>,
     pub(crate) entries: Vec<Entry>,
     /// Each function that forks, with its place in [`Spec::choices`].
     pub(crate) chosen: Vec<(FunctionId, usize)>,
     pub(crate) roles: Roles,
     /// Without contracts, nothing says which calls are allowed, nor what must hold after one.
     pub(crate) has_contracts: bool,
+    /// Private methods build no state.
+    pub(crate) is_for_clients: bool,
+    /// For a class without contracts: which exceptions are refusals, and its `size()`.
+    pub(crate) client: Option<Client>,
+    pub(crate) measure: Option<FunctionId>,
+    pub(crate) readers: Vec<Reader>,
+    /// The fields that states leave out, once a search has looked for some.
+    pub(crate) counters: Mutex<Option<Vec<Counter>>>,
 }
 
 impl Library {
     pub(crate) fn new(
         spec: &Spec,
-        program: Program,
+        program: Arc<Program>,
         entries: Vec<Entry>,
         chosen: Vec<(FunctionId, usize)>,
         roles: Roles,
         has_contracts: bool,
     ) -> Library {
         let (relaxed, has_assumptions) = relax(spec);
-        Library { relaxed, has_assumptions, program, entries, chosen, roles, has_contracts }
+        let reader = |method: &Method| {
+            let &[param] = &method.params[..] else { return None };
+            let (function, class) =
+                (entry_of(&program, spec, method)?, spec.schema.types.pointee(param)?);
+            Some(Reader { function, class, has_result: method.result != Types::VOID })
+        };
+        let readers = spec.pure.iter().filter_map(|of| reader(of.method.as_ref()?)).collect();
+        Library {
+            relaxed,
+            has_assumptions,
+            program,
+            entries,
+            chosen,
+            roles,
+            has_contracts,
+            is_for_clients: false,
+            client: None,
+            measure: None,
+            readers,
+            counters: Mutex::default(),
+        }
+    }
+
+    /// The same, but that states are built only by calls that a client could make.
+    pub fn for_clients(self) -> Library {
+        Library { is_for_clients: true, ..self }
+    }
+
+    pub(crate) fn types(&self) -> &Types {
+        &self.relaxed.schema.types
+    }
+
+    pub(crate) fn is_java(&self) -> bool {
+        self.types().is_java()
+    }
+
+    fn counter_names(&self) -> Vec<String> {
+        let counters = self.counters.lock().unwrap_or_else(PoisonError::into_inner);
+        counters.iter().flatten().map(|counter| counter.name(self.types())).collect()
     }
 }
 
@@ -111,16 +168,25 @@ impl Search<'_> {
     }
 
     /// A report with the bounds, to which `work` adds. What ends it early becomes a doubt.
+    /// It may be started more than once.
     pub(crate) fn reporting(
         &self,
         mut report: Report,
-        work: impl FnOnce(&mut Report) -> Result<(), Error>,
+        mut work: impl FnMut(&mut Report) -> Result<(), Error>,
     ) -> Result<Report, heapwright_native::Error> {
         report.extra.insert("max_calls".into(), self.calls.into());
         report.extra.insert("values".into(), self.values.into());
-        if let Err(error) = work(&mut report) {
+        let empty = report.clone();
+        let outcome = self.without_counters(|| {
+            report.clone_from(&empty);
+            work(&mut report)
+        });
+        if let Err(error) = outcome {
             let when = format!("at {}", self.progress.status().stage);
             report.doubts.push(error.into_doubt(self.subject, self.spec, &when)?);
+        }
+        if self.library.is_java() {
+            report.extra.insert("counters".into(), self.library.counter_names().into());
         }
         Ok(report)
     }

@@ -31,7 +31,9 @@ pub fn sources(search: Search, pred: PredId) -> Result<(Vec<Root>, Vec<Source>),
                 Some(Source::Inside(id, fields.find(|field| types.pointee(field.ty) == Some(ty))?))
             })
         };
-        let direct = held().find(|(_, class)| class.ty == ty).map(|(id, _)| Source::Held(id));
+        let direct =
+            held().find(|(_, class)| types.extends(class.ty, ty) || types.extends(ty, class.ty));
+        let direct = direct.map(|(id, _)| Source::Held(id));
         sources[param] = direct.or_else(inside).ok_or_else(|| {
             let (pred, ty) = (&spec.preds[pred].name, &types[ty].name);
             let message = format!("no op gives the `{ty}` that `{pred}` describes");

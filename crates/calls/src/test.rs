@@ -45,7 +45,7 @@ struct Checker<'a> {
 impl Lookout for Checker<'_> {
     type Sight = ();
 
-    fn state(&mut self, _: &World, _: bool) -> Result<(), Error> {
+    fn state(&mut self, _: &mut World, _: bool) -> Result<(), Error> {
         Ok(())
     }
 
@@ -103,6 +103,7 @@ impl Search<'_> {
         let (mut cases, mut finished) = (Cases(vec![BTreeMap::new(); self.spec.ops.len()]), false);
         let mut report = self.reporting(Report::new("test", "case"), |report| {
             let mut explorer = Explorer::new(*self, true)?;
+            cases.0.iter_mut().for_each(BTreeMap::clear);
             match trial.sample {
                 Some(sample) => explorer.test_at_random(trial, sample, &mut cases, report)?,
                 None => explorer.test_all(trial, &mut cases, report)?,
@@ -145,7 +146,9 @@ impl<'a> Explorer<'a> {
         let (mut end, mut allowed) = (Ok(End::Length), u64::MAX);
         for length in 1..=search.calls {
             end = self.grow(&mut graph, length, allowed, &mut inspector);
-            if !matches!(end, Ok(End::Length)) {
+            if let Err(Error::Observed(_)) = end {
+                return end.map(drop);
+            } else if !matches!(end, Ok(End::Length)) {
                 break;
             } else if !inspector.failures.is_empty() || !graph.mishaps.is_empty() {
                 allowed = allowed.min(2 * graph.calls + AFTER_FAILURE);
@@ -162,6 +165,7 @@ impl<'a> Explorer<'a> {
         explorer.report_mishaps(&graph, &|op| trial.ops.contains(&op), report)?;
         search.progress.stage(stage);
         let end = end?;
+        search.note_refusals(&graph, report);
         if end == End::Spent {
             let message = "the search was ended early, because a call had failed".into();
             report.doubts.push(search.doubt(Reason::NoCase, None, message));

@@ -54,7 +54,7 @@ impl Lookout for Spotter<'_> {
     /// The choice that makes a state the quarry, or else the state's size.
     type Sight = Result<Choice, u32>;
 
-    fn state(&mut self, world: &World, is_first: bool) -> Result<Self::Sight, Error> {
+    fn state(&mut self, world: &mut World, is_first: bool) -> Result<Self::Sight, Error> {
         let (scene, Quarry { op, size, projection }) = (world.scene(), &self.quarry);
         Ok(match self.strict.matching(*op, &scene, is_first, (*size, projection))? {
             Some(choice) => Ok(choice),
@@ -106,7 +106,7 @@ impl Search<'_> {
         tracing: Tracing,
         finding: &mut Finding,
     ) -> Result<(), heapwright_native::Error> {
-        let outcome = self.seek(tracing).and_then(|origin| {
+        let outcome = self.without_counters(|| self.seek(tracing)).and_then(|origin| {
             match origin {
                 Origin::Calls(path, choice) => {
                     self.rebuild(&path, choice, tracing.counterexample, finding)?;

@@ -1,18 +1,19 @@
 //! A machine between two calls, with the structures that the caller holds; and one call in it.
 
-use heapwright_heap::{Heap, Instance, Kind, TypeId, address};
-use heapwright_machine::{Class, Fault, Image, Machine, State, Stop, Value};
-use heapwright_report::words::nearby;
-use heapwright_shape::FailureKind;
-use heapwright_shape::ir::LocalId;
+use std::rc::Rc;
+use std::sync::PoisonError;
 
+use heapwright_heap::{Heap, Instance};
+use heapwright_machine::{Image, Machine, State, Stop, Value};
+use heapwright_shape::ir::LocalId;
+use heapwright_shape::{FailureKind, PureFunctions};
+
+use crate::counters::Counter;
 use crate::decisions::Decisions;
 use crate::error::Error;
+use crate::invoke::FUEL;
 use crate::roles::{ClassId, Supply};
-use crate::search::Library;
-
-/// A call that makes more jumps than this is taken not to return.
-const FUEL: u64 = 1 << 26;
+use crate::search::{Library, Search};
 
 /// Something that the caller holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,9 +30,16 @@ pub struct Scene {
     pub instance: Instance,
     pub image: Image,
     pub handles: Vec<Handle>,
+    /// What each handle says that its size is, where a class without contracts can.
+    pub sizes: Vec<Option<u32>>,
 }
 
 impl Scene {
+    /// The size of all that is held, as far as structures measure themselves.
+    pub fn measured(&self) -> u32 {
+        self.sizes.iter().flatten().fold(0, |sum, &size| sum.saturating_add(size))
+    }
+
     /// The handles of a class, as addresses of the instance.
     pub fn held(&self, class: ClassId, loose: bool) -> impl Iterator<Item = i128> {
         let all = self.handles.iter().zip(&self.instance.args);
@@ -71,12 +79,22 @@ pub enum Mishap {
     NotModelled(String),
 }
 
-/// A call that has returned.
+/// An exception that the caller catches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Thrown {
+    /// By this one of the op's `throws`.
+    Expected(usize),
+    /// Without contracts, it says that the call is not allowed.
+    Refusal,
+}
+
+/// A call that has returned, or thrown what it may.
 pub struct Return {
     /// The scene's objects, and then the choice's.
     pub image: Image,
     /// As the language reads it, but a pointer is the machine's address.
     pub result: Option<i128>,
+    pub thrown: Option<Thrown>,
     /// Objects from this one on were made by the call.
     pub first_made: usize,
     /// What the caller may go on to hold. There are several where it has no room for all.
@@ -89,16 +107,22 @@ pub struct World<'a> {
     pub handles: Vec<Handle>,
     symbols: Image,
     /// How many decisions of one call fork.
-    forks: usize,
+    pub forks: usize,
+    pub pure: &'a dyn PureFunctions,
+    /// The fields that its states leave out.
+    pub counters: Rc<[Counter]>,
     pub keeps_loose: bool,
 }
 
 impl<'a> World<'a> {
-    pub fn new(library: &'a Library, forks: u32, keeps_loose: bool) -> Result<Self, Error> {
+    pub fn new(search: Search<'a>, keeps_loose: bool) -> Result<Self, Error> {
+        let Search { library, pure, limits, .. } = search;
         let mut machine = Machine::new(&library.program)?;
         let symbols = machine.symbols(&library.relaxed.schema)?;
-        let (handles, forks) = (Vec::new(), forks as usize);
-        Ok(World { library, machine, handles, symbols, forks, keeps_loose })
+        let (handles, forks) = (Vec::new(), limits.choices as usize);
+        let counters = library.counters.lock().unwrap_or_else(PoisonError::into_inner);
+        let counters = counters.as_deref().unwrap_or_default().into();
+        Ok(World { library, machine, handles, symbols, forks, pure, counters, keeps_loose })
     }
 
     pub fn reset(&mut self) {
@@ -122,11 +146,24 @@ impl<'a> World<'a> {
     }
 
     /// Its objects are numbered in the same way wherever the machine has put them.
-    pub fn scene(&self) -> Scene {
+    pub fn scene(&mut self) -> Scene {
         let roots: Vec<Value> = self.handles.iter().map(|held| Value::of(held.address)).collect();
         let mut image = self.symbols.clone();
         let instance = self.machine.export(&self.library.relaxed.schema, &mut image, &roots);
-        Scene { instance, image, handles: self.handles.clone() }
+        let measured = self.library.measure.map(|_| roots.iter().map(|&root| self.measure(root)));
+        let sizes = measured.into_iter().flatten().collect();
+        Scene { instance, image, handles: self.handles.clone(), sizes }
+    }
+
+    fn measure(&mut self, structure: Value) -> Option<u32> {
+        let (machine, function) = (&mut self.machine, self.library.measure?);
+        let (start, fuel) = (machine.mark(), std::mem::replace(&mut machine.fuel, FUEL));
+        let returns =
+            machine.call(function, &[structure]).is_ok() && machine.run() == Stop::Returned;
+        let size = machine.result().known().filter(|_| returns);
+        machine.undo(start);
+        machine.fuel = fuel;
+        size?.try_into().ok()
     }
 
     /// Makes the new objects and the call. The handles are left for the caller to replace.
@@ -140,113 +177,20 @@ impl<'a> World<'a> {
         let before = role.may_only_look.then(|| self.capture());
         let image = self.place(scene, &choice.new).map_err(|stop| self.mishap(stop))?;
         let first_made = self.machine.memory.object_count();
-        let result = self.run(&image, choice, decisions).map_err(|stop| self.mishap(stop))?;
+        let (result, thrown) = match self.run(&image, choice, decisions) {
+            Ok(result) => (result, None),
+            Err(stop) => {
+                let thrown = self.catch(&stop, scene, choice).ok_or_else(|| self.mishap(stop))?;
+                (self.library.relaxed.ops[choice.op].call.result.map(|_| 0), Some(thrown))
+            }
+        };
         let holdings = match before {
             Some(state) if !self.handles.is_empty() && state == self.capture() => {
                 vec![self.handles.clone()]
             }
             _ => self.holdings(choice, &image, result),
         };
-        Ok(Return { image, result, first_made, holdings })
-    }
-
-    /// How many ordinary calls the last one was worth.
-    pub fn effort(&self) -> u64 {
-        const JUMPS: u64 = 1 << 13;
-        1 + FUEL.saturating_sub(self.machine.fuel) / JUMPS
-    }
-
-    fn place(&mut self, scene: &Scene, new: &Heap) -> Result<Image, Stop> {
-        let (memory, mut image) = (&mut self.machine.memory, scene.image.clone());
-        let first = memory.object_count();
-        image.addresses.extend((first..first + new.objects.len()).map(address::of));
-        for object in &new.objects {
-            memory.allocate(object.size.into(), Class::Allocated, Value::default())?;
-            for (to, &word) in memory.newest_words().iter_mut().zip(&new.words[object.words()]) {
-                *to = Value::of(image.translate(word));
-            }
-        }
-        Ok(image)
-    }
-
-    /// Scalars cross in 64 bits, floats as doubles.
-    fn is_float(&self, ty: TypeId) -> bool {
-        self.library.relaxed.schema.types[ty].kind == Kind::Float
-    }
-
-    fn run(
-        &mut self,
-        image: &Image,
-        choice: &Choice,
-        decisions: &mut Decisions,
-    ) -> Result<Option<i128>, Stop> {
-        let entry = &self.library.entries[choice.op];
-        let argument = |&(index, ty): &(usize, Option<TypeId>)| match ty {
-            Some(ty) if self.is_float(ty) => Value::of((choice.arguments[index] as f64).to_bits()),
-            _ => Value::of(image.translate(choice.arguments[index] as u64)),
-        };
-        let arguments: Vec<Value> = entry.arguments.iter().map(argument).collect();
-        self.machine.fuel = FUEL;
-        self.machine.call(entry.function, &arguments)?;
-        for turn in 0.. {
-            match self.machine.run() {
-                Stop::Returned => {
-                    decisions.taken.truncate(turn);
-                    break;
-                }
-                Stop::Intercepted(function) => {
-                    let chosen = self.library.chosen.iter().find(|(known, _)| *known == function);
-                    let choose = &self.library.relaxed.choices[chosen.map_or(0, |found| found.1)];
-                    let ways = choose.values.len() as u32;
-                    let value = choose.values[decisions.decide(turn, ways, turn < self.forks)];
-                    self.answer(choose.function.result, value)?;
-                }
-                stop => return Err(stop),
-            }
-        }
-        let result = self.library.relaxed.ops[choice.op].call.result;
-        result.map(|(_, ty)| self.result(ty)).transpose()
-    }
-
-    fn answer(&mut self, ty: TypeId, value: i128) -> Result<(), Stop> {
-        /// What a decision costs, so that a loop on them ends before they fill the memory.
-        const COST: u64 = 64;
-        self.machine.fuel = self.machine.fuel.checked_sub(COST).ok_or(Stop::OutOfFuel)?;
-        let scalar = self.library.relaxed.schema.types.scalar(ty, 0, None);
-        let spare = scalar.map_or(0, |scalar| 64 - scalar.width);
-        let bits = scalar.map_or(0, |scalar| scalar.encode(value));
-        self.machine.answer(Value::of(((bits << spare) as i64 >> spare) as u64));
-        Ok(())
-    }
-
-    fn result(&self, ty: TypeId) -> Result<i128, Stop> {
-        let bits = self.machine.result().known().ok_or(Fault::Uninitialised)?;
-        Ok(match self.library.relaxed.schema.types[ty].kind {
-            Kind::Float if f64::from_bits(bits).fract() != 0.0 => {
-                return Err(Stop::NotModelled("a float that is not a whole number".into()));
-            }
-            Kind::Float => f64::from_bits(bits) as i128,
-            Kind::Int { signed: true } | Kind::Enum { signed: true, .. } => (bits as i64).into(),
-            _ => bits.into(),
-        })
-    }
-
-    fn mishap(&self, stop: Stop) -> Mishap {
-        let mut lines = self.machine.backtrace().filter_map(|activation| activation.line);
-        let line = lines.find(|(file, _)| !file.ends_with(heapwright_llvm::APPENDED_FILE));
-        let at = line.map(|(file, line)| format!(", at {}:{line}", nearby(file).display()));
-        let at = at.unwrap_or_default();
-        match stop {
-            Stop::Fault(fault) => {
-                let quiet = fault == Fault::Uninitialised;
-                Mishap::Crash { kind: FailureKind::Crash, how: format!("{fault}{at}"), quiet }
-            }
-            Stop::NotModelled(what) => Mishap::NotModelled(what + &at),
-            _ => {
-                let how = format!("it does not return{at}");
-                Mishap::Crash { kind: FailureKind::Timeout, how, quiet: true }
-            }
-        }
+        Ok(Return { image, result, thrown, first_made, holdings })
     }
 
     /// The handles that the op did not take, and then those that it gives.

@@ -123,6 +123,7 @@ pub fn failure(error: Error, sources: &Sources) -> Failure {
     match error {
         Error::Native(error) => Failure::native(error, sources),
         Error::NotModelled { what, .. } => Failure::NotModelled(what),
+        Error::Observed(_) => Failure::Internal("a counter was left out".into()),
         Error::Memory(_) => Failure::NotModelled("more memory than --memory allows".into()),
     }
 }

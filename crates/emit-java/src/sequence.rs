@@ -172,16 +172,17 @@ impl<'a> Writer<'_, 'a> {
             let declaration = format!("{} {name} = ", spelling.as_deref().unwrap_or("Object"));
             (name, declaration)
         });
-        // A call that gave an object did not throw.
-        let line = match op.call.throws.first().filter(|_| step.result.is_none()) {
-            Some(first) => {
-                let caught = Some(first.class).filter(|_| op.call.throws.len() == 1);
-                let unchecked = types.class_named("java.lang.RuntimeException");
-                let caught = caught.filter(|&ty| unchecked.is_some_and(|of| types.extends(ty, of)));
-                let caught = caught.and_then(|ty| self.spell(ty)).unwrap_or("Throwable".into());
-                format!("try {{ {text}; }} catch ({caught} allowed) {{}}")
-            }
-            None => format!("{text};"),
+        let line = if step.throws {
+            let caught = match &op.call.throws[..] {
+                [only] => Some(only.class),
+                _ => None,
+            };
+            let unchecked = types.class_named("java.lang.RuntimeException");
+            let caught = caught.filter(|&ty| unchecked.is_some_and(|of| types.extends(ty, of)));
+            let caught = caught.and_then(|ty| self.spell(ty)).unwrap_or("Throwable".into());
+            format!("try {{ {text}; }} catch ({caught} allowed) {{}}")
+        } else {
+            format!("{text};")
         };
         self.lines.push((line, result));
     }

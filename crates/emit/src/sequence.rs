@@ -28,6 +28,8 @@ pub struct Step {
     /// For each object, a number that it keeps from step to step.
     pub identities: Vec<u64>,
     pub result: Option<Made>,
+    /// It throws an exception, which the caller catches.
+    pub throws: bool,
 }
 
 /// A result that points into an object.

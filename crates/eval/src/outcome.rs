@@ -1,7 +1,7 @@
 //! What a walk gives back: its result or why it stopped, and what it learnt about the heap.
 
 use heapwright_heap::TypeId;
-use heapwright_shape::ir::Ty;
+use heapwright_shape::ir::{Throws, Ty};
 use heapwright_shape::{FailureKind, Span};
 
 use crate::route::Route;
@@ -28,6 +28,20 @@ pub struct Walk {
 }
 
 impl Walk {
+    /// After the statements above a call: whether it must throw this.
+    pub fn expects(&self, throws: &Throws) -> bool {
+        matches!(self.variables.get(throws.expected), Some(Value::Bool(true)))
+    }
+
+    /// Says, for the statements below the call, which of its exceptions it threw.
+    pub fn catch(&mut self, all: &[Throws], thrown: Option<usize>) {
+        for (clause, throws) in all.iter().enumerate() {
+            if let Some(variable) = self.variables.get_mut(throws.thrown) {
+                *variable = Value::Bool(thrown == Some(clause));
+            }
+        }
+    }
+
     /// The failure that ended it, if one did.
     pub fn failure(&self) -> Option<&Failure> {
         match &self.outcome {

@@ -2,6 +2,7 @@
 
 use heapwright_heap::address;
 
+use crate::drift;
 use crate::ir::{Arith, Float, Test};
 use crate::stop::Fault;
 use crate::value::{Value, narrow, ones};
@@ -51,6 +52,10 @@ impl Arith {
 
     #[cold]
     fn on_unknown(self, width: u8, left: Value, right: Value) -> Result<Value, Fault> {
+        if let Some(moved) = drift::arith(self, width, left, right) {
+            return Ok(moved);
+        }
+        let (left, right) = (left.anonymous(), right.anonymous());
         let either = left.unknown | right.unknown;
         let (bits, unknown) = match self {
             Arith::And => {
@@ -96,7 +101,7 @@ impl Test {
     pub(crate) fn apply(self, left: Value, right: Value) -> Value {
         match left.unknown | right.unknown {
             0 => Value::of(self.holds(left.bits, right.bits).into()),
-            _ => Value { bits: 0, unknown: 1 },
+            _ => drift::test(self, left, right),
         }
     }
 

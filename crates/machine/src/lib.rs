@@ -10,6 +10,7 @@ mod arith;
 mod backtrace;
 mod code;
 mod compile;
+mod drift;
 mod image;
 pub mod ir;
 mod machine;

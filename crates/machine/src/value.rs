@@ -4,7 +4,7 @@
 /// and sets bit-fields by reading and writing back their neighbours.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Value {
-    /// Zero wherever `unknown` is set.
+    /// Zero wherever `unknown` is set, but for a [drifting](Value::drifting) number.
     pub bits: u64,
     pub unknown: u64,
 }

@@ -15,21 +15,23 @@ use crate::error::Error;
 use crate::roles::Roles;
 use crate::search::Library;
 use draft::Draft;
+pub use draft::header;
 use signature::Signature;
 
-pub struct Bare {
-    pub program: CProgram,
+/// Code with no shape file, and the ops that were drafted for it.
+pub struct Bare<P> {
+    pub program: P,
     pub spec: Spec,
     pub library: Library,
     /// What was assumed, for the report.
     pub notes: Vec<String>,
 }
 
-impl Bare {
+impl Bare<CProgram> {
     /// With no `names`, it takes every function that a client could call.
-    pub fn open(source: &Path, names: &[String], options: &Options) -> Result<Bare, Error> {
+    pub fn open(source: &Path, names: &[String], options: &Options) -> Result<Self, Error> {
         let (compiler, mut notes) = (Compiler::find(options)?, Vec::new());
-        let header = draft::header(source);
+        let header = header(source);
         let outline = Outline::read(compiler.clone(), &parse(source, &header)?.build(), options);
         let outline = outline.map_err(unplaced)?;
         let mut signatures = Vec::new();
@@ -99,11 +101,11 @@ fn functions<'a>(
     distinct.map(|(_, name)| find(name)).collect()
 }
 
-fn parse(source: &Path, text: &str) -> Result<Parsed, Error> {
+pub fn parse(source: &Path, text: &str) -> Result<Parsed, Error> {
     heapwright_shape::load_text(&source.with_extension("shape"), text).map_err(unusable)
 }
 
-fn unusable(rejected: heapwright_shape::Rejected) -> Error {
+pub fn unusable(rejected: heapwright_shape::Rejected) -> Error {
     let cause = rejected.diagnostics.first().map(|first| &*first.message).unwrap_or_default();
     Error::usage(
         format!("these functions cannot be called: {cause}"),
@@ -112,7 +114,7 @@ fn unusable(rejected: heapwright_shape::Rejected) -> Error {
 }
 
 /// The lines that an error would point to are in no file.
-fn unplaced(error: heapwright_c::Error) -> Error {
+pub fn unplaced(error: heapwright_c::Error) -> Error {
     match error {
         heapwright_c::Error::Setup(diagnostic) => {
             Invalid(Diagnostic { span: None, ..diagnostic }).into()

@@ -8,8 +8,6 @@ use heapwright_heap::{Heap, Instance};
 use heapwright_native::{MAX_LISTED, Replay};
 use heapwright_report::{Finding, Reason, Report, write_file};
 use heapwright_search::{Binding, Bounds, Space};
-use heapwright_shape::Spec;
-use heapwright_shape::ir::{Arg, Body, Call, Expr, ExprKind, Op, PredId, Stmt, StmtKind};
 use serde_json::json;
 
 use super::Comparer;
@@ -19,6 +17,7 @@ use crate::chooser::bound;
 use crate::error::Error;
 use crate::history::script;
 use crate::identity::{Identifier, Reached, Standing};
+use crate::judging::with_judging_op;
 use crate::search::Search;
 use crate::witness::{add_calls, explain, save};
 use crate::world::Choice;
@@ -45,26 +44,11 @@ impl Comparer<'_> {
 
         let spec = with_judging_op(&search.library.relaxed, self.pred);
         let op = spec.ops.len() - 1;
-        let mut sequence = self.explorer.sequence(&steps, true)?;
         let (params, arguments) = (reached.args.to_vec(), Vec::new());
-        let mut input =
-            Choice { op, params, arguments, new: Heap::default(), size: 0 }.input(&scene);
-        heapwright_draw::infer_types(
-            &spec.schema,
-            &mut input.heap,
-            &self.identifier.roots,
-            &input.args,
-        );
-        let (known, identities) = (input.heap.objects.len(), scene.image.addresses);
-        let arguments = Vec::new();
-        sequence.steps.push(heapwright_emit::Step {
-            op,
-            input,
-            known,
-            arguments,
-            identities,
-            result: None,
-        });
+        let last = Choice { op, params, arguments, new: Heap::default(), size: 0 };
+        let mut sequence = self.explorer.sequence_before(&steps, &last)?;
+        let Instance { heap, args } = &mut sequence.steps[steps.len()].input;
+        heapwright_draw::infer_types(&spec.schema, heap, &self.identifier.roots, args);
         let (search, replay) = (
             Search { spec: &spec, ..search },
             Replay { sequence: &sequence, script: &script(&steps) },
@@ -186,32 +170,4 @@ fn first_unreached(
         }
     })?;
     found
-}
-
-/// Adds an op that calls nothing, and then runs a predicate on its parameters.
-fn with_judging_op(spec: &Spec, id: PredId) -> Spec {
-    let (mut spec, pred) = (spec.clone(), &spec.preds[id]);
-    let (span, locals) = (pred.span, pred.body.locals[..pred.body.params].to_vec());
-    let args = (locals.iter().enumerate()).map(|(index, local)| Expr {
-        kind: ExprKind::Local(index),
-        ty: local.ty.clone(),
-        span,
-    });
-    let run = Expr { kind: ExprKind::Pred(id, args.collect()), ty: pred.result.clone(), span };
-    let (callee, args) = ("(void)".into(), vec![Arg::Word("0".into())]);
-    let unit = spec.ops.first().map_or(0, |op| op.call.unit);
-    spec.ops.push(Op {
-        name: pred.name.clone(),
-        span,
-        body: Body {
-            params: locals.len(),
-            locals,
-            stmts: Vec::new(),
-            roots: pred.body.roots.clone(),
-        },
-        call: Call { callee, unit, args, result: None, method: None, throws: Vec::new(), span },
-        after: vec![Stmt { kind: StmtKind::Run(run), span }],
-        needed: Vec::new(),
-    });
-    spec
 }

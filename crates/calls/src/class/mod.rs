@@ -1,0 +1,106 @@
+//! A Java class with no shape file: ops are drafted from its public constructors and methods.
+
+mod client;
+mod draft;
+mod methods;
+mod signature;
+mod views;
+
+use std::path::Path;
+
+use heapwright_jvm::descriptor::of_class;
+use heapwright_jvm::{Catalogue, Class, JavaProgram, Options, flags};
+use heapwright_shape::{Program, Spec};
+
+pub use client::Client;
+pub use views::forget_views;
+
+use crate::bare::{Bare, parse, unplaced, unusable};
+use crate::error::Error;
+use crate::java::entry_of;
+use crate::search::{Library, Reader};
+use draft::{Draft, Numbered};
+
+impl Bare<JavaProgram> {
+    /// `subject` is the name of a class, or a source file. With no `names`, it takes every method
+    /// that a client could call.
+    pub fn of_class(subject: &Path, names: &[String], options: &Options) -> Result<Self, Error> {
+        let header = match subject.extension().is_some_and(|extension| extension == "java") {
+            true => crate::bare::header(subject),
+            false => format!("class \"{}\";\n", subject.display()),
+        };
+        let build = parse(subject, &header)?.build();
+        let mut program = JavaProgram::open(&build, options).map_err(unplaced)?;
+        let catalogue = &mut program.catalogue;
+        let class = catalogue.named().first().cloned().ok_or_else(|| {
+            Error::usage(format!("{} declares no class", subject.display()), "name another file")
+        })?;
+        let ty = catalogue.type_of(&of_class(&class.name));
+        if catalogue.types().boxes(ty).is_some() {
+            let message = format!("a `{}` is a value here, and no structure", class.binary_name());
+            return Err(Error::usage(
+                message,
+                "name a class whose objects change, or link to others",
+            ));
+        }
+        let visible = methods::visible(catalogue, &class, !names.is_empty())?;
+        let selection = methods::select(&visible, names, ty, catalogue.types())?;
+        let (notes, client) = (selection.notes(), Client::new(catalogue, class.module.is_some()));
+        type_parts(catalogue, &class);
+        let statics = if selection.is_static { variables(&class) } else { Vec::new() };
+        let draft = Draft { class: ty, signatures: selection.signatures, statics };
+        let mut check = |stem: &str| {
+            let parsed = parse(subject, &(header.clone() + &draft.text(stem)))?;
+            parsed.check(&mut Numbered { draft: &draft, catalogue }).map_err(unusable)
+        };
+        // A class may be named as a word of the shape language is.
+        let mut spec = check(&stem(&class)).or_else(|_| check("structure"))?;
+        draft.name(&mut spec);
+        spec.program = Some(crate::java::lower(&program, &spec));
+        let library = link(&spec, &draft, methods::measure(&visible), client)?;
+        Ok(Bare { program, spec, library, notes })
+    }
+}
+
+fn link(
+    spec: &Spec,
+    draft: &Draft,
+    measure: Option<&heapwright_shape::ir::Method>,
+    client: Client,
+) -> Result<Library, Error> {
+    let mut library = Library::link(spec, draft.roles(spec), false)?;
+    library.client = Some(client);
+    library.measure = measure.and_then(|method| entry_of(&library.program, spec, method));
+    let reader = |function| Reader { function, class: draft.class, has_result: true };
+    library.readers.extend(library.measure.map(reader));
+    Ok(library)
+}
+
+/// `treeMap` for a `TreeMap`.
+fn stem(class: &Class) -> String {
+    let name = class.name.rsplit(['/', '$']).next().unwrap_or_default();
+    let capitals = name.chars().take_while(char::is_ascii_uppercase).count();
+    let (head, rest) =
+        name.split_at(if capitals > 1 && capitals < name.len() { capitals - 1 } else { capitals });
+    head.to_ascii_lowercase() + rest
+}
+
+/// The static fields that can change, or lead to what can.
+fn variables(class: &Class) -> Vec<String> {
+    let fields = class.fields.iter().filter(|field| field.constant.is_none()).map(|of| &of.member);
+    let own = fields.filter(|field| field.is(flags::STATIC) && !field.is(flags::SYNTHETIC));
+    own.map(|field| field.name.clone()).collect()
+}
+
+/// Gives types to the classes that the code mentions, since a field that is declared as a `List`
+/// does not tell that it holds an `ArrayList`.
+fn type_parts(catalogue: &mut Catalogue, class: &Class) {
+    let lineage = catalogue.classes().lineage(&class.name).unwrap_or_default();
+    let mentioned =
+        lineage.iter().filter(|above| above.superclass.is_some()).flat_map(|of| &of.mentions);
+    let is_part = |name: &&String| {
+        let package = name.rsplit_once('/').map_or("", |(package, _)| package);
+        package == "java/util" || !["java/", "jdk/", "sun/"].iter().any(|of| name.starts_with(of))
+    };
+    mentioned.filter(is_part).for_each(|name| _ = catalogue.type_of(&of_class(name)));
+}
