@@ -84,7 +84,9 @@ struct Share<S> {
 }
 
 /// The threads besides the first.
-pub struct Crew<S>(Vec<(Sender<Arc<Batch>>, Receiver<Share<S>>)>);
+pub struct Crew<S>(Vec<Member<S>>);
+
+type Member<S> = (Sender<Arc<Batch>>, Receiver<Share<S>>);
 
 impl<S> Default for Haul<S> {
     fn default() -> Self {

@@ -42,7 +42,7 @@ pub use c::lower;
 pub use compare::Comparison;
 pub use error::Error;
 pub use generate::Listing;
-pub use search::{Library, Search};
+pub use search::{Code, Library, Search};
 pub use test::Trial;
 pub use trace::{Tracing, untraceable};
 

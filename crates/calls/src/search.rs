@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use heapwright_c::CProgram;
 use heapwright_heap::{Budget, TypeId, Types};
+use heapwright_jvm::JavaProgram;
 use heapwright_machine::Program;
 use heapwright_machine::ir::FunctionId;
 use heapwright_native::{Limits, Sanitize};
@@ -133,11 +134,29 @@ fn drop_assumptions(stmts: &mut Vec<Stmt>) -> bool {
     dropped
 }
 
+/// The real code.
+#[derive(Clone, Copy)]
+pub enum Code<'a> {
+    C(&'a CProgram),
+    Java(&'a JavaProgram),
+}
+
+impl<'a> Code<'a> {
+    pub(crate) fn c(self) -> Result<&'a CProgram, Error> {
+        match self {
+            Code::C(program) => Ok(program),
+            Code::Java(_) => {
+                Err(Error::NotModelled { what: "a replay in the JVM".into(), span: None })
+            }
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Search<'a> {
     /// What the report calls the subject.
     pub subject: &'a str,
-    pub program: &'a CProgram,
+    pub program: Code<'a>,
     pub spec: &'a Spec,
     pub library: &'a Library,
     pub pure: &'a dyn PureFunctions,

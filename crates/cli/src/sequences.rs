@@ -24,7 +24,7 @@ pub struct Args {
     /// Build states by sequences of up to this many calls
     #[arg(long, value_name = "L", value_parser = value_parser!(u32).range(..=MAX_CALLS))]
     pub calls: Option<u32>,
-    /// With a C file for a subject, a function to call; may repeat [default: all that are public]
+    /// With a C file or a Java class for a subject, a function or method to call; may repeat [default: all that are public]
     #[arg(long = "call", value_name = "F", value_delimiter = ',')]
     functions: Vec<String>,
     /// Give up once states take this much, with the verdict `inconclusive` [default: 2048]
@@ -84,24 +84,26 @@ impl Args {
         session: &Session,
     ) -> Result<Callable, Failure> {
         session.progress.stage("reading");
-        if Form::of(path, building) == Form::C {
-            if let Err(cause) = std::fs::File::open(path) {
-                let message = format!("cannot read {}: {cause}", path.display());
-                return Err(Failure::unplaced(Diagnostic::unplaced(message)));
+        let (form, name) = (Form::of(path, building), path.display().to_string());
+        if let (Form::C | Form::JavaSource, Err(cause)) = (form, std::fs::File::open(path)) {
+            let message = format!("cannot read {name}: {cause}");
+            return Err(Failure::unplaced(Diagnostic::unplaced(message)));
+        }
+        match form {
+            Form::C => {
+                let opened = Bare::open(path, &self.functions, &building.options(&session.budget)?);
+                return Callable::bare(name, opened, Code::C);
             }
-            let opened = Bare::open(path, &self.functions, &building.options(&session.budget)?);
-            let Bare { program, spec, library, notes } =
-                opened.map_err(|error| failure(error, &Sources::default()))?;
-            let subject = Subject {
-                name: path.display().to_string(),
-                program: Code::C(program.into()),
-                spec,
-            };
-            return Ok(Callable { subject, library, is_bare: true, notes });
+            Form::JavaSource | Form::Class => {
+                let options = building.java_options(&session.budget);
+                let opened = Bare::of_class(path, &self.functions, &options);
+                return Callable::bare(name, opened, Code::Java);
+            }
+            Form::Shape => {}
         }
         if !self.functions.is_empty() {
             return Err(Failure::usage(
-                "--call is for a C file",
+                "--call is for a C file or a Java class",
                 "in a shape file, the ops say what is called",
             ));
         }
@@ -112,9 +114,16 @@ impl Args {
                 "an `op` names a function to call, and what must hold before and after",
             ));
         }
-        let library = Library::of_contracts(subject.c()?, &subject.spec);
-        let library = library.map_err(|error| failure(error, &subject.spec.sources))?;
+        let library = library(&subject).map_err(|error| failure(error, &subject.spec.sources))?;
         Ok(Callable { subject, library, is_bare: false, notes: Vec::new() })
+    }
+}
+
+/// The ops of a shape file, as the machine calls them.
+pub fn library(subject: &Subject) -> Result<Library, Error> {
+    match &subject.program {
+        Code::C(program) => Library::of_contracts(program, &subject.spec),
+        Code::Java(program) => Library::of_methods(&program.catalogue, &subject.spec),
     }
 }
 
@@ -129,6 +138,17 @@ pub fn failure(error: Error, sources: &Sources) -> Failure {
 }
 
 impl Callable {
+    fn bare<P>(
+        name: String,
+        opened: Result<Bare<P>, Error>,
+        code: fn(Box<P>) -> Code,
+    ) -> Result<Callable, Failure> {
+        let Bare { program, spec, library, notes } =
+            opened.map_err(|error| failure(error, &Sources::default()))?;
+        let subject = Subject { name, program: code(program.into()), spec };
+        Ok(Callable { subject, library, is_bare: true, notes })
+    }
+
     pub fn report(
         &self,
         setting: Setting,
@@ -148,7 +168,11 @@ pub fn search<T>(
 ) -> Result<T, Failure> {
     let Setting { calls, values, memory, sanitize, limits, out, session } = setting;
     let (Subject { name, spec, .. }, Session { jobs, budget, progress, .. }) = (subject, session);
-    let (program, pure) = (subject.c()?, subject.pure(*jobs, budget)?);
+    let program = match &subject.program {
+        Code::C(program) => heapwright_calls::Code::C(program),
+        Code::Java(program) => heapwright_calls::Code::Java(program),
+    };
+    let pure = subject.pure(*jobs, budget)?;
     let pure = &*pure;
     progress.restart("the start");
     let jobs = *jobs;

@@ -92,7 +92,7 @@ impl Comparer<'_> {
             (Extent::Sizes(sizes), Some(self.search.values), Measure::Off);
         let test = Test {
             subject,
-            program,
+            program: program.c()?,
             spec,
             ops,
             extent,

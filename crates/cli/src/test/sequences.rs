@@ -9,7 +9,7 @@ use heapwright_report::Report;
 
 use super::Args;
 use crate::failure::Failure;
-use crate::sequences::{Callable, Setting, search};
+use crate::sequences::{Callable, Setting, library, search};
 use crate::session::Session;
 use crate::subject::Subject;
 
@@ -44,9 +44,8 @@ pub fn trace(
         return;
     }
     session.progress.restart("looking for calls");
-    let Ok(program) = subject.c() else { return };
-    let library = match Library::of_contracts(program, &subject.spec) {
-        Ok(library) => library,
+    let library = match library(subject) {
+        Ok(library) => library.for_clients(),
         Err(error) => return report.notes.push(skipped(error)),
     };
     let (sanitize, limits, memory) =
