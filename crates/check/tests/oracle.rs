@@ -105,6 +105,9 @@ fn compare_all(folder: &str) -> Score {
     let mut score = Score::default();
     for path in shapes(folder) {
         let parsed = heapwright_shape::load(&path).unwrap();
+        if parsed.build().is_java() {
+            continue;
+        }
         let mut program = CProgram::open(&parsed.build(), &Options::default()).unwrap();
         let spec = parsed.check(&mut program).unwrap();
         let is_root = |&pred: &PredId| {

@@ -37,6 +37,9 @@ fn each_mutant_of_each_example_is_new_and_fails_as_the_plain_evaluator_says() {
     let shapes = files.map(|entry| entry.unwrap().path());
     let mut examined = 0;
     for path in shapes.filter(|path| path.extension().is_some_and(|end| end == "shape")) {
+        if heapwright_shape::load(&path).unwrap().build().is_java() {
+            continue;
+        }
         let spec = open(&path);
         if !spec.pure.is_empty() {
             continue;

@@ -25,6 +25,7 @@ pub fn shape_files(folder: &Path) -> Vec<PathBuf> {
     let entries = folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
     let mut files: Vec<_> =
         entries.filter(|path| path.extension().is_some_and(|end| end == "shape")).collect();
+    files.retain(|path| !heapwright_shape::load(path).is_ok_and(|file| file.build().is_java()));
     files.sort();
     files
 }
