@@ -129,7 +129,8 @@ impl Subject {
     ) -> Result<Subject, Failure> {
         let program = JavaProgram::open(&parsed.build(), &building.java_options(budget));
         let mut program = program.map_err(|error| Failure::native(error, parsed.sources()))?;
-        let spec = parsed.check(&mut program.catalogue)?;
+        let mut spec = parsed.check(&mut program.catalogue)?;
+        program.catalogue.mark_bookkeeping(&mut spec);
         Ok(Subject { name, spec, program: Code::Java(program.into()) })
     }
 

@@ -27,6 +27,8 @@ pub struct Class {
     pub is_value: bool,
     /// Those of an enum, in order.
     pub constants: Vec<String>,
+    /// The indexes of the fields that only count changes or cache a result.
+    pub bookkeeping: Vec<usize>,
 }
 
 impl Types {
@@ -140,6 +142,20 @@ impl Types {
         let kind = self.pointee(ty).and_then(|target| self.boxes(target));
         kind.filter(|&kind| !matches!(kind, BoxKind::Enum(_)) || !self.box_range(kind).is_empty())
             .map_or(0, |kind| kind.word(0))
+    }
+
+    /// A [`blank`](Self::blank), as Java source would have it.
+    pub fn blank_literal(&self, ty: TypeId) -> String {
+        match (Boxed::of(self.blank(ty)), &self[ty].kind) {
+            (Some(boxed), _) => boxed.literal(self),
+            (_, Kind::Pointer(_)) => "null".into(),
+            (_, Kind::Bool) => "false".into(),
+            _ => "0".into(),
+        }
+    }
+
+    pub fn is_bookkeeping(&self, record: TypeId, index: usize) -> bool {
+        self.class(record).is_some_and(|class| class.bookkeeping.contains(&index))
     }
 
     /// The words of an object that are not zero when nothing needs them, by index. The unused

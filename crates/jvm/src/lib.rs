@@ -2,6 +2,7 @@
 //!
 //! Internal to heapwright; this interface may change in any release.
 
+mod bookkeeping;
 mod catalogue;
 mod class;
 mod classpath;
@@ -10,7 +11,9 @@ mod jar;
 mod javac;
 mod jdk;
 mod program;
+pub mod sketch;
 
+pub use bookkeeping::is_bookkeeping;
 pub use catalogue::Catalogue;
 pub use class::{Class, Classes, Constant, Field, Member, Method, Nested, flags};
 pub use classpath::ClassPath;

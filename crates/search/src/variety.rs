@@ -1,6 +1,6 @@
 //! Notices owned fields that are zero in every input, which a test then says nothing about.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use heapwright_heap::{JUNK, Object, TypeId};
@@ -69,6 +69,11 @@ impl Variety {
                     (offset * 8 + bits.start..offset * 8 + bits.end, *span)
                 }));
             });
+            // Java owns an object whole, whichever superclass it is taken for.
+            let is_above = |owner| types.class(ty).is_some() && types.extends(ty, owner);
+            meant.extend(pinned.iter().filter(|(owner, _)| is_above(*owner)).map(|(_, bit)| bit));
+            let above = claims.iter().filter(|(owner, ..)| is_above(*owner));
+            owned.extend(above.map(|(.., span)| (0..u64::from(size) * 8, *span)));
             let mut heap = heapwright_heap::Heap::default();
             heap.allocate(ty, size);
             heap.words.clone_from(words);
@@ -84,7 +89,9 @@ impl Variety {
                 let (bit, varies) =
                     known.entry(name.trim_start_matches("[].").into()).or_insert((u64::MAX, false));
                 (*first, *bit) = (*span.min(first), leaf.scalar.bit.min(*bit));
-                *varies |= heap.bits(0, leaf.scalar.bit, leaf.scalar.width) != 0
+                let bits = heap.bits(0, leaf.scalar.bit, leaf.scalar.width);
+                *varies |= bits != 0 && bits != types.blank(leaf.scalar.ty)
+                    || types.is_bookkeeping(ty, leaf.scalar.bit as usize / 64)
                     || meant.contains(&leaf.scalar.bit);
             }
         }
@@ -96,13 +103,18 @@ impl Variety {
                 .map(|(name, (bit, _))| (bit, format!("`{}.{name}`", types[ty].name)))
                 .collect();
             zero.sort();
+            let blank = |(bit, _): &(u64, _)| match types.fields(ty).get(*bit as usize / 64) {
+                Some(field) if types.is_java() => types.blank_literal(field.ty),
+                _ => "zero".into(),
+            };
+            let blanks = Vec::from_iter(BTreeSet::from_iter(zero.iter().map(blank))).join(" or ");
             let mut names: Vec<String> = zero.into_iter().map(|(_, name)| name).collect();
             if names.len() > MAX_LISTED + 1 {
                 let more = names.split_off(MAX_LISTED).len();
                 names.push(format!("and {more} more"));
             }
             let message = format!(
-                "{} {} zero in every input",
+                "{} {} {blanks} in every input",
                 names.join(", "),
                 if names.len() == 1 { "was" } else { "were" }
             );

@@ -65,6 +65,7 @@ fn read_class(ids: &[TypeId], index: usize, json: &Value) -> Option<Class> {
     let list = |key: &str| json[key].as_array().map_or(&[][..], Vec::as_slice).iter();
     let kind = |name| BoxKind::PLAIN.into_iter().find(|kind| kind.name() == name);
     Some(Class {
+        bookkeeping: Vec::new(),
         binary_name: json["name"].as_str()?.into(),
         superclass: part(&ids[..index], &json["superclass"]),
         supertypes: list("supertypes").map(|json| part(ids, json)).collect::<Option<_>>()?,

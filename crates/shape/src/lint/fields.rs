@@ -1,6 +1,6 @@
 //! Warnings about fields that generated inputs never vary.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use heapwright_heap::{Kind, TypeId, Types};
 
@@ -123,6 +123,42 @@ impl<'a> Named<'a> {
         }
         missing
     }
+
+    /// What owning a `ty` leaves blank: for each class or struct, a phrase that lists the fields.
+    fn blanks(&self, ty: TypeId) -> Vec<(TypeId, String)> {
+        let types = self.types;
+        if !types.is_java() {
+            let missing = self.missing(ty);
+            return Vec::from_iter((!missing.is_empty()).then(|| (ty, listed("zero", &missing))));
+        }
+        let of_class = |class: TypeId| {
+            let mut by_value = BTreeMap::<_, Vec<_>>::new();
+            for (index, field) in types.fields(class).iter().enumerate() {
+                let declarer = types.declarer(class, index);
+                let is_named =
+                    self.fields.contains(&(declarer, &types.fields(declarer)[index].name));
+                if !is_named && !types.is_bookkeeping(class, index) {
+                    by_value
+                        .entry(types.blank_literal(field.ty))
+                        .or_default()
+                        .push(field.name.clone());
+                }
+            }
+            let phrases =
+                Vec::from_iter(by_value.iter().map(|(value, names)| listed(value, names)));
+            let is_read = self.whole.iter().any(|&whole| types.extends(class, whole));
+            (!phrases.is_empty() && !is_read).then(|| (class, phrases.join(", and ")))
+        };
+        types.choices(ty).into_iter().filter_map(of_class).collect()
+    }
+}
+
+fn listed(value: &str, fields: &[String]) -> String {
+    let mut list = Vec::from_iter(fields.iter().take(MAX_LISTED).map(|name| format!("`{name}`")));
+    if fields.len() > MAX_LISTED {
+        list.push(format!("{} more", fields.len() - MAX_LISTED));
+    }
+    format!("{value} in {}", list.join(", "))
 }
 
 /// What an op owns by itself is junk rather than zero, so only predicates count.
@@ -136,19 +172,14 @@ pub(super) fn unnamed_fields(spec: &Spec) -> Vec<Diagnostic> {
             else {
                 return;
             };
-            let missing = if seen.insert(place.ty) { named.missing(place.ty) } else { Vec::new() };
-            if missing.is_empty() {
-                return;
+            for (ty, list) in named.blanks(place.ty).into_iter().filter(|(ty, _)| seen.insert(*ty))
+            {
+                let message =
+                    format!("every generated `{}` will have {list}", named.types[ty].name);
+                let help = "nothing names that; to vary a field, `check` it or return it";
+                let span = users_span(spec, id, stmt.span);
+                warnings.push(Diagnostic::warning(span, message).help(help));
             }
-            let mut list: Vec<_> =
-                missing.iter().take(MAX_LISTED).map(|f| format!("`{f}`")).collect();
-            if missing.len() > MAX_LISTED {
-                list.push(format!("{} more", missing.len() - MAX_LISTED));
-            }
-            let (ty, list) = (&named.types[place.ty].name, list.join(", "));
-            let message = format!("every generated `{ty}` will have zero in {list}");
-            let help = "nothing names that; to vary a field, `check` it or return it";
-            warnings.push(Diagnostic::warning(users_span(spec, id, stmt.span), message).help(help));
         });
     }
     warnings
