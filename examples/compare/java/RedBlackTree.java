@@ -1,0 +1,140 @@
+/** A set of integers in a red-black tree whose root is black. */
+public final class RedBlackTree {
+  private static final class Node {
+    int key;
+    boolean red = true;
+    Node parent;
+    Node left;
+    Node right;
+
+    Node child(boolean onLeft) {
+      return onLeft ? left : right;
+    }
+
+    void adopt(boolean onLeft, Node child) {
+      if (onLeft) {
+        left = child;
+      } else {
+        right = child;
+      }
+      if (child != null) {
+        child.parent = this;
+      }
+    }
+  }
+
+  private Node root;
+
+  public void insert(int key) {
+    Node parent = null;
+    for (Node at = root; at != null; at = at.child(key < at.key)) {
+      if (at.key == key) {
+        return;
+      }
+      parent = at;
+    }
+    Node n = new Node();
+    n.key = key;
+    if (parent == null) {
+      root = n;
+    } else {
+      parent.adopt(key < parent.key, n);
+    }
+    // A red parent is not the root, so it has a parent too.
+    while (isRed(n.parent)) {
+      Node above = n.parent.parent;
+      boolean onLeft = n.parent == above.left;
+      above.red = true;
+      if (isRed(above.child(!onLeft))) {
+        above.left.red = false;
+        above.right.red = false;
+        n = above;
+      } else {
+        if (n != n.parent.child(onLeft)) {
+          raise(n);
+        }
+        above.child(onLeft).red = false;
+        raise(above.child(onLeft));
+        break;
+      }
+    }
+    root.red = false;
+  }
+
+  public void remove(int key) {
+    Node n = root;
+    while (n != null && n.key != key) {
+      n = n.child(key < n.key);
+    }
+    if (n == null) {
+      return;
+    } else if (n.left != null && n.right != null) {
+      Node next = n.right;
+      while (next.left != null) {
+        next = next.left;
+      }
+      n.key = next.key;
+      n = next;
+    }
+    Node child = n.child(n.left != null);
+    if (child != null) {
+      child.red = false;
+    } else {
+      shorten(n);
+    }
+    replace(n, child);
+  }
+
+  /** Rebalances the tree for the loss of a leaf that is still in it. */
+  private void shorten(Node leaf) {
+    Node n = leaf;
+    while (n != root && !n.red) {
+      Node parent = n.parent;
+      boolean onLeft = n == parent.left;
+      Node sibling = parent.child(!onLeft);
+      if (sibling.red) {
+        sibling.red = false;
+        parent.red = true;
+        raise(sibling);
+      } else if (isRed(sibling.child(!onLeft))) {
+        sibling.red = parent.red;
+        parent.red = false;
+        sibling.child(!onLeft).red = false;
+        raise(sibling);
+        return;
+      } else if (isRed(sibling.child(onLeft))) {
+        sibling.red = true;
+        sibling.child(onLeft).red = false;
+        raise(sibling.child(onLeft));
+      } else {
+        sibling.red = true;
+        n = parent;
+      }
+    }
+    n.red = false;
+  }
+
+  private static boolean isRed(Node n) {
+    return n != null && n.red;
+  }
+
+  /** Rotates a node above its parent. */
+  private void raise(Node n) {
+    Node parent = n.parent;
+    boolean onLeft = n == parent.left;
+    replace(parent, n);
+    parent.adopt(onLeft, n.child(!onLeft));
+    n.adopt(!onLeft, parent);
+  }
+
+  private void replace(Node old, Node n) {
+    if (old.parent != null) {
+      old.parent.adopt(old == old.parent.left, n);
+      return;
+    }
+    root = n;
+    if (n != null) {
+      n.parent = null;
+    }
+  }
+}
