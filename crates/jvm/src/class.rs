@@ -39,6 +39,8 @@ pub struct Class {
     /// Every class that it mentions, which is all that is left of its imports.
     pub mentions: Vec<String>,
     pub source_file: Option<String>,
+    /// Its type parameters and its supertypes with their arguments, as a class file spells them.
+    pub signature: Option<String>,
     /// The module of the JDK that holds it.
     pub module: Option<String>,
     /// The class file, if there is one.
@@ -201,6 +203,7 @@ fn outline<'a>(file: &'a ClassFile<'a>) -> Class {
 fn add_attribute(class: &mut Class, attribute: &AttributeData) {
     match attribute {
         AttributeData::SourceFile(name) => class.source_file = Some(name.to_string()),
+        AttributeData::Signature(text) => class.signature = Some(text.to_string()),
         AttributeData::PermittedSubclasses(names) => {
             class.permitted = names.iter().map(|name| name.to_string()).collect();
         }

@@ -48,11 +48,12 @@ impl Draft {
             let ty = match passing {
                 Passing::Structure => format!("*T{}", self.class.index()),
                 Passing::Plain(Plain::Truth) => "bool".into(),
-                Passing::Plain(Plain::Constant(count)) => {
+                Passing::Plain(Plain::Constant(count))
+                | Passing::Boxed(_, Plain::Constant(count)) => {
                     let _ = write!(body, "check {name} in 0..{count}; ");
                     "int".into()
                 }
-                Passing::Plain(_) => "int".into(),
+                Passing::Plain(_) | Passing::Boxed(..) => "int".into(),
                 Passing::Array(ty, element) => {
                     let need =
                         if element == Plain::Truth { "in {false, true}" } else { "as int >= 0" };
@@ -65,10 +66,10 @@ impl Draft {
                 }
             };
             params.push(format!("{name}: {ty}"));
-            args.push(if passing == Passing::Plain(Plain::Letter) {
-                format!("97 + {name}")
-            } else {
-                name
+            args.push(match passing {
+                Passing::Plain(Plain::Letter) => format!("97 + {name}"),
+                Passing::Boxed(ty, _) => format!("{name} as *T{}", ty.index()),
+                _ => name,
             });
         }
         let result = match (signature.makes, has_receiver) {

@@ -1,12 +1,12 @@
 //! Which constructors and methods of a bare class are called, and why the others are not.
 
-use heapwright_heap::{TypeId, Types};
+use heapwright_heap::Types;
 use heapwright_jvm::{Catalogue, Class, Member, flags};
 use heapwright_native::Error::Invalid;
 use heapwright_shape::Diagnostic;
 use heapwright_shape::ir::{Method, MethodKind};
 
-use super::signature::Signature;
+use super::signature::{Erased, Signature};
 use crate::Map;
 use crate::error::Error;
 
@@ -68,17 +68,17 @@ fn op_name(method: &Method, all: &[Method], types: &Types) -> String {
 pub fn select(
     methods: &[Method],
     names: &[String],
-    class: TypeId,
+    erased: Erased,
     types: &Types,
 ) -> Result<Selection, Error> {
-    let class_name = &types[class].name;
+    let class_name = &types[erased.class].name;
     let ops = Vec::from_iter(methods.iter().map(|method| op_name(method, methods, types)));
     let is_called = |at: usize, name: &str| {
         let is_class = methods[at].kind == MethodKind::Constructor
             && (name == "<init>" || class_name.rsplit('.').next() == Some(name));
         is_class || plain_name(&methods[at]) == name || ops[at] == name
     };
-    let mut signatures = Vec::from_iter(methods.iter().map(|of| Signature::of(of, class, types)));
+    let mut signatures = Vec::from_iter(methods.iter().map(|of| Signature::of(of, erased, types)));
     let is_static = methods.iter().all(|method| method.kind != MethodKind::Instance)
         && !signatures.iter().flatten().any(Signature::takes);
     for (signature, method) in signatures.iter_mut().zip(methods) {

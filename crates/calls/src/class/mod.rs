@@ -8,8 +8,10 @@ mod views;
 
 use std::path::Path;
 
+use heapwright_heap::{BoxKind, TypeId};
 use heapwright_jvm::descriptor::of_class;
 use heapwright_jvm::{Catalogue, Class, JavaProgram, Options, flags};
+use heapwright_shape::ir::Method;
 use heapwright_shape::{Program, Spec};
 
 pub use client::Client;
@@ -20,6 +22,7 @@ use crate::error::Error;
 use crate::java::entry_of;
 use crate::search::{Library, Reader};
 use draft::{Draft, Numbered};
+use signature::Erased;
 
 impl Bare<JavaProgram> {
     /// `subject` is the name of a class, or a source file. With no `names`, it takes every method
@@ -44,7 +47,14 @@ impl Bare<JavaProgram> {
             ));
         }
         let visible = methods::visible(catalogue, &class, !names.is_empty())?;
-        let selection = methods::select(&visible, names, ty, catalogue.types())?;
+        let mut erased = Erased { class: ty, element: element(catalogue, &class), order: None };
+        // A comparator would only double the states of a class that can do without.
+        let selection =
+            methods::select(&visible, names, erased, catalogue.types()).or_else(|_| {
+                erased.order =
+                    Some(catalogue.type_of("Ljava/util/Comparators$NaturalOrderComparator;"));
+                methods::select(&visible, names, erased, catalogue.types())
+            })?;
         let (notes, client) = (selection.notes(), Client::new(catalogue, class.module.is_some()));
         type_parts(catalogue, &class);
         let statics = if selection.is_static { variables(&class) } else { Vec::new() };
@@ -65,7 +75,7 @@ impl Bare<JavaProgram> {
 fn link(
     spec: &Spec,
     draft: &Draft,
-    measure: Option<&heapwright_shape::ir::Method>,
+    measure: Option<&Method>,
     client: Client,
 ) -> Result<Library, Error> {
     let mut library = Library::link(spec, draft.roles(spec), false)?;
@@ -74,6 +84,20 @@ fn link(
     let reader = |function| Reader { function, class: draft.class, has_result: true };
     library.readers.extend(library.measure.map(reader));
     Ok(library)
+}
+
+/// The box that a class gives as the first type argument of one above it, as a trie of strings does.
+fn element(catalogue: &mut Catalogue, class: &Class) -> Option<TypeId> {
+    let lineage = catalogue.classes().lineage(&class.name).ok()?;
+    let signatures = lineage.iter().filter_map(|above| above.signature.as_deref());
+    let firsts = signatures.flat_map(|text| text.split("<Ljava/lang/").skip(1));
+    let mut names = firsts.filter_map(|rest| Some(rest.split_once(';')?.0));
+    let kind =
+        names.find_map(|name| BoxKind::PLAIN.into_iter().find(|kind| kind.name() == name))?;
+    catalogue
+        .types()
+        .box_class(kind)
+        .filter(|_| !matches!(kind, BoxKind::Integer | BoxKind::Boolean))
 }
 
 /// `treeMap` for a `TreeMap`.

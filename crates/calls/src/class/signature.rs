@@ -16,10 +16,22 @@ pub enum Plain {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Passing {
     Plain(Plain),
+    /// A box of this class, which is narrower than the parameter's.
+    Boxed(TypeId, Plain),
     /// Of this type.
     Array(TypeId, Plain),
     /// One that earlier calls have built.
     Structure,
+}
+
+/// What is passed where the erased type of a parameter does not tell.
+#[derive(Clone, Copy)]
+pub struct Erased {
+    pub class: TypeId,
+    /// For an `Object` or a `Comparable`, if it is not an `Integer`.
+    pub element: Option<TypeId>,
+    /// For a `Comparator`: an enum whose one constant is the natural order.
+    pub order: Option<TypeId>,
 }
 
 pub struct Signature {
@@ -31,9 +43,9 @@ pub struct Signature {
 }
 
 impl Signature {
-    /// The error is a clause that says why a client of `class` has no use for the method.
-    pub fn of(method: &Method, class: TypeId, types: &Types) -> Result<Signature, String> {
-        let result = types.pointee(method.result);
+    /// The error is a clause that says why a client has no use for the method.
+    pub fn of(method: &Method, erased: Erased, types: &Types) -> Result<Signature, String> {
+        let (class, result) = (erased.class, types.pointee(method.result));
         let result_name = result.and_then(|ty| types.class(ty)).map_or("", |of| &of.binary_name);
         if ["java.util.stream.", "java.util.Spliterator"]
             .iter()
@@ -45,11 +57,18 @@ impl Signature {
         let passing = |(index, &param): (usize, &TypeId)| {
             let is_receiver = index == 0 && method.kind == MethodKind::Instance;
             let target = types.pointee(param).unwrap_or(param);
+            let fits = |&ty: &TypeId| types.extends(ty, target);
             match (plain(types, param), types.element(target).and_then(|of| plain(types, of))) {
                 _ if is_receiver || is_equals => Ok(Passing::Structure),
+                _ if let Some(ty) = erased.element.filter(fits) => {
+                    Ok(Passing::Boxed(ty, Plain::Number))
+                }
                 (Some(plain), _) => Ok(Passing::Plain(plain)),
                 (_, Some(plain)) => Ok(Passing::Array(target, plain)),
                 _ if types.extends(class, target) => Ok(Passing::Structure),
+                _ if let Some(ty) = erased.order.filter(fits) => {
+                    Ok(Passing::Boxed(ty, Plain::Constant(1)))
+                }
                 _ => Err(format!("nothing says which `{}` to pass", types[target].name)),
             }
         };

@@ -72,7 +72,10 @@ impl<'a> Machine<'a> {
     /// Binds a variable of the heap where generation would bind it to `value`.
     #[cold]
     pub(super) fn agree(&mut self, var: u32, value: Value) -> Step {
-        let held = self.given_value(var)?.ok_or(Stop::Fail)?;
+        // A float that is not a whole number equals no value of the language.
+        let is_float = self.store.var(var).field.repr == Repr::Float;
+        let held = self.given_value(var).map_err(|stop| if is_float { Stop::Fail } else { stop });
+        let held = held?.ok_or(Stop::Fail)?;
         self.store.assign(var, held);
         match self.store.resolve(value) {
             Value::Var(open, offset) => self.bind(open, held.offset(-offset)),
