@@ -17,17 +17,19 @@ class Integers {
   private Map<Object, Integer> places;
   private boolean hasLarge;
 
-  /** The place of a value in the table, where it is added unless it is known. */
-  final int place(Object value, Map<Object, Integer> known) {
+  /** Adds a value to the table, and gives its place. */
+  final int enlist(Object value) {
     if (table == null) {
       table = new ArrayList<>();
     }
-    Integer place = known.putIfAbsent(value, table.size());
-    if (place != null) {
-      return place;
-    }
     table.add(value);
     return table.size() - 1;
+  }
+
+  /** The place of a value in the table, where it is added unless it is known. */
+  final int place(Object value, Map<Object, Integer> known) {
+    Integer place = known.putIfAbsent(value, table == null ? 0 : table.size());
+    return place != null ? place : enlist(value);
   }
 
   /** The one number that stands for a value and for those that equal it. */

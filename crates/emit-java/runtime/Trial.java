@@ -10,6 +10,9 @@ final class Trial {
   /** Deep recursion overflows here exactly where it does when many cases are run. */
   static final long STACK_BYTES = 8 << 20;
 
+  static final String EXITS = "the call ends the program with System.exit";
+  static final String HANGS = "the call does not return";
+
   /** What a program does. */
   interface Statements {
     void execute() throws Throwable;
@@ -34,31 +37,49 @@ final class Trial {
         };
     FutureTask<?> task = new FutureTask<>(body, null);
     Thread thread = new Thread(null, task, "trial", STACK_BYTES);
-    Runnable onExit = () -> fail("crash", "the call ends the program", thread.getStackTrace());
+    Runnable onExit = () -> fail("crash", EXITS, thread.getStackTrace());
     Runtime.getRuntime().addShutdownHook(new Thread(onExit));
     thread.start();
     try {
       task.get(seconds, TimeUnit.SECONDS);
     } catch (TimeoutException late) {
-      fail("timeout", "the call does not return", thread.getStackTrace());
+      fail("timeout", HANGS, thread.getStackTrace());
     } catch (ExecutionException ended) {
       Throwable thrown = ended.getCause();
       if (thrown instanceof Failure failure) {
         Throwable cause = failure.getCause() == null ? failure : failure.getCause();
         fail(failure.kind, failure.getMessage(), cause.getStackTrace());
       }
-      fail("crash", "the call throws " + thrown, thrown.getStackTrace());
+      fail("crash", "the call throws " + describe(thrown), thrown.getStackTrace());
     }
     System.out.println("passed");
     Runtime.getRuntime().halt(0);
   }
 
+  /** An exception and its cause, on one line. Asking for its message runs the program's code. */
+  static String describe(Throwable thrown) {
+    String text = thrown.getClass().getName();
+    try {
+      text = thrown + (thrown.getCause() == null ? "" : ", caused by " + thrown.getCause());
+    } catch (RuntimeException | StackOverflowError unspeakable) {
+      text += ", whose message cannot be had";
+    }
+    text = text.replace('\n', ' ').replace('\r', ' ');
+    return text.length() > 300 ? text.substring(0, 300) + "..." : text;
+  }
+
+  static String account(String kind, String what, StackTraceElement[] stack) {
+    StringBuilder text = new StringBuilder("\nFAILED (" + kind + "): " + what + "\n");
+    for (int i = 0; i < Math.min(stack.length, 64); i++) {
+      text.append("\tat ").append(stack[i]).append('\n');
+    }
+    return text.toString();
+  }
+
   private static void fail(String kind, String what, StackTraceElement[] stack) {
     System.out.flush();
-    System.err.println("\nFAILED (" + kind + "): " + what);
-    for (int i = 0; i < Math.min(stack.length, 64); i++) {
-      System.err.println("\tat " + stack[i]);
-    }
+    System.err.print(account(kind, what, stack));
+    System.err.flush();
     Runtime.getRuntime().halt(1);
   }
 }

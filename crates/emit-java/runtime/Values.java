@@ -12,6 +12,11 @@ class Values extends Integers {
   private static final String[] ENDINGS = {"", "a", "aa", "ab"};
   private static final int NUMBERED_STRINGS = 1 << 12;
 
+  /** So many objects are found by searching, which leaves them without identity hash codes. */
+  private static final int FEW = 32;
+
+  private int[] firstPlaces;
+  private int firstCount;
   private Map<Object, Integer> identities;
 
   /** Whether it is a box, a string or an enum constant, which are never owned. */
@@ -35,6 +40,16 @@ class Values extends Integers {
   final long packReference(Object o) {
     if (o == null || isValue(o)) {
       return pack(o);
+    }
+    for (int i = 0; i < firstCount; i++) {
+      if (unpack(firstPlaces[i]) == o) {
+        return firstPlaces[i];
+      }
+    }
+    if (firstCount < FEW) {
+      firstPlaces = firstCount == 0 ? new int[FEW] : firstPlaces;
+      firstPlaces[firstCount] = enlist(o);
+      return firstPlaces[firstCount++];
     } else if (identities == null) {
       identities = new IdentityHashMap<>();
     }

@@ -7,6 +7,7 @@
 //!
 //! Internal to heapwright; this interface may change in any release.
 
+mod checker;
 mod contract;
 mod handles;
 mod input;
@@ -16,6 +17,7 @@ mod sequence;
 mod source;
 pub mod text;
 
+pub use checker::Checker;
 pub use input::{Builder, implicit_outer, literal};
 pub use reproducer::Reproducer;
 pub use source::{File, Source};

@@ -170,6 +170,11 @@ impl Boxed {
         })
     }
 
+    /// The values so far that do not fit in a word, from this place on. A word has such a place.
+    pub fn large_from(place: usize) -> Vec<Boxed> {
+        large().values.get(place..).unwrap_or_default().into()
+    }
+
     pub fn text(text: &str) -> Boxed {
         Boxed::Text(text.encode_utf16().collect())
     }

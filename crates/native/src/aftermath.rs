@@ -1,6 +1,7 @@
 //! The heap that a call left, read from the test program's dump.
 
-use heapwright_heap::{Heap, Instance, Types, address};
+use heapwright_heap::{Heap, Instance, Schema, Types, address};
+use heapwright_shape::ir::Op;
 
 use crate::protocol::Reply;
 
@@ -14,7 +15,11 @@ pub struct Aftermath {
 
 impl Aftermath {
     /// There is none if the program died too suddenly to write it.
-    pub fn of(input: &Instance, reply: &Reply) -> Option<Aftermath> {
+    pub fn of(schema: &Schema, op: &Op, input: &Instance, reply: &Reply) -> Option<Aftermath> {
+        if schema.types.is_java() {
+            let (heap, result) = crate::java::aftermath(schema, op, input, reply)?;
+            return Some(Aftermath { heap, result, places: Vec::new() });
+        }
         let (mut heap, mut places, mut rest) = (Heap::default(), Vec::new(), &reply.dump[..]);
         while let [start, size, freed, more @ ..] = rest {
             let ty =

@@ -108,7 +108,7 @@ fn compare(path: &Path, most_ops: usize) -> Vec<FailureKind> {
     let growing = (0..spec.ops.len()).filter(|&op| Subject::Op(op).can_grow(spec));
     let ops: Vec<usize> = growing.take(most_ops).collect();
     let (recipe, limits) =
-        (Recipe { program: &program, spec, ops: &ops, jobs: 1 }, Limits::default());
+        (Recipe { program: (&program).into(), spec, ops: &ops, jobs: 1 }, Limits::default());
     let (harness, mut server) =
         Harness::build(recipe, &Sanitize::Exactly(String::new()), limits, &budget).unwrap();
     let pure = NativePure::of(Arc::new(harness), spec, limits, &budget);

@@ -1,130 +1,75 @@
-//! Says in words how a run ended, from what the test program reported.
+//! What a run that failed had to say, in either language.
 
 use std::time::Duration;
 
-use heapwright_eval::object_name;
-use heapwright_heap::{JUNK, Schema};
+use heapwright_heap::Schema;
+use heapwright_report::{Frame, Stack};
 use heapwright_shape::FailureKind;
 
 use crate::aftermath::Aftermath;
+use crate::build::Code;
 use crate::protocol::{End, Reply};
-use crate::sanitizer::Cause;
+use crate::{c, java};
+
+const MAX_FRAMES: usize = 12;
+const MAX_OUTPUT_LINES: usize = 10;
+
+#[derive(Debug, Default)]
+pub struct Diagnosis {
+    /// What a sanitizer or an assertion complained of, or what a validator threw.
+    pub cause: Option<String>,
+    /// The object that was misused.
+    pub object: Option<usize>,
+    pub stacks: Vec<Stack>,
+    /// The last lines of the program's own output.
+    pub output: String,
+}
+
+impl Diagnosis {
+    /// From what a run wrote to its standard error.
+    pub fn of(program: Code, errors: &str, schema: &Schema, after: Option<&Aftermath>) -> Self {
+        match program {
+            Code::C(_) => c::diagnosis::diagnose(errors, schema, after),
+            Code::Java(program) => java::diagnose(errors, program),
+        }
+    }
+
+    /// Why the call did not return.
+    pub fn message(&self, reply: &Reply, limit: Duration) -> String {
+        match &self.cause {
+            Some(cause) => cause.clone(),
+            None if reply.end == End::Failed(FailureKind::Timeout) && reply.message.is_empty() => {
+                format!("the call does not return within {} s", limit.as_secs_f64())
+            }
+            None => plain_message(reply),
+        }
+    }
+}
 
 /// What can be said with nothing but the reply.
 pub fn plain_message(reply: &Reply) -> String {
     let kind = if let End::Failed(kind) = reply.end { Some(kind) } else { None };
-    ending_message(kind, &reply.message, reply.signal, reply.status)
-}
-
-/// `what` is the runtime's own account, and may be empty.
-pub fn ending_message(kind: Option<FailureKind>, what: &str, signal: i32, status: i32) -> String {
-    match kind {
-        Some(FailureKind::Check) => format!("check {what} is false"),
-        Some(FailureKind::Null) => format!("{what} meets null"),
-        Some(FailureKind::Dangling) => {
-            format!("{what} meets memory that is freed, unmapped, misaligned or too small")
-        }
-        Some(FailureKind::Aliased) => format!("{what} meets memory that is owned already"),
-        _ if !what.is_empty() => what.into(),
-        Some(FailureKind::Timeout) => "the call does not return".into(),
-        _ => match signal {
-            0 => format!("the call ends the program with status {status}"),
-            4 | 5 => "the call runs a trap or an illegal instruction".into(),
-            6 => "the call aborts".into(),
-            7 | 11 => "the call touches memory that is not there, or overflows the stack".into(),
-            8 => "the call divides by zero, or a division overflows".into(),
-            signal => format!("the call is killed by signal {signal}"),
-        },
+    if reply.is_worded {
+        return reply.message.clone();
     }
+    c::diagnosis::ending_message(kind, &reply.message, reply.signal, reply.status)
 }
 
-/// Why a call did not return, and the object that it misused.
-pub fn call_message(
-    reply: &Reply,
-    cause: Option<&Cause>,
-    schema: &Schema,
-    after: Option<&Aftermath>,
-    limit: Duration,
-) -> (String, Option<usize>) {
-    let message = match cause {
-        None if reply.end == End::Failed(FailureKind::Timeout) && reply.message.is_empty() => {
-            format!("the call does not return within {} s", limit.as_secs_f64())
-        }
-        None => plain_message(reply),
-        Some(cause) => return cause_message(cause, schema, after),
-    };
-    (message, None)
+/// What comes before a reproducer's last word, the kind of failure, and what follows that.
+pub fn verdict(errors: &str) -> Option<(&str, FailureKind, &str)> {
+    let (before, rest) = errors.rsplit_once("FAILED (")?;
+    let (name, what) = rest.split_once("): ")?;
+    Some((before, FailureKind::named(name)?, what.trim_end()))
 }
 
-/// What a sanitizer or an assertion complained of, and the object that was misused.
-pub fn cause_message(
-    cause: &Cause,
-    schema: &Schema,
-    after: Option<&Aftermath>,
-) -> (String, Option<usize>) {
-    let message = match cause {
-        Cause::Assertion(condition) => format!("the assertion `{condition}` fails"),
-        Cause::Undefined(what) => format!("undefined behaviour: {}", without_addresses(what)),
-        Cause::Address { name, access, address } => {
-            let access = match access {
-                Some((verb, Some(size))) => {
-                    format!("a {verb} of {size} byte{}", if *size == 1 { "" } else { "s" })
-                }
-                Some((verb, None)) => format!("a {verb}"),
-                None => "an access".into(),
-            };
-            return memory_message(name, &access, *address, schema, after);
-        }
-    };
-    (message, None)
+pub fn last_lines(lines: &[&str]) -> String {
+    let last = lines[lines.len().saturating_sub(MAX_OUTPUT_LINES)..].iter();
+    Vec::from_iter(last.map(|line| line.chars().take(200).collect::<String>())).join("\n")
 }
 
-fn memory_message(
-    name: &str,
-    access: &str,
-    address: Option<u64>,
-    schema: &Schema,
-    after: Option<&Aftermath>,
-) -> (String, Option<usize>) {
-    let near = after.zip(address).and_then(|(after, address)| {
-        let (object, offset) = after.near(address)?;
-        let size = u64::from(after.heap.objects[object].size);
-        // Past the redzone, the address has nothing to do with the object.
-        (offset < size + 16)
-            .then(|| (object, object_name(schema, &after.heap, object), offset, size))
-    });
-    let message = match (name, &near) {
-        ("heap-use-after-free", Some((_, object, offset, _))) => {
-            format!("use after free: {access} at offset {offset} of {object}")
-        }
-        ("heap-use-after-free", None) => format!("use after free: {access}"),
-        ("double-free", Some((_, object, ..))) => format!("double free of {object}"),
-        ("double-free", None) => "double free".into(),
-        ("free", Some((_, object, offset, _))) => {
-            format!("free of an address {offset} bytes into {object}")
-        }
-        ("free", None) => "free of an address that no allocation gave".into(),
-        (_, Some((_, object, offset, size))) if name.ends_with("overflow") => {
-            format!("{name}: {access} at offset {offset} of {object}, which has {size} bytes")
-        }
-        ("SEGV", _) if address.is_some_and(|address| (1..4096).contains(&address)) => {
-            format!("{access} through a null pointer")
-        }
-        ("SEGV" | "BUS", _) => format!("{access} through a null, uninitialised or wild pointer"),
-        ("stack-overflow", _) => "the stack overflows".into(),
-        ("FPE", _) => "the call divides by zero, or a division overflows".into(),
-        _ => format!("{name}: {access}"),
-    };
-    (message, near.map(|(object, ..)| object))
-}
-
-/// Addresses differ from run to run. Junk does not, and tells its own story.
-fn without_addresses(text: &str) -> String {
-    let junk = format!("{JUNK:#x}");
-    let word = |word: &'_ str| match word.starts_with("0x") {
-        true if word.starts_with(&junk[..16]) => Some("(uninitialised or freed memory)".to_owned()),
-        true => None,
-        false => Some(word.to_owned()),
-    };
-    text.split(' ').filter_map(word).collect::<Vec<_>>().join(" ")
+pub fn stack(label: &'static str, mut frames: Vec<Frame>) -> Option<Stack> {
+    // Runaway recursion repeats itself.
+    frames.dedup();
+    frames.truncate(MAX_FRAMES);
+    (!frames.is_empty()).then_some(Stack { label, frames })
 }

@@ -37,10 +37,13 @@ pub struct Entry {
     /// The op goes no further.
     pub stops: bool,
     pub specimens: Specimens,
+    /// Its calls take identity hash codes.
+    pub hashes: bool,
 }
 
 #[derive(Debug, Default)]
 pub struct Ledger {
+    pub hashes: bool,
     pub sizes: Vec<Tally>,
     pub fault: Option<Fault>,
     pub obstacle: Option<Obstacle>,
@@ -91,6 +94,7 @@ impl Ledger {
         }
         self.specimens.absorb(entry.specimens);
         self.fault = entry.fault;
+        self.hashes |= entry.hashes;
         self.obstacle = self.obstacle.take().or(entry.obstacle);
     }
 

@@ -20,6 +20,9 @@ use crate::specimens::{Measure, Specimens, places};
 
 /// After this many failures in one batch that do not come again alone, the op is given up.
 const MAX_UNCONFIRMED: usize = 16;
+const JVM_START_MILLIS: u32 = 200;
+/// An op's batches are light until its inputs weigh this much.
+const LIGHT: u64 = 100_000;
 
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -80,6 +83,7 @@ impl Pool<'_> {
                     let next = || lock(&receiver).recv().ok();
                     while let Some(batch) = next() {
                         let ledger = &ledgers[batch.lane];
+                        worker.borrow_server(&batch);
                         if let Some(entry) = worker
                             .run(ops[batch.lane], &batch, &|| lock(ledger).wants(batch.number))
                         {
@@ -89,8 +93,8 @@ impl Pool<'_> {
                                 forward(batch.lane, &mut ledger);
                             }
                         }
+                        lock(&self.idle).extend(worker.server.take());
                     }
-                    lock(&self.idle).extend(worker.server);
                     lock(&self.variety).absorb(worker.request.into_variety());
                 });
             }
@@ -115,6 +119,18 @@ struct Worker<'a> {
 }
 
 impl Worker<'_> {
+    /// For a light batch, waiting for another worker's JVM is quicker than starting one.
+    fn borrow_server(&mut self, batch: &Batch) {
+        let waits = self.pool.harness.launch.is_jvm && batch.weight < LIGHT;
+        for _ in 0..if waits { JVM_START_MILLIS } else { 0 } {
+            self.server = lock(&self.pool.idle).pop();
+            if self.server.is_some() {
+                return;
+            }
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+    }
+
     /// Gives nothing if the batch was cut short, or is no longer wanted.
     fn run(&mut self, op: usize, batch: &Batch, wanted: &dyn Fn() -> bool) -> Option<Entry> {
         let mut entry = Entry { size: batch.size, closes: batch.closes, ..Entry::default() };
@@ -132,6 +148,7 @@ impl Worker<'_> {
             let outcome = self.ask().and_then(|reply| {
                 (done, entry.runs) = (done + reply.started.max(1), entry.runs + reply.runs);
                 self.pool.progress.advance(reply.started);
+                entry.hashes |= reply.hashes;
                 if reply.end != End::Finished {
                     passed = passed.min(done - 1);
                     let mut input = Instance::default();
@@ -219,7 +236,15 @@ impl Worker<'_> {
                 return Ok(());
             }
             (End::Finished, _) => {
-                let cause = "the code may keep state in a library or a thread-local variable, or depend on addresses";
+                let cause = match (self.pool.harness.launch.is_jvm, reply.hashes) {
+                    (_, true) => "it depends on identity hash codes",
+                    (true, _) => {
+                        "the code may keep state in the JDK, a thread or a file, or be random"
+                    }
+                    _ => {
+                        "the code may keep state in a library or a thread-local variable, or depend on addresses"
+                    }
+                };
                 (
                     Reason::NotReplayed,
                     format!(
@@ -227,6 +252,12 @@ impl Worker<'_> {
                     ),
                 )
             }
+            (End::Unsteady, _) => (
+                Reason::NotReplayed,
+                format!(
+                    "a case of size {size} fails with some identity hash codes ({what}), and passes with others"
+                ),
+            ),
             (End::NotModelled, _) => {
                 (Reason::NotModelled, format!("a case of size {size} could not be run: {what}"))
             }

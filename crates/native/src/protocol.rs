@@ -20,6 +20,8 @@ pub enum Mode {
     Survey,
     /// As `Confirm`, but as in a survey nothing is a leak.
     SurveyAlone,
+    /// Asks a JVM that measures coverage for its counts.
+    Count,
 }
 
 const HEADER: usize = 5;
@@ -66,6 +68,11 @@ impl<'a> Request<'a> {
         self.words.clear();
         self.words.extend([mode as u64, op as u64, 0, script.len() as u64, 0]);
         self.words.extend(script);
+    }
+
+    /// Whether its case must find the program as it was at the start.
+    pub fn is_alone(&self) -> bool {
+        [Mode::Confirm as u64, Mode::SurveyAlone as u64].contains(&self.words[0])
     }
 
     /// The cases of a request that has no script.
@@ -133,10 +140,10 @@ impl<'a> Request<'a> {
         self.last.extend(&self.arguments);
         self.words.extend([1, heap.objects.len() as u64]);
         for object in &heap.objects {
-            self.words.extend([
-                u64::from(object.size) | self.types[object.ty].align << 32,
-                object.word.into(),
-            ]);
+            // C needs an object's alignment to make it, and Java its class.
+            let class = self.types.is_java().then_some(object.ty.index() as u64);
+            let kind = class.unwrap_or(self.types[object.ty].align);
+            self.words.extend([u64::from(object.size) | kind << 32, object.word.into()]);
         }
         self.words.push(heap.patches.len() as u64);
         self.words.extend(
@@ -173,9 +180,10 @@ fn same_layout(a: &[Object], b: &[Object]) -> bool {
         })
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Phase {
     Before,
+    #[default]
     During,
     After,
 }
@@ -188,14 +196,17 @@ pub struct Decision {
     pub taken: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum End {
+    #[default]
     Finished,
     Failed(FailureKind),
+    /// It fails with some identity hash codes, and not with others.
+    Unsteady,
     NotModelled,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Reply {
     pub end: End,
     /// Inputs begun, and runs of them: one for each way that the decisions can go.
@@ -209,9 +220,17 @@ pub struct Reply {
     pub result: Option<i128>,
     pub script: Vec<Decision>,
     pub message: String,
+    /// The message is a whole sentence, and not only a label.
+    pub is_worded: bool,
+    /// In Java: the call threw what its op expects.
+    pub threw: bool,
+    /// In Java: the call failed by an exception or an exit that it meant, and did not trip.
+    pub is_deliberate: bool,
+    /// In Java: the calls take identity hash codes.
+    pub hashes: bool,
     pub output: String,
     /// For each block its address, size, whether it was freed, and if not its words. For a `pure`
-    /// function, the address of each object.
+    /// function, the address of each object. Java's is described in `java/aftermath.rs`.
     pub dump: Vec<u64>,
 }
 
@@ -274,6 +293,7 @@ impl Reply {
             message: String::from_utf8_lossy(&message).into(),
             output: String::from_utf8_lossy(&output).into(),
             dump,
+            ..Reply::default()
         })
     }
 

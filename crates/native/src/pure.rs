@@ -30,6 +30,7 @@ impl<'a> NativePure<'a> {
         jobs: usize,
         budget: &Budget,
     ) -> Result<Self, Error> {
+        let program = program.into();
         let (recipe, limits) = (Recipe { program, spec, ops: &[], jobs }, Limits::default());
         let built = (!spec.pure_calls().is_empty())
             .then(|| Harness::build(recipe, &Sanitize::Available, limits, budget));
@@ -67,13 +68,18 @@ impl PureFunctions for NativePure<'_> {
         let mut request = Request::new(&self.spec.schema.types);
         request.begin(Mode::Pure, function, &[]);
         request.add(input);
-        let reply = server
-            .ask(&mut request, &self.budget.until(Instant::now() + 2 * self.limits.case_time));
+        // A JVM keeps its own watch on the time.
+        let is_java = self.spec.schema.types.is_java();
+        let soon = self.budget.until(Instant::now() + 2 * self.limits.case_time);
+        let reply = server.ask(&mut request, if is_java { &self.budget } else { &soon });
         let reply = reply.map_err(|silence| match silence {
             Silence::Halted => "it does not return",
             Silence::Died => "it crashes",
         })?;
         *slot = Some(server);
+        if is_java {
+            return crate::java::pure_result(&reply, input);
+        }
         let result = reply.result.unwrap_or(0);
         if result == 0 || self.spec.schema.types.pointee(self.spec.pure[function].result).is_none()
         {

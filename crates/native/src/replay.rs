@@ -3,21 +3,24 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use heapwright_c::{CProgram, Symbolizer, process};
 use heapwright_emit::{Input, Scope, Sequence, UnitView};
+use heapwright_emit_java::Source;
 use heapwright_heap::Budget;
 use heapwright_report::{FileError, Finding, Stack};
 use heapwright_shape::{FailureKind, Spec};
+use heapwright_toolchain::process;
 
-use crate::build::{Harness, OWN_FILES, Recipe, Sanitize};
-use crate::diagnosis::{cause_message, ending_message};
+use crate::build::{Code, Harness, Recipe, Sanitize};
+use crate::c::build::OWN_FILES;
+use crate::c::diagnosis::{ending_message, silent_ending};
+use crate::c::reproducer::richest_unit;
+use crate::c::server::sanitizer_options;
+use crate::diagnosis::{Diagnosis, verdict};
 use crate::error::Error;
-use crate::reproducer::{self, Case, richest_unit};
-use crate::sanitizer::Complaint;
-use crate::server::{Limits, sanitizer_options};
+use crate::java::{QUICK_JVM, REPLAY_FILE};
+use crate::reproducer::{self, Case};
+use crate::server::Limits;
 use crate::witness::check_labelled;
-
-const SIGALRM: i32 = 14;
 
 /// Calls, and what `choose` and failing allocations decide in them.
 #[derive(Clone, Copy)]
@@ -43,8 +46,16 @@ pub struct Replayer<'a> {
     budget: &'a Budget,
 }
 
-/// A sequence as lines of C, for reading.
-pub fn source_lines(program: &CProgram, spec: &Spec, sequence: &Sequence) -> Vec<String> {
+/// A sequence as lines of C or Java, for reading.
+pub fn source_lines<'a>(
+    program: impl Into<Code<'a>>,
+    spec: &Spec,
+    sequence: &Sequence,
+) -> Vec<String> {
+    let program = match program.into() {
+        Code::C(program) => program,
+        Code::Java(java) => return Source::new(spec, &*java.classes, "").lines(sequence),
+    };
     let declares = |ty| program.units.iter().any(|unit| unit.declares(ty));
     let unit = Some(UnitView { index: richest_unit(program, spec), declares: &declares });
     sequence.lines(Scope { spec, unit })
@@ -52,18 +63,22 @@ pub fn source_lines(program: &CProgram, spec: &Spec, sequence: &Sequence) -> Vec
 
 impl<'a> Replayer<'a> {
     pub fn new(
-        program: &'a CProgram,
+        program: impl Into<Code<'a>>,
         spec: &'a Spec,
         sanitize: &Sanitize,
         limits: Limits,
         jobs: usize,
         budget: &'a Budget,
     ) -> Result<Self, Error> {
-        let recipe = Recipe { program, spec, ops: &[], jobs };
-        let (harness, _) = Harness::build(recipe, sanitize, limits, budget)?;
+        let recipe = Recipe { program: program.into(), spec, ops: &[], jobs };
+        let harness = match recipe.program {
+            Code::C(_) => Harness::build(recipe, sanitize, limits, budget)?.0,
+            Code::Java(_) => Harness::default(),
+        };
         Ok(Replayer { recipe, harness, limits, budget })
     }
 
+    /// The path is given the language's extension.
     pub fn write(
         &self,
         replay: Replay,
@@ -78,52 +93,53 @@ impl<'a> Replayer<'a> {
             limits: self.limits,
             harness: &self.harness,
         };
-        reproducer::write(self.recipe, &case, path)
+        reproducer::write(self.recipe, &case, &path)
     }
 
     /// Nothing if every call passes.
     pub fn run(&self, replay: Replay) -> Result<Option<Replayed>, Error> {
         let failed = |cause| FileError { path: std::env::temp_dir(), cause };
         let folder = tempfile::tempdir().map_err(failed)?;
-        // Under this name, its own frames are left out of stacks.
-        let path = self.write(replay, &Finding::default(), folder.path().join(OWN_FILES[0]))?;
+        // Under these names, its own frames are left out of stacks.
+        let (name, for_build, for_run) = match self.recipe.program {
+            Code::C(program) => (OWN_FILES[0], Vec::new(), sanitizer_options(&program.env).into()),
+            Code::Java(_) => {
+                (REPLAY_FILE, vec![("JAVA_TOOL_OPTIONS", QUICK_JVM.into())], Vec::new())
+            }
+        };
+        let path = self.write(replay, &Finding::default(), folder.path().join(name))?;
         let text = std::fs::read_to_string(path).map_err(failed)?;
         let command = text.lines().next().and_then(|line| line.strip_prefix("// "));
         let (build, run) = command.and_then(|line| line.rsplit_once(" && ")).unwrap_or_default();
-        let shell = |line: &str| {
+        let shell = |line: &str, env: Vec<(&str, String)>| {
             let mut command = Command::new("sh");
             command.args(["-c", line]).current_dir(folder.path());
-            process::run(command.envs(sanitizer_options(&self.harness.env)), self.budget)
+            process::run(command.envs(env), self.budget)
         };
-        let built = shell(build)?;
+        let built = shell(build, for_build)?;
         if !built.status.success() {
             let summary = "the sequence of calls does not compile".into();
             return Err(Error::Build { summary, output: process::complaint(&built) });
         }
-        let ran = shell(&format!("exec {run} >/dev/null"))?;
+        let ran = shell(&format!("exec {run} >/dev/null"), for_run)?;
         Ok((!ran.status.success()).then(|| self.diagnose(&ran)))
     }
 
     fn diagnose(&self, ran: &std::process::Output) -> Replayed {
-        let (spec, text) = (self.recipe.spec, String::from_utf8_lossy(&ran.stderr));
-        let verdict = text.rsplit_once("FAILED (").and_then(|(before, rest)| {
-            let (name, what) = rest.trim_end().split_once("): ")?;
-            Some((before, FailureKind::named(name)?, what))
-        });
-        let complaint = Complaint::read(verdict.map_or(&text, |(before, ..)| before));
-        let signal = std::os::unix::process::ExitStatusExt::signal(&ran.status).unwrap_or(0);
-        let (kind, message) = match (verdict, &complaint.cause) {
+        let (Recipe { program, spec, .. }, text) =
+            (self.recipe, String::from_utf8_lossy(&ran.stderr));
+        let (verdict, is_java) = (verdict(&text), matches!(program, Code::Java(_)));
+        let errors = verdict.filter(|_| !is_java).map_or(&*text, |(before, ..)| before);
+        let Diagnosis { cause, stacks, output, .. } =
+            Diagnosis::of(program, errors, &spec.schema, None);
+        let (kind, message) = match (verdict, cause) {
+            (Some((_, kind, what)), _) if is_java => (kind, what.lines().take(1).collect()),
             (Some((_, kind, what)), _) => (kind, ending_message(Some(kind), what, 0, 0)),
-            (None, Some(cause)) => (FailureKind::Crash, cause_message(cause, &spec.schema, None).0),
-            (None, None) => {
-                let kind =
-                    if signal == SIGALRM { FailureKind::Timeout } else { FailureKind::Crash };
-                (kind, ending_message(Some(kind), "", signal, ran.status.code().unwrap_or(0)))
-            }
+            (None, Some(cause)) => (FailureKind::Crash, cause),
+            (None, None) => silent_ending(ran.status),
         };
-        let check =
-            verdict.and_then(|(_, _, what)| check_labelled(spec, what)).map(|(name, _)| name);
-        let stacks = complaint.stacks(&mut Symbolizer::new());
-        Replayed { kind, check, message, stacks, output: complaint.output }
+        let label = message.strip_prefix("check ").and_then(|rest| rest.strip_suffix(" is false"));
+        let check = label.and_then(|label| check_labelled(spec, label)).map(|(name, _)| name);
+        Replayed { kind, check, message, stacks, output }
     }
 }

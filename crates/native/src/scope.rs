@@ -1,11 +1,11 @@
 //! What a test's report says of its reach: the bounds, the build, and what was not checked.
 
 use heapwright_heap::Halt;
-use heapwright_report::{Doubt, Place, Reason, Report, Run, words};
+use heapwright_report::{Doubt, Place, Reason, Report, Run, Warning, words};
 use heapwright_shape::ir::Ty;
 use num_traits::Zero;
 
-use crate::build::Harness;
+use crate::build::{Code, Harness};
 use crate::ledger::{Ledger, Obstacle};
 use crate::supply::{Sample, Supply};
 use crate::test::{Extent, Test};
@@ -82,16 +82,37 @@ impl Test<'_> {
             .map(|values| format!(", with {}", words::counted(values, "value")))
             .unwrap_or_default();
         report.warnings.extend(harness.warning());
-        let sanitizers: Vec<&str> =
-            harness.sanitizers.split(',').filter(|name| !name.is_empty()).collect();
         report
             .extra
             .insert("completed_size".into(), completed.filter(|_| self.sample.is_none()).into());
-        report.extra.insert("compiler".into(), self.program.compiler.version().into());
-        report.extra.insert("sanitizers".into(), sanitizers.into());
+        match self.program {
+            Code::C(program) => {
+                let sanitizers = harness.sanitizers.split(',').filter(|name| !name.is_empty());
+                report.extra.insert("compiler".into(), program.compiler.version().into());
+                report.extra.insert("sanitizers".into(), sanitizers.collect());
+            }
+            Code::Java(program) => {
+                report.extra.insert("jdk".into(), program.classes.jdk.feature.into());
+            }
+        }
         if self.sample.is_some() {
             report.notes.extend(self.sample_notes(&report.runs, supplies));
         }
+    }
+
+    /// Narrows the claim for ops that passed, but whose calls take identity hash codes.
+    pub(crate) fn note_hashes(&self, report: &mut Report, ops: &[usize]) {
+        if ops.is_empty() {
+            return;
+        }
+        report.scope += ", with the identity hash codes of this run";
+        let names = ops.iter().map(|&op| self.spec.ops[op].name.as_str());
+        report.extra.insert("identity_hashes".into(), names.collect());
+        report.warnings.extend(ops.iter().map(|&op| &self.spec.ops[op]).map(|op| Warning {
+            message: format!("`{}` takes identity hash codes, and may fail with others than this run gave", op.name),
+            help: Some("they come from `Object.hashCode` and `System.identityHashCode`, as when a `HashSet` holds nodes".into()),
+            place: Some(Place::of(&self.spec.sources, op.call.span)),
+        }));
     }
 
     /// The ways in which a sample may be weaker than it looks.

@@ -5,14 +5,13 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use heapwright_c::CProgram;
 use heapwright_eval::Evaluator;
 use heapwright_heap::{Budget, Instance};
 use heapwright_report::{Progress, Report, Run, Warning, words};
 use heapwright_search::Vacuity;
 use heapwright_shape::{Spec, lint_contracts};
 
-use crate::build::{Harness, Recipe, Sanitize};
+use crate::build::{Code, Harness, Recipe, Sanitize};
 use crate::error::Error;
 use crate::feed::Feed;
 use crate::forecast::Forecast;
@@ -39,7 +38,7 @@ pub enum Extent {
 pub struct Test<'a> {
     /// What the report calls the shape file.
     pub subject: &'a str,
-    pub program: &'a CProgram,
+    pub program: Code<'a>,
     pub spec: &'a Spec,
     pub ops: &'a [usize],
     pub extent: Extent,
@@ -118,6 +117,7 @@ impl Test<'_> {
         let variety = std::mem::take(&mut *lock(&pool.variety));
 
         let (mut report, mut counterexamples) = (Report::new("test", "case"), Vec::new());
+        let mut hashing = Vec::new();
         let (evaluator, subject, out) = (Evaluator { spec, pure: &pure }, self.subject, self.out);
         let mut witness = Witness {
             recipe,
@@ -159,6 +159,7 @@ impl Test<'_> {
                 counterexamples.push(Counterexample { op, size, input: fault.input, script });
             } else {
                 report.doubts.extend(self.doubt(&run, ledger, supply, halt));
+                hashing.extend(ledger.hashes.then_some(op));
             }
             report.runs.push(run);
         }
@@ -174,6 +175,7 @@ impl Test<'_> {
         report.warnings =
             warnings.into_iter().map(|warning| Warning::of(warning, &spec.sources)).collect();
         self.describe(&mut report, &harness, &supplies);
+        self.note_hashes(&mut report, &hashing);
         if let Some(coverage) = coverage {
             report.cover(subject, coverage, out);
         }

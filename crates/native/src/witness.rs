@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use heapwright_c::Symbolizer;
 use heapwright_draw::{Culprit, Scene, infer_types};
 use heapwright_emit::Input;
 use heapwright_eval::{Evaluator, Failure, Value, Walk, list_objects, show};
@@ -14,12 +13,11 @@ use heapwright_shape::{FailureKind, Span, Spec};
 
 use crate::aftermath::Aftermath;
 use crate::build::{Harness, Recipe};
-use crate::diagnosis::{call_message, plain_message};
+use crate::diagnosis::{Diagnosis, plain_message};
 use crate::error::Error;
 use crate::ledger::Fault;
 use crate::protocol::{Decision, End, Phase, Reply};
 use crate::reproducer::{self, Case};
-use crate::sanitizer::Complaint;
 use crate::server::Limits;
 
 /// The most objects of an input that are written out in words.
@@ -43,20 +41,25 @@ impl Witness<'_> {
         let End::Failed(kind) = reply.end else {
             return Err(Error::Internal("a fault that did not fail".into()));
         };
-        let before = self.evaluator.before(op, input);
-        let mut after = Aftermath::of(input, reply);
+        let mut before = self.evaluator.before(op, input);
+        let thrown = op.call.throws.iter().position(|throws| reply.threw && before.expects(throws));
+        before.catch(&op.call.throws, thrown);
+        let mut after = Aftermath::of(schema, op, input, reply);
         let (roots, args) = roots_after(op, input, after.as_ref().and_then(|after| after.result));
         after.iter_mut().for_each(|after| infer_types(schema, &mut after.heap, &roots, &args));
         let failure = after
             .as_mut()
             .filter(|_| reply.phase == Phase::After)
             .and_then(|after| self.explain(op, &before, after, reply));
-        let complaint = Complaint::read(&reply.output);
+        let diagnosis = Diagnosis::of(self.recipe.program, &reply.output, schema, after.as_ref());
         let shown = |(text, ty, value): &(String, _, Value)| {
             (text.clone(), show(schema, &input.heap, ty, value))
         };
         let arguments: Vec<_> = before.arguments.iter().map(shown).collect();
-        let returned = after.as_ref().and_then(|after| Some((&after.heap, after.result?)));
+        let returned = after
+            .as_ref()
+            .filter(|_| !reply.threw)
+            .and_then(|after| Some((&after.heap, after.result?)));
         let mut finding = Finding {
             subject: self.subject.into(),
             kind: kind.name(),
@@ -67,8 +70,8 @@ impl Witness<'_> {
             arguments,
             decisions: decisions(spec, &reply.script),
             input: list_objects(schema, &input.heap, MAX_LISTED),
-            stacks: complaint.stacks(&mut Symbolizer::new()),
-            output: complaint.output.clone(),
+            stacks: diagnosis.stacks.clone(),
+            output: diagnosis.output.clone(),
             ..Finding::default()
         };
         let mut culprit = Culprit { label: kind.name().into(), ..Culprit::default() };
@@ -78,22 +81,15 @@ impl Witness<'_> {
                 (check, message, path, values);
             finding.place = Some(Place::of(&spec.sources, span));
         } else if matches!(kind, FailureKind::Crash | FailureKind::Timeout) {
-            (finding.message, culprit.object) = call_message(
-                reply,
-                complaint.cause.as_ref(),
-                schema,
-                after.as_ref(),
-                self.limits.case_time,
-            );
+            (finding.message, culprit.object) =
+                (diagnosis.message(reply, self.limits.case_time), diagnosis.object);
             if reply.phase == Phase::After {
                 finding.message += ", in a `pure` function after the call";
             }
         } else {
             finding.message = plain_message(reply);
             // A validator that trips a sanitizer fails its check.
-            if let Some(cause) = complaint.cause.as_ref().filter(|_| kind == FailureKind::Check) {
-                let (how, _) =
-                    call_message(reply, Some(cause), schema, after.as_ref(), self.limits.case_time);
+            if let Some(how) = diagnosis.cause.as_ref().filter(|_| kind == FailureKind::Check) {
                 finding.message += &format!(", because its validator crashes: {how}");
             }
             if let Some((name, span)) =
@@ -111,7 +107,7 @@ impl Witness<'_> {
             limits: self.limits,
             harness: self.harness,
         };
-        let reproducer = reproducer::write(self.recipe, &case, path.with_extension("c"));
+        let reproducer = reproducer::write(self.recipe, &case, &path);
 
         let start = with_globals(
             &input.heap,
@@ -172,11 +168,10 @@ impl Witness<'_> {
 pub fn free_path(out: &Path, name: &str, taken: &mut Vec<String>) -> PathBuf {
     let stem = file_stem(name);
     let is_free = |stem: &String| {
-        let old = std::fs::read(out.join(stem).with_extension("c")).ok();
-        !taken.contains(stem)
-            && old.is_none_or(|old| {
-                String::from_utf8_lossy(&old).contains("// Written by heapwright.")
-            })
+        let old = ["c", "java"].map(|end| std::fs::read(out.join(stem).with_extension(end)));
+        let is_ours =
+            |old: &Vec<u8>| String::from_utf8_lossy(old).contains("// Written by heapwright.");
+        !taken.contains(stem) && old.iter().flatten().all(is_ours)
     };
     let numbered = (2..).map(|n| format!("{stem}-{n}"));
     let free = std::iter::once(stem.clone()).chain(numbered).find(is_free).unwrap_or(stem);
@@ -243,7 +238,7 @@ pub fn check_labelled(spec: &Spec, label: &str) -> Option<(String, Span)> {
         spec.preds.iter().map(|pred| &pred.body.stmts).chain(spec.ops.iter().map(|op| &op.after))
     {
         walk_stmts(stmts, &mut |stmt| {
-            if let StmtKind::Check { name, .. } = &stmt.kind
+            if let StmtKind::Check { name, .. } | StmtKind::Validate { name, .. } = &stmt.kind
                 && heapwright_emit::label(spec, name, stmt.span) == label
             {
                 found = Some((name.clone(), stmt.span));

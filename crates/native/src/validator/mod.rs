@@ -79,7 +79,7 @@ impl<'a> Audit<'a> {
 
     fn recipe(&self) -> Recipe<'a> {
         let (spec, ops) = (self.predicate.evaluator.spec, std::slice::from_ref(&self.validator.op));
-        Recipe { program: self.program, spec, ops, jobs: self.jobs }
+        Recipe { program: self.program.into(), spec, ops, jobs: self.jobs }
     }
 
     /// The convention that the user gave, or else the one that fits best.

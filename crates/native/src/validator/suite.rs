@@ -9,8 +9,8 @@ use heapwright_report::{FileError, write_file};
 
 use super::{Audit, Validator};
 use crate::build::{Harness, Recipe};
+use crate::c::reproducer::{Linking, command, include_lines, richest_unit};
 use crate::error::Error;
-use crate::reproducer::{Linking, command, include_lines, richest_unit};
 use crate::server::Limits;
 
 /// Gives the text piece by piece: the header, each input, and the footer.
@@ -38,7 +38,7 @@ impl<'a> SuiteWriter<'a> {
     }
 
     pub(super) fn testing(audit: Audit<'a>, harness: &Harness, path: &Path) -> Self {
-        let linking = Linking::of(harness, audit.recipe());
+        let linking = Linking::of(harness, audit.recipe().of(audit.program));
         let writer =
             SuiteWriter::new(audit.program, audit.predicate, Some(audit.validator), linking, path);
         SuiteWriter { limits: audit.limits, ..writer }

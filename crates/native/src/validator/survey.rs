@@ -7,10 +7,10 @@ use heapwright_shape::FailureKind;
 
 use super::Audit;
 use crate::build::Harness;
+use crate::c::sanitizer::{Cause, Complaint};
 use crate::diagnosis::plain_message;
 use crate::error::Error;
 use crate::protocol::{End, Mode, Phase, Reply, Request};
-use crate::sanitizer::{Cause, Complaint};
 use crate::server::{Server, Silence};
 
 /// By the word that `runtime/survey.h` writes.
@@ -141,8 +141,10 @@ fn killed() -> Error {
 fn response(reply: &Reply) -> Option<Response> {
     // These are SIGILL, SIGTRAP and SIGABRT. Without a signal, it called `exit`.
     let is_deliberate = || {
-        matches!(reply.signal, 0 | 4..=6)
-            && matches!(Complaint::read(&reply.output).cause, None | Some(Cause::Assertion(_)))
+        reply.is_deliberate
+            || !reply.is_worded
+                && matches!(reply.signal, 0 | 4..=6)
+                && matches!(Complaint::read(&reply.output).cause, None | Some(Cause::Assertion(_)))
     };
     Some(match (reply.end, reply.result.unwrap_or(0)) {
         (End::Finished, 0) => Response::Zero,

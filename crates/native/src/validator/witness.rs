@@ -1,6 +1,5 @@
 //! Turns a class that the validator gets wrong into a finding, with its picture and reproducer.
 
-use heapwright_c::Symbolizer;
 use heapwright_draw::{Culprit, Scene};
 use heapwright_eval::{Failure, list_objects, show_scalar};
 use heapwright_heap::{Kind, Types};
@@ -12,10 +11,9 @@ use heapwright_report::{Finding, Place, file_stem, words, write_file};
 use super::{Audit, suite};
 use crate::aftermath::Aftermath;
 use crate::build::Harness;
-use crate::diagnosis::call_message;
+use crate::diagnosis::Diagnosis;
 use crate::error::Error;
 use crate::protocol::Reply;
-use crate::sanitizer::Complaint;
 use crate::witness::{MAX_LISTED, free_path};
 
 pub struct Witness<'a> {
@@ -54,18 +52,20 @@ impl Witness<'_> {
     fn story(&self, lapse: &Lapse, reply: &Reply) -> Finding {
         let Audit { subject, predicate, validator, .. } = self.audit;
         let (spec, input) = (predicate.evaluator.spec, &lapse.score.example);
-        let complaint = Complaint::read(&reply.output);
+        let after = Aftermath::of(&spec.schema, &spec.ops[validator.op], &input.instance, reply);
+        let program = self.audit.recipe().program;
+        let diagnosis = Diagnosis::of(program, &reply.output, &spec.schema, after.as_ref());
         let mut finding = Finding {
             subject: subject.into(),
             kind: lapse.mistake.name(),
             op: Some(validator.name.clone()),
             size: Some(input.size.into()),
-            message: self.message(lapse, reply, &complaint),
+            message: self.message(lapse, reply, &diagnosis),
             place: Some(Place::of(&spec.sources, spec.preds[predicate.pred].span)),
             call: Some(self.call(input, reply)),
             input: list_objects(&spec.schema, &input.instance.heap, MAX_LISTED),
-            stacks: complaint.stacks(&mut Symbolizer::new()),
-            output: complaint.output,
+            stacks: diagnosis.stacks,
+            output: diagnosis.output,
             ..Finding::default()
         };
         if let Some(Failure { check, span, message, path, values, .. }) = failure(predicate, input)
@@ -88,7 +88,7 @@ impl Witness<'_> {
         finding
     }
 
-    fn message(&self, lapse: &Lapse, reply: &Reply, complaint: &Complaint) -> String {
+    fn message(&self, lapse: &Lapse, reply: &Reply, diagnosis: &Diagnosis) -> String {
         let what = match lapse.class.is_valid() {
             true => "a valid input".into(),
             false => format!("an invalid input ({})", lapse.class),
@@ -102,9 +102,7 @@ impl Witness<'_> {
         if lapse.response != Response::Stopped && !lapse.response.is_fatal() {
             return format!("it {verb} {what}");
         }
-        let (schema, limit) = (self.audit.predicate.schema(), self.audit.limits.case_time);
-        let after = Aftermath::of(&lapse.score.example.instance, reply);
-        let (how, _) = call_message(reply, complaint.cause.as_ref(), schema, after.as_ref(), limit);
+        let how = diagnosis.message(reply, self.audit.limits.case_time);
         format!("it {verb} {what}: {how}")
     }
 

@@ -7,12 +7,11 @@ use heapwright_c::Symbolizer;
 use heapwright_report::words::nearby;
 use heapwright_report::{Frame, Stack};
 
-use crate::build::OWN_FILES;
+use super::build::OWN_FILES;
+use crate::diagnosis::{last_lines, stack};
 
 /// What the runtime prints before the stack at which it stopped a call.
 const STOPPED: &str = "heapwright: stopped here";
-const MAX_FRAMES: usize = 12;
-const MAX_OUTPUT_LINES: usize = 10;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Complaint {
@@ -81,11 +80,7 @@ impl Complaint {
             complaint.cause = complaint.cause.or(cause);
         }
         own.retain(|line| !line.is_empty() && !line.starts_with("=========="));
-        let last = own[own.len().saturating_sub(MAX_OUTPUT_LINES)..].iter();
-        complaint.output = last
-            .map(|line| line.chars().take(200).collect::<String>())
-            .collect::<Vec<_>>()
-            .join("\n");
+        complaint.output = last_lines(&own);
         complaint
     }
 
@@ -116,13 +111,7 @@ impl Complaint {
             }
             (*label, frames)
         });
-        let stacks = stacks.filter(|(_, frames)| !frames.is_empty()).map(|(label, mut frames)| {
-            // Runaway recursion repeats itself.
-            frames.dedup();
-            frames.truncate(MAX_FRAMES);
-            Stack { label, frames }
-        });
-        stacks.collect()
+        stacks.filter_map(|(label, frames)| stack(label, frames)).collect()
     }
 }
 
