@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use heapwright_bytecode::MachinePure;
 use heapwright_c::{CProgram, Options};
 use heapwright_heap::Budget;
 use heapwright_jvm::JavaProgram;
@@ -10,7 +11,7 @@ use heapwright_machine::Program;
 use heapwright_machine::ir::Module;
 use heapwright_native::NativePure;
 use heapwright_shape::ir::PredId;
-use heapwright_shape::{Diagnostic, NoPureFunctions, Parsed, Program as _, PureFunctions, Spec};
+use heapwright_shape::{Diagnostic, Parsed, Program as _, PureFunctions, Spec};
 
 use crate::args::Building;
 use crate::failure::Failure;
@@ -131,6 +132,7 @@ impl Subject {
         let mut program = program.map_err(|error| Failure::native(error, parsed.sources()))?;
         let mut spec = parsed.check(&mut program.catalogue)?;
         program.catalogue.mark_bookkeeping(&mut spec);
+        spec.program = Some(Arc::new(heapwright_bytecode::program(&program, &spec)));
         Ok(Subject { name, spec, program: Code::Java(program.into()) })
     }
 
@@ -153,7 +155,7 @@ impl Subject {
             Code::C(program) => {
                 Box::new(NativePure::build(program, &self.spec, jobs, budget).map_err(failure)?)
             }
-            Code::Java(_) => Box::new(NoPureFunctions),
+            Code::Java(_) => Box::new(MachinePure(&self.spec)),
         })
     }
 

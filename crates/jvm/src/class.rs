@@ -1,11 +1,14 @@
 //! What a class declares, whether a class file or a heap dump says so. Names are internal ones:
 //! `java/util/Map$Entry`.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use cafebabe::ClassFile;
 use cafebabe::attributes::{AttributeData, AttributeInfo};
 use cafebabe::constant_pool::{ConstantPoolItem, LiteralConstant};
-use cafebabe::{ClassFile, ParseOptions};
+
+use crate::file::parse;
 
 /// Access flags, as class files have them.
 pub mod flags {
@@ -144,6 +147,14 @@ impl Class {
         self.name.rsplit_once('/').map_or("", |(package, _)| package)
     }
 
+    /// The path that its source would have in a source tree.
+    pub fn source_path(&self) -> PathBuf {
+        match &self.source_file {
+            Some(file) => Path::new(self.package()).join(file),
+            None => format!("{}.class", self.name).into(),
+        }
+    }
+
     /// Its own entry, if it is a member of another class.
     pub fn nesting(&self) -> Option<&Nested> {
         self.nested.iter().find(|nested| nested.name == self.name)
@@ -161,9 +172,7 @@ impl Class {
 
     /// Reads a class file, all but its code. The error is a clause.
     pub fn read(bytes: Vec<u8>) -> Result<Class, String> {
-        let mut options = ParseOptions::default();
-        let file = cafebabe::parse_class_with_options(&bytes, options.parse_bytecode(false));
-        let class = outline(&file.map_err(|error| error.to_string())?);
+        let class = outline(&parse(&bytes, false)?);
         Ok(Class { bytes, ..class })
     }
 }

@@ -75,10 +75,7 @@ impl JavaProgram {
         let mut compiled = self.compiled.iter().flat_map(|compiled| &compiled.classes);
         let known =
             compiled.find(|(name, _)| *name == class.name).and_then(|(_, path)| path.clone());
-        known.unwrap_or_else(|| match &class.source_file {
-            Some(file) => Path::new(class.package()).join(file),
-            None => format!("{}.class", class.name).into(),
-        })
+        known.unwrap_or_else(|| class.source_path())
     }
 }
 

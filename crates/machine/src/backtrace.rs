@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::ir::Line;
 use crate::machine::Machine;
 use crate::stack::Frame;
-use crate::stop::Stop;
+use crate::stop::{Fault, Stop};
 
 /// How many callers are named at each end of a long chain.
 const NAMED_CALLERS: usize = 4;
@@ -62,10 +62,12 @@ impl<'p> Machine<'p> {
             let hidden = NAMED_CALLERS..calls.len() - NAMED_CALLERS;
             calls.splice(hidden.clone(), [format!("{} more", hidden.len())]);
         }
-        if calls.is_empty() {
-            stop.to_string()
-        } else {
-            format!("{stop}, in {}", calls.join(", from "))
-        }
+        let thrown = match (stop, self.program.runtime()) {
+            (Stop::Fault(Fault::Thrown(_)), _) => None,
+            (Stop::Fault(fault), Some(runtime)) => runtime.class_of(fault).map(Fault::raised),
+            _ => None,
+        };
+        let stop = thrown.map_or_else(|| stop.to_string(), |thrown| thrown.to_string());
+        if calls.is_empty() { stop } else { format!("{stop}, in {}", calls.join(", from ")) }
     }
 }

@@ -8,6 +8,8 @@
 
 use std::path::PathBuf;
 
+pub use crate::builder::{Builder, mask, narrowed};
+
 /// Counts from 0 in each function. A register holds no value until it is assigned.
 pub type Reg = u32;
 /// An index into [`Function::blocks`].
@@ -16,8 +18,10 @@ pub type BlockId = u32;
 pub type FunctionId = u32;
 /// An index into [`Module::globals`].
 pub type GlobalId = u32;
-/// What a [`Runtime`](crate::Runtime) knows an object's class by. It is never 0.
+/// What a [`Runtime`](crate::Runtime) knows an object's class by. It is never 0. From bit
+/// [`ELEMENT_SHIFT`] up it has the logarithm of the size of an array's elements.
 pub type Tag = u32;
+pub const ELEMENT_SHIFT: u32 = 30;
 /// A question that a runtime answers for each tag.
 pub type Selector = u32;
 
@@ -233,6 +237,8 @@ pub enum Aspect {
     Tag,
     /// In bytes.
     Size,
+    /// In elements.
+    Length,
     /// A number that stays with the object, and that few others have.
     Identity,
 }

@@ -8,6 +8,7 @@
 
 mod arith;
 mod backtrace;
+mod builder;
 mod code;
 mod compile;
 mod drift;

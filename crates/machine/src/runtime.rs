@@ -28,6 +28,9 @@ pub trait Runtime: Send + Sync {
     /// After a stop it is run again, so it must read all that it needs before it writes.
     fn native(&self, native: u32, args: &[Value], memory: &mut Memory) -> Result<Value, Stop>;
 
+    /// The binary name of the exception that a fault is, if it is one.
+    fn class_of<'f>(&self, fault: &'f Fault) -> Option<&'f str>;
+
     /// A function that throws what this fault is, if a program can catch it.
     fn raiser(&self, fault: &Fault) -> Option<FunctionId>;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use heapwright_heap::{TypeId, Types};
 use heapwright_machine::ir::FunctionId;
-use heapwright_machine::{Machine, Value};
+use heapwright_machine::{Image, Machine, Stop, Value};
 
 use crate::ir::{Arg, Expr, ExprKind, Function, Method, MethodKind, PureId, Spec, Stmt, StmtKind};
 use crate::visit::walk_stmts;
@@ -65,6 +65,30 @@ impl Spec {
             None => Value::UNDEFINED,
         };
         self.pure[function].params.iter().zip(numbers).map(convert).collect()
+    }
+
+    /// The same, for the arguments of an instance that lies in a machine as `image` says.
+    pub fn placed_arguments(
+        &self,
+        function: PureId,
+        args: &[i128],
+        machine: &mut Machine,
+        image: &Image,
+    ) -> Result<Vec<Value>, Stop> {
+        let types = &self.schema.types;
+        let place = |(&ty, &arg): (&TypeId, &i128)| match u64::try_from(arg) {
+            Ok(word) if !types.is_java() || types.pointee(ty).is_some() => {
+                machine.place(image, word).map(i128::from)
+            }
+            _ => Ok(arg),
+        };
+        let numbers = self.pure[function]
+            .params
+            .iter()
+            .zip(args)
+            .map(place)
+            .collect::<Result<Vec<_>, _>>()?;
+        Ok(self.arguments(function, numbers.into_iter()))
     }
 
     /// Whether a validator that returns this accepts. One without a result rejects by aborting.

@@ -13,6 +13,7 @@ use heapwright_shape::{Entity, MacroArg, Program, Static};
 use rustc_hash::FxHashMap;
 
 use crate::class::{Class, Classes};
+use crate::descriptor::PRIMITIVES;
 
 pub struct Catalogue {
     classes: Arc<dyn Classes>,
@@ -34,6 +35,12 @@ impl Catalogue {
         // Any reference to `Object` may hold any box, and any call may throw.
         for name in ["Object", "Throwable"].into_iter().chain(BoxKind::PLAIN.map(BoxKind::name)) {
             catalogue.type_of(&format!("Ljava/lang/{name};"));
+        }
+        // Code may put any array in such a reference too.
+        for element in
+            PRIMITIVES.map(|(letter, ..)| letter).into_iter().chain(["Ljava/lang/Object;"])
+        {
+            catalogue.type_of(&format!("[{element}"));
         }
         catalogue
     }

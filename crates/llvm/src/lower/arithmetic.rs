@@ -1,8 +1,7 @@
 //! Arithmetic and comparisons, on integers and floats.
 
-use heapwright_machine::ir::{Arith, Float, Operand, Test};
+use heapwright_machine::ir::{Arith, Builder, Float, Operand, Test};
 
-use super::builder::Builder;
 use super::function::Lowering;
 use super::operands::{Parts, width_of};
 use super::{Lowered, Unmodelled};

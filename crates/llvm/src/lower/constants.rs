@@ -1,6 +1,6 @@
 //! Constants that need no code: numbers, addresses, and the first contents of variables.
 
-use heapwright_machine::ir::{Arith, Global, GlobalId, Operand};
+use heapwright_machine::ir::{Arith, Global, GlobalId, Operand, mask, narrowed};
 
 use super::memory::{Step, steps};
 use crate::link::Linker;
@@ -10,16 +10,6 @@ use crate::read::{Cast, Definition, Op, Type, Typed, Value, unescape};
 const MAX_CONTENTS: u64 = 1 << 26;
 /// How many aliases may lead to one another.
 const MAX_ALIASES: u32 = 8;
-
-/// The low `bits` of a number, as a register holds them.
-pub fn narrowed(value: i64, bits: u8) -> i64 {
-    if bits == 1 { value & 1 } else { value << (64 - bits) >> (64 - bits) }
-}
-
-/// A register's low `bits`, all set.
-pub fn mask(bits: u8) -> i64 {
-    (u64::MAX >> (64 - bits)) as i64
-}
 
 /// The operand for a constant of one part, unless it takes code to compute.
 pub fn fold<'a>(linker: &mut Linker<'_, 'a>, unit: usize, constant: &Typed<'a>) -> Option<Operand> {

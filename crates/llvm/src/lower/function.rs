@@ -1,9 +1,8 @@
 //! Lowers one function: its parameters, its control flow, and each instruction in turn.
 
-use heapwright_machine::ir::{BlockId, Exit, FunctionId, Instr, Operand, Reg};
+use heapwright_machine::ir::{BlockId, Builder, Exit, FunctionId, Instr, Operand, Reg};
 use rustc_hash::FxHashMap;
 
-use super::builder::Builder;
 use super::memory::Within;
 use super::operands::{Parts, parts_of};
 use super::varargs::Varargs;
@@ -40,7 +39,7 @@ pub fn define<'a>(linker: &mut Linker<'_, 'a>, unit: usize, id: FunctionId, text
     let mut lowering = Lowering {
         linker,
         unit,
-        code: Builder::default(),
+        code: Builder::new(Unmodelled::malformed().0),
         slots: vec![Slot::default(); body.uses.len()],
         varargs: Varargs::default(),
         handed: FxHashMap::default(),

@@ -1,10 +1,8 @@
 //! LLVM's intrinsic functions. Those that take more than a few instructions are in the library.
 
-use heapwright_machine::ir::{Arith, Exit, Float, Instr, Operand, Test};
+use heapwright_machine::ir::{Arith, Builder, Exit, Float, Instr, Operand, Test, mask};
 
 use super::arithmetic::float_width;
-use super::builder::Builder;
-use super::constants::mask;
 use super::function::Lowering;
 use super::operands::{Parts, width_of};
 use super::{Lowered, Unmodelled};
@@ -16,24 +14,22 @@ const ZERO: Operand = Operand::Const(0);
 const IDLE: [&str; 8] =
     ["lifetime", "assume", "prefetch", "donothing", "sideeffect", "var", "stackrestore", "va_end"];
 
-impl Builder {
-    /// The greater or the lesser of two integers, if LLVM has this name for one of them.
-    pub fn extreme(&mut self, name: &str, a: Operand, b: Operand) -> Option<Operand> {
-        let first = match name {
-            "smin" | "min" => self.compare(Test::Lt, a, b),
-            "smax" | "max" => self.compare(Test::Lt, b, a),
-            "umin" => self.compare(Test::UnsignedLt, a, b),
-            "umax" => self.compare(Test::UnsignedLt, b, a),
-            _ => return None,
-        };
-        Some(self.select(first, a, b))
-    }
+/// The greater or the lesser of two integers, if LLVM has this name for one of them.
+pub fn extreme(code: &mut Builder, name: &str, a: Operand, b: Operand) -> Option<Operand> {
+    let first = match name {
+        "smin" | "min" => code.compare(Test::Lt, a, b),
+        "smax" | "max" => code.compare(Test::Lt, b, a),
+        "umin" => code.compare(Test::UnsignedLt, a, b),
+        "umax" => code.compare(Test::UnsignedLt, b, a),
+        _ => return None,
+    };
+    Some(code.select(first, a, b))
+}
 
-    /// Whether two words both have their signs set.
-    fn both_negative(&mut self, a: Operand, b: Operand) -> Operand {
-        let both = self.arith(Arith::And, 64, a, b);
-        self.compare(Test::Lt, both, ZERO)
-    }
+/// Whether two words both have their signs set.
+fn both_negative(code: &mut Builder, a: Operand, b: Operand) -> Operand {
+    let both = code.arith(Arith::And, 64, a, b);
+    code.compare(Test::Lt, both, ZERO)
 }
 
 impl<'a> Lowering<'_, '_, 'a> {
@@ -92,13 +88,13 @@ impl<'a> Lowering<'_, '_, 'a> {
             ("abs", &[value, exact]) => {
                 let op = if exact == ZERO { Arith::Sub } else { Arith::ExactSub };
                 let negated = self.code.arith(op, width, ZERO, value);
-                self.code.extreme("smax", value, negated)
+                extreme(&mut self.code, "smax", value, negated)
             }
             ("ctlz" | "cttz" | "ctpop" | "bswap" | "bitreverse", [value, ..]) => {
                 Some(self.on_bits(family, width, &[*value])?)
             }
             ("fshl" | "fshr", [_, _, _]) => Some(self.on_bits(family, width, args)?),
-            (_, &[a, b]) => self.code.extreme(family, a, b),
+            (_, &[a, b]) => extreme(&mut self.code, family, a, b),
             _ => None,
         })
     }
@@ -151,7 +147,7 @@ impl<'a> Lowering<'_, '_, 'a> {
                 let changed = code.arith(Arith::Xor, 64, a, result);
                 let other = if name == "sadd" { result } else { a };
                 let opposed = code.arith(Arith::Xor, 64, b, other);
-                code.both_negative(changed, opposed)
+                both_negative(code, changed, opposed)
             }
             _ => {
                 let args = [a, b, result].map(|value| code.extend(value, width, name == "smul"));

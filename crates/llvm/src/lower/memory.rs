@@ -1,8 +1,7 @@
 //! Variables, addresses, loads and stores. With one thread, an atomic access is an ordinary one.
 
-use heapwright_machine::ir::{Arith, Float, Instr, Member, Operand, Reg, Test, Usage};
+use heapwright_machine::ir::{Arith, Builder, Float, Instr, Member, Operand, Reg, Test, Usage};
 
-use super::builder::Builder;
 use super::function::Lowering;
 use super::operands::{Parts, parts_of, width_of};
 use super::{Lowered, Unmodelled};
@@ -56,13 +55,11 @@ pub fn steps<'t, 'a>(source: &Type<'a>, indices: &'t [Typed<'a>]) -> Option<Vec<
     Some(steps)
 }
 
-impl Builder {
-    pub fn store(&mut self, base: Operand, part: Part, value: Operand) {
-        let address = self.offset(base, part.offset as i64);
-        let from =
-            if part.bits.is_multiple_of(8) { value } else { self.extend(value, part.bits, false) };
-        self.push(Instr::Store { address, bytes: part.bytes(), from });
-    }
+pub fn store(code: &mut Builder, base: Operand, part: Part, value: Operand) {
+    let address = code.offset(base, part.offset as i64);
+    let from =
+        if part.bits.is_multiple_of(8) { value } else { code.extend(value, part.bits, false) };
+    code.push(Instr::Store { address, bytes: part.bytes(), from });
 }
 
 impl<'a> Lowering<'_, '_, 'a> {
@@ -164,7 +161,7 @@ impl<'a> Lowering<'_, '_, 'a> {
 
     pub fn store_at(&mut self, base: Operand, value: &Typed<'a>) -> Lowered {
         for (&operand, part) in self.operands(value)?.iter().zip(parts_of(&value.ty)?) {
-            self.code.store(base, part, operand);
+            store(&mut self.code, base, part, operand);
         }
         Ok(())
     }
@@ -196,10 +193,10 @@ impl<'a> Lowering<'_, '_, 'a> {
             }
             ("fadd", Type::Float(_)) => code.float(Float::Add, width, old, given),
             ("fsub", Type::Float(_)) => code.float(Float::Sub, width, old, given),
-            _ => (code.extreme(how, old, given))
+            _ => (super::intrinsics::extreme(code, how, old, given))
                 .ok_or_else(|| Unmodelled(format!("the atomic operation `{how}`")))?,
         };
-        code.store(address, part, new);
+        store(code, address, part, new);
         Ok(Parts::One(old))
     }
 
@@ -212,7 +209,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         let (address, part, old) = self.before_update(address, &new.ty)?;
         let (expected, new) = (self.operand(expected)?, self.operand(new)?);
         let equal = self.code.compare(Test::Eq, old, expected);
-        self.code.when(equal, |code| code.store(address, part, new));
+        self.code.when(equal, |code| store(code, address, part, new));
         Ok(Parts::Several(vec![old, equal]))
     }
 }

@@ -3,7 +3,6 @@
 //! A value takes one register for each of its [parts](crate::read::Part). An `i1` is 0 or 1.
 
 mod arithmetic;
-mod builder;
 mod calls;
 mod casts;
 mod constants;

@@ -2,9 +2,9 @@
 
 use std::ops::{Deref, Range};
 
-use heapwright_machine::ir::Operand;
+use heapwright_machine::ir::{Operand, narrowed};
 
-use super::constants::{fold, narrowed};
+use super::constants::fold;
 use super::function::Lowering;
 use super::{Lowered, Unmodelled};
 use crate::read::{Local, Part, Type, Typed, Value, unescape};

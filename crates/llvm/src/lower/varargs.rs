@@ -2,9 +2,8 @@
 //! passes their address last. `va_start` says that no argument is left in a register, so that the
 //! code which clang writes for `va_arg` finds them all there.
 
-use heapwright_machine::ir::{Instr, Operand, Reg};
+use heapwright_machine::ir::{Builder, Instr, Operand, Reg};
 
-use super::builder::Builder;
 use super::function::Lowering;
 use super::{Lowered, Unmodelled};
 use crate::read::{Architecture, Argument, Part};
@@ -78,10 +77,10 @@ impl<'a> Lowering<'_, '_, 'a> {
         let (byte, size) = (Operand::Const(0), Operand::Const(list.size));
         self.code.push(Instr::Fill { destination: address, byte, size });
         let stack = Part { offset: list.stack, bits: 64, pointer: true };
-        self.code.store(address, stack, Operand::Reg(area));
+        super::memory::store(&mut self.code, address, stack, Operand::Reg(area));
         for (offset, spent) in list.counters {
             let counter = Part { offset, bits: 32, pointer: false };
-            self.code.store(address, counter, Operand::Const(spent));
+            super::memory::store(&mut self.code, address, counter, Operand::Const(spent));
         }
         Ok(())
     }

@@ -1,9 +1,8 @@
 //! Integers of more than 64 bits, as far as long runs of bit-fields need them: conversions, bitwise
 //! operations, and shifts by constants.
 
-use heapwright_machine::ir::{Arith, Operand};
+use heapwright_machine::ir::{Arith, Builder, Operand};
 
-use super::builder::Builder;
 use super::function::Lowering;
 use super::operands::{Parts, parts_of};
 use super::{Lowered, Unmodelled};

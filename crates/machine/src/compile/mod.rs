@@ -23,7 +23,7 @@ pub fn compile(program: &Program, id: FunctionId, function: &Function) -> Code {
     simplify::simplify(&mut blocks, function.params);
 
     let liveness = Liveness::of(&blocks);
-    let mut slots = Slots::new(function.params, &liveness);
+    let mut slots = Slots::new(function.params, &blocks, &liveness);
     // A slot still holds what an earlier call left there.
     let unassigned = liveness.on_entry[0].iter().filter(|&&reg| reg >= function.params);
     let mut ops: Vec<(Op, Site)> =

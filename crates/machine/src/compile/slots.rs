@@ -1,17 +1,22 @@
 //! Gives registers their slots, while a block is read from its end to its start.
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::liveness::Liveness;
 use crate::code::Slot;
-use crate::ir::Reg;
+use crate::ir::{Block, Reg};
 
 /// A call's slots and its callee's arguments must fit in one window of the stack.
 pub const MAX_SLOTS: usize = 1 << 15;
+/// Only so many are tried for sharing, or a huge function would take quadratic time.
+const MAX_SHARED: usize = 64;
 
 #[derive(Default)]
 pub struct Slots {
-    /// Parameters, and registers that are live between blocks, each have a slot to themselves.
+    /// Parameters, and registers that are live between blocks. Two share a slot only if no block
+    /// has to do with both.
     lasting: FxHashMap<Reg, Slot>,
     /// The registers that will still be read, each with its slot and the bits that matter.
     live: FxHashMap<Reg, (Slot, u64)>,
@@ -20,13 +25,24 @@ pub struct Slots {
 }
 
 impl Slots {
-    pub fn new(params: u32, liveness: &Liveness) -> Slots {
-        let mut slots = Slots::default();
-        for reg in (0..params).chain(liveness.on_entry.iter().flatten().copied()) {
-            if !slots.lasting.contains_key(&reg) {
-                let slot = slots.take();
-                slots.lasting.insert(reg, slot);
+    pub fn new(params: u32, blocks: &[Block], liveness: &Liveness) -> Slots {
+        let mut homes = BTreeMap::from_iter((0..params).map(|reg| (reg, vec![0])));
+        for (index, live) in liveness.on_entry.iter().enumerate() {
+            live.iter().for_each(|&reg| homes.entry(reg).or_default().push(index));
+        }
+        for (index, block) in blocks.iter().enumerate() {
+            for reg in block.steps.iter().flat_map(|(instr, _)| instr.writes()) {
+                homes.entry(reg).and_modify(|home| home.push(index));
             }
+        }
+        // The parameters come first and meet in the first block, so each gets its own number.
+        let (mut slots, mut used) = (Slots::default(), vec![FxHashSet::default(); blocks.len()]);
+        for (reg, home) in homes {
+            let is_free = |slot: &Slot| home.iter().all(|&block| !used[block].contains(slot));
+            let shared = (0..slots.count.min(MAX_SHARED) as Slot).find(is_free);
+            let slot = shared.unwrap_or_else(|| slots.take());
+            home.iter().for_each(|&block| _ = used[block].insert(slot));
+            slots.lasting.insert(reg, slot);
         }
         slots
     }

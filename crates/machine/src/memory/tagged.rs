@@ -6,7 +6,7 @@ use heapwright_heap::address::{self, MAX_OBJECT_BYTES};
 use rustc_hash::FxHashMap;
 
 use super::{Class, Memory, MemoryMark, Object};
-use crate::ir::{Aspect, Tag};
+use crate::ir::{Aspect, ELEMENT_SHIFT, Tag};
 use crate::permanent::Deed;
 use crate::runtime::Layout;
 use crate::stop::{Access, Fault, Stop};
@@ -122,6 +122,7 @@ impl Memory<'_> {
         Ok(match aspect {
             Aspect::Tag => object.tag,
             Aspect::Size => object.size,
+            Aspect::Length => object.size >> (object.tag >> ELEMENT_SHIFT),
             Aspect::Identity if object.identity != 0 => object.identity,
             Aspect::Identity => self.identify(index),
         })
@@ -130,10 +131,12 @@ impl Memory<'_> {
     /// Objects are renumbered between calls, so one keeps the number that it had when first asked.
     fn identify(&mut self, index: usize) -> u32 {
         let object = self.objects[index];
+        // Objects of one class often come at even steps, and would crowd a few buckets.
+        let identity = (index as u32).wrapping_mul(0x9e37_79b1) >> 8 | 1 << 24;
         if object.class != Class::Global {
-            self.replace(index, Object { identity: index as u32, ..object });
+            self.replace(index, Object { identity, ..object });
         }
-        index as u32
+        identity
     }
 }
 

@@ -153,7 +153,8 @@ fn on_the_examples() {
     for entry in fs::read_dir(repository().join("examples")).unwrap() {
         let name = entry.unwrap().file_name().into_string().unwrap();
         let shape = format!("examples/{name}/{name}.shape");
-        if repository().join(&shape).exists() {
+        if heapwright_shape::load(&repository().join(&shape)).is_ok_and(|it| !it.build().is_java())
+        {
             kinds.extend(compare(&shape, 3));
         }
     }

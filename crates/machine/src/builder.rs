@@ -1,22 +1,33 @@
-//! Writes the blocks of one function of the machine.
+//! Writes the blocks of one function, for a front end.
 
-use heapwright_machine::ir::{
-    Arith, Block, BlockId, Exit, Float, Instr, Lifetime, Line, Operand, Reg, Test,
-};
+use crate::ir::{Arith, Block, BlockId, Exit, Float, Instr, Lifetime, Line, Operand, Reg, Test};
 
-use super::Unmodelled;
-use super::constants::{mask, narrowed};
+/// The low `bits` of a number, as a register holds them.
+pub fn narrowed(value: i64, bits: u8) -> i64 {
+    if bits == 1 { value & 1 } else { value << (64 - bits) >> (64 - bits) }
+}
 
-#[derive(Default)]
+/// A register's low `bits`, all set.
+pub fn mask(bits: u8) -> i64 {
+    (u64::MAX >> (64 - bits)) as i64
+}
+
 pub struct Builder {
     pub blocks: Vec<Block>,
     /// Of what is written next.
     pub line: Line,
     current: BlockId,
     registers: Reg,
+    unfinished: String,
 }
 
 impl Builder {
+    /// A block that is given no exit says that `unfinished`, a noun phrase, is not modelled.
+    pub fn new(unfinished: impl Into<String>) -> Builder {
+        let (blocks, line, current, registers) = Default::default();
+        Builder { blocks, line, current, registers, unfinished: unfinished.into() }
+    }
+
     /// The first of `count` new registers.
     pub fn registers(&mut self, count: usize) -> Reg {
         self.registers += count as Reg;
@@ -24,7 +35,7 @@ impl Builder {
     }
 
     pub fn block(&mut self) -> BlockId {
-        let exit = (Exit::NotModelled(Unmodelled::malformed().0), self.line);
+        let exit = (Exit::NotModelled(self.unfinished.clone()), self.line);
         self.blocks.push(Block { steps: Vec::new(), exit });
         self.blocks.len() as BlockId - 1
     }

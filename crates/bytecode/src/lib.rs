@@ -1,0 +1,36 @@
+//! Java for the machine. Each method is lowered from its class file when it is first called, and
+//! the JDK's own code runs too, but for its natives.
+//!
+//! Internal to heapwright; this interface may change in any release.
+
+mod decode;
+mod insn;
+mod kinds;
+mod library;
+mod linker;
+mod loader;
+mod lower;
+mod natives;
+mod pure;
+mod resolve;
+mod routines;
+mod runtime;
+mod sites;
+mod strings;
+mod table;
+
+use heapwright_jvm::JavaProgram;
+use heapwright_machine::Program;
+use heapwright_shape::Spec;
+
+pub use pure::MachinePure;
+
+/// The function for a method is found by its [symbol](heapwright_shape::ir::Method::symbol). It
+/// takes a receiver first, and dispatches on it. That of a constructor gives the new object.
+pub fn program(java: &JavaProgram, spec: &Spec) -> Program {
+    let linker = linker::Linker::new(java, &spec.schema);
+    Program::with_runtime(linker.module(), Box::new(linker))
+}
+
+/// What is not modelled, as a noun phrase.
+type Result<T> = std::result::Result<T, String>;
