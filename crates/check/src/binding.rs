@@ -1,7 +1,8 @@
 //! Gives each parameter of a predicate its value: from `--root`, or from the variables that fit.
 
+use heapwright_dump::objects::Objects;
 use heapwright_dump::{Argument, Dump, Home, Reader, Refusal, Variable};
-use heapwright_heap::{Kind, Root, TypeId, Types};
+use heapwright_heap::{Boxed, Kind, Root, TypeId, Types};
 use heapwright_report::words::{counted, list};
 use heapwright_shape::Diagnostic;
 use heapwright_shape::ir::Pred;
@@ -34,8 +35,11 @@ pub fn bind(
     }
     let mut arguments = Vec::new();
     for (text, param) in texts.iter().zip(params) {
-        let argument = reader.evaluate(dump, text)?;
-        if !fits(reader.types(), &argument, param.ty) {
+        let mut argument = reader.evaluate(dump, text)?;
+        if let Some(objects) = dump.memory().objects() {
+            let value = converted(reader.types(), objects, &argument, param.ty);
+            argument.value = value.ok_or_else(|| misfit(reader.types(), &argument, pred, param))?;
+        } else if !fits(reader.types(), &argument, param.ty) {
             return Err(misfit(reader.types(), &argument, pred, param).into());
         }
         arguments.push(argument);
@@ -65,6 +69,27 @@ fn fits(types: &Types, given: &Argument, wanted: TypeId) -> bool {
     }
 }
 
+/// The value that Java would pass for a parameter, boxed or unboxed if need be.
+fn converted(
+    types: &Types,
+    objects: &dyn Objects,
+    given: &Argument,
+    wanted: TypeId,
+) -> Option<i128> {
+    match (types.pointee(given.root.ty), types.pointee(wanted)) {
+        (Some(class), Some(wanted)) => (given.value == 0
+            || objects.extends(types, class, wanted) != Some(false))
+        .then_some(given.value),
+        (Some(_), None) => Some(Boxed::number_of(objects.boxed(given.value as u64)?.word())?.1),
+        (None, Some(wanted)) => {
+            let kind =
+                types.boxes(wanted).filter(|&kind| types.box_range(kind).contains(&given.value))?;
+            Some(objects.word(&Boxed::Number(kind, given.value)).into())
+        }
+        (None, None) => Some(given.value),
+    }
+}
+
 fn misfit(
     types: &Types,
     Argument { root, .. }: &Argument,
@@ -77,6 +102,9 @@ fn misfit(
         root.name, pred.name, param.name
     );
     let help = match root.name.strip_prefix('&') {
+        _ if types.is_java() => {
+            "without --root, every instance of the class in a dump is checked".into()
+        }
         Some(value) if types.pointee(root.ty) == Some(param.ty) => {
             format!("did you mean `{value}`?")
         }
@@ -174,7 +202,9 @@ fn members(
 ) -> Vec<(Vec<String>, usize)> {
     let target =
         types.pointee(wanted).filter(|&target| matches!(types[target].kind, Kind::Record { .. }));
-    if types.pointee(wanted).is_some() && (ty == wanted || Some(ty) == target) {
+    let is_subclass =
+        types.pointee(ty).zip(target).is_some_and(|(sub, sup)| types.extends(sub, sup));
+    if types.pointee(wanted).is_some() && (ty == wanted || Some(ty) == target || is_subclass) {
         return vec![(Vec::new(), pointers)];
     }
     let (record, pointers) =

@@ -48,8 +48,11 @@ pub fn findings(
     // As in C, an array's bare name points to its first element.
     let symbols =
         spec.schema.symbols.iter().map(|symbol| match spec.schema.types[symbol.ty].kind {
+            _ if spec.schema.types.class(symbol.ty).is_some() => {
+                Hop::Name(symbol.title(&spec.schema.types).into())
+            }
             Kind::Array { .. } => Hop::Name(symbol.name.clone()),
-            _ => Hop::Symbol(symbol.name.clone()),
+            _ => Hop::Symbol(symbol.title(&spec.schema.types).into()),
         });
     let starts = roots.iter().map(|argument| start(&argument.root.name)).chain(symbols).collect();
     let paths = Paths { types: &spec.schema.types, code: &traced, trail: &trace.trail, starts };

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use heapwright_dump::{Argument, Dump, Entry, Reach, Reader, Refusal, Seed};
-use heapwright_heap::{Budget, Halt};
+use heapwright_heap::{Budget, Halt, TypeId};
 use heapwright_machine::ir::Module;
 use heapwright_report::words::{counted, list};
 use heapwright_report::{
@@ -13,12 +13,17 @@ use heapwright_shape::ir::PredId;
 use heapwright_shape::{Diagnostic, Spec};
 use serde_json::json;
 
+use crate::census::{self, Census};
 use crate::changes::{Stage, changes};
 use crate::code::Code;
+use crate::instances::{self, Sample};
 use crate::placing::place;
 use crate::walk::outcome::{Blank, Claim, Gap, Outcome, Question, RealCode};
 use crate::walk::{MAX_FAULTS, Walker};
 use crate::{binding, findings, picture};
+
+/// No further instance of a class is explained once there are this many findings.
+const ENOUGH_FINDINGS: usize = 10;
 
 pub struct Inspection<'a> {
     /// The shape file, as the user named it.
@@ -49,6 +54,8 @@ struct Examined {
     symbols: Vec<Option<u64>>,
     code: Option<RealCode>,
     structures: Vec<Structure>,
+    /// If every instance of a class was walked. The structures are then its samples.
+    census: Option<(Census, Vec<Sample>)>,
 }
 
 struct Structure {
@@ -72,7 +79,9 @@ impl Inspection<'_> {
         for entry in entries {
             let heap = self.examine(reader, entry, &code, &mut report)?;
             let outcomes = || heap.structures.iter().map(|structure| &structure.outcome);
-            halt = outcomes().find_map(|outcome| outcome.halt);
+            halt = outcomes()
+                .find_map(|outcome| outcome.halt)
+                .or(heap.census.as_ref().and_then(|of| of.0.halt));
             let is_faulty = outcomes().any(|outcome| !outcome.faults.is_empty());
             (before, checked) = (last.replace(heap), checked + 1);
             self.progress.advance(1);
@@ -81,10 +90,22 @@ impl Inspection<'_> {
             }
         }
         let Some(last) = last else { return Ok((report, halt)) };
+        let mut explained = 0;
         for structure in last.structures.iter().filter(|s| !s.outcome.faults.is_empty()) {
+            let (sample, known) =
+                (last.census.as_ref().map(|of| &of.1[explained]), report.findings.len());
+            if sample.is_some() && known >= ENOUGH_FINDINGS {
+                break;
+            }
             self.explain(reader, &code, (before.as_ref(), &last), structure, &mut report)?;
+            for (finding, sample) in
+                report.findings[known..].iter_mut().zip(sample.into_iter().cycle())
+            {
+                finding.details.push(("instance", sample.reached()));
+            }
+            explained += 1;
         }
-        self.summarise(&last, checked, entries.len(), &mut report);
+        self.summarise(&last, (checked, entries.len()), explained, &mut report);
         self.save(reader, &code, &last, &mut report)?;
         Ok((report, halt))
     }
@@ -116,7 +137,13 @@ impl Inspection<'_> {
         report.warnings.extend(warnings);
         let symbols = reader.symbol_addresses(&dump);
         let real = self.module.map(|module| place(self.spec, module, reader, &dump));
-        let mut heap = Examined { symbols, code: real, dump, structures: Vec::new() };
+        let mut heap = Examined { symbols, code: real, dump, structures: Vec::new(), census: None };
+        if let Some((ty, class)) =
+            self.class().filter(|_| self.roots.is_empty() && heap.dump.is_hprof())
+        {
+            self.take_census(&mut heap, code, (ty, class), report);
+            return Ok(heap);
+        }
         let bindings =
             match binding::bind(reader, &heap.dump, &self.spec.preds[self.pred], self.roots) {
                 Ok(bindings) => bindings,
@@ -135,6 +162,45 @@ impl Inspection<'_> {
         Ok(heap)
     }
 
+    /// The type of the predicate's only parameter, and the class that it refers to.
+    fn class(&self) -> Option<(TypeId, TypeId)> {
+        let [param] = self.spec.preds[self.pred].body.roots.as_deref()? else { return None };
+        Some((param.ty, self.spec.schema.types.pointee(param.ty)?))
+    }
+
+    fn take_census(
+        &self,
+        heap: &mut Examined,
+        code: &Code,
+        (ty, class): (TypeId, TypeId),
+        report: &mut Report,
+    ) {
+        let (Some(objects), types) = (heap.dump.memory().objects(), &self.spec.schema.types) else {
+            return;
+        };
+        let census = census::take(self.question(heap, &[]), code, objects, class);
+        census.gaps.iter().for_each(|gap| self.add_gap(gap, &heap.dump, report));
+        let (name, dump) = (&types[class].name, &heap.dump.name);
+        let is_unknown = |ty: TypeId| objects.extends(types, ty, class).is_none();
+        if types.ids().any(is_unknown) {
+            let message = format!(
+                "{dump} does not tell which classes implement `{name}`; name them with --classpath"
+            );
+            report.doubts.push(self.doubt(Reason::NotModelled, message, None));
+        } else if census.structures == 0 && census.halt.is_none() {
+            let message = format!("{dump} has no instance of `{name}`");
+            report.doubts.push(self.doubt(Reason::NoCase, message, None));
+        }
+        let samples = instances::samples(&census, &self.spec.schema, &heap.dump, ty);
+        let structure = |Sample { index, argument, .. }: &Sample| Structure {
+            roots: vec![argument.clone()],
+            args: vec![argument.value],
+            outcome: census.samples[*index].1.clone(),
+        };
+        heap.structures = samples.iter().map(structure).collect();
+        heap.census = Some((census, samples));
+    }
+
     fn doubt(&self, reason: Reason, message: String, place: Option<Place>) -> Doubt {
         Doubt { reason, subject: self.subject.into(), op: None, message, place }
     }
@@ -142,6 +208,13 @@ impl Inspection<'_> {
     fn add_gap(&self, gap: &Gap, dump: &Dump, report: &mut Report) {
         let (reason, message) = match &gap.blank {
             Blank::NotModelled(what) => (Reason::NotModelled, format!("the walk needs {what}")),
+            Blank::Missing(address) if dump.is_hprof() => {
+                let (id, dump) = (dump.memory().shown(*address), &dump.name);
+                (
+                    Reason::MissingMemory,
+                    format!("the object {id:#x} refers to one that {dump} lacks"),
+                )
+            }
             Blank::Missing(address) => (
                 Reason::MissingMemory,
                 format!(
@@ -184,9 +257,12 @@ impl Inspection<'_> {
         for (index, (mut finding, focus)) in found.list.into_iter().enumerate() {
             finding.subject = self.subject.into();
             finding.extra.insert("heap".into(), json!(heap.dump.name));
-            if let Some(before) = before.filter(|_| index == 0) {
-                let lines = self.changes(code, before, (heap, structure), focus.seeds.first());
+            if before.is_some() && index == 0 {
                 finding.details.push(("heap", format!("{}, the first that fails", heap.dump.name)));
+            }
+            // The collector moves objects, so those of two dumps cannot be paired.
+            if let Some(before) = before.filter(|_| index == 0 && !heap.dump.is_hprof()) {
+                let lines = self.changes(code, before, (heap, structure), focus.seeds.first());
                 finding.details.push((
                     "changed",
                     format!("since {}:\n{}", before.dump.name, lines.join("\n")),
@@ -231,13 +307,20 @@ impl Inspection<'_> {
         changes(&self.spec.schema, &before, &after, blamed.map(|seed| seed.address))
     }
 
-    fn summarise(&self, last: &Examined, checked: usize, all: usize, report: &mut Report) {
+    fn summarise(
+        &self,
+        last: &Examined,
+        (checked, all): (usize, usize),
+        explained: usize,
+        report: &mut Report,
+    ) {
         let name = &self.spec.preds[self.pred].name;
         let total = |part: fn(&Outcome) -> u64| {
             last.structures.iter().map(|s| part(&s.outcome)).sum::<u64>()
         };
         let (objects, unvouched) =
             (total(|outcome| outcome.objects), total(|outcome| outcome.unvouched));
+        let objects = last.census.as_ref().map_or(objects, |(census, _)| census.objects);
         let texts =
             |s: &Structure| s.roots.iter().map(|one| one.root.name.clone()).collect::<Vec<_>>();
         let roots: Vec<Vec<String>> = last.structures.iter().map(texts).collect();
@@ -252,6 +335,16 @@ impl Inspection<'_> {
             ..Run::default()
         });
         report.scope = format!("owned by {}", list(&calls));
+        if let Some(((census, samples), (_, class))) = last.census.as_ref().zip(self.class()) {
+            let class = &self.spec.schema.types[class].name;
+            if census.structures != 1 {
+                report.scope = format!(
+                    "owned by {name} in {} of {class}",
+                    counted(census.structures, "instance")
+                );
+            }
+            instances::summarise(census, samples, explained, class, report);
+        }
         if all > 1 {
             report.scope += &format!(" in the last of {all} heaps, which are all valid");
             if checked == 1 && !report.findings.is_empty() {
@@ -260,7 +353,11 @@ impl Inspection<'_> {
                     .push(format!("{} fails, and is the first of the {all} heaps", last.dump.name));
             }
         }
-        if self.roots.is_empty() && last.dump.has_real_addresses() && !report.findings.is_empty() {
+        if self.roots.is_empty()
+            && last.dump.has_real_addresses()
+            && !last.dump.is_hprof()
+            && !report.findings.is_empty()
+        {
             report
                 .notes
                 .push(format!("checked {}, found by type; --root names others", list(&calls)));

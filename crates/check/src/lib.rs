@@ -6,11 +6,13 @@
 //! Internal to heapwright; this interface may change in any release.
 
 mod binding;
+mod census;
 mod changes;
 mod code;
 mod explain;
 mod findings;
 mod inspection;
+mod instances;
 mod picture;
 mod placing;
 mod repair;

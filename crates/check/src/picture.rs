@@ -66,7 +66,10 @@ fn rename(graph: &mut Graph, cut: &Cut, dump: &Dump) {
         let (address, noun) = (cut.addresses[node.object], cut.schema.types[node.ty].noun());
         (node.title, node.short) = match dump.memory().number(address) {
             Some(number) => (format!("{noun}#{number}"), format!("#{number}")),
-            None => (format!("{noun}@{address:#x}"), format!("…{:06x}", address & 0xff_ffff)),
+            None => {
+                let address = dump.memory().shown(address);
+                (format!("{noun}@{address:#x}"), format!("…{:06x}", address & 0xff_ffff))
+            }
         };
         node.leaked = false;
     }

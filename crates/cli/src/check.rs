@@ -41,7 +41,7 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
 }
 
 fn check(args: &Args, name: &str, session: &Session) -> Result<Report, Failure> {
-    session.progress.stage("reading debug information");
+    session.progress.stage("reading the heap");
     let (mut heaps, spec) =
         args.heaps.open(Some(&args.subject), &args.building, &session.budget)?;
     let spec = spec.ok_or_else(|| Failure::Internal("the shape file was not read".into()))?;
@@ -81,7 +81,7 @@ pub fn real_code(
     spec: &Spec,
     session: &Session,
 ) -> Result<Option<(Module, Vec<usize>)>, Failure> {
-    if spec.pure.is_empty() {
+    if spec.pure.is_empty() || spec.schema.types.is_java() {
         return Ok(None);
     }
     let compiled = Subject::open(shape, building, &session.budget)?;

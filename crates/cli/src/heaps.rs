@@ -12,13 +12,13 @@ use crate::failure::Failure;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Heaps")]
 pub struct HeapArgs {
-    /// An ELF core or a JSON snapshot. Several, a folder, or a snapshot on each line make a series
+    /// An ELF core, an HPROF dump or a JSON snapshot. Several, a folder, or a snapshot on each line make a series
     #[arg(long = "heap", value_name = "FILE")]
     pub heaps: Vec<PathBuf>,
     /// The program, for its types and variables [default: the one that a core names]
     #[arg(long, value_name = "PROGRAM")]
     pub exe: Option<PathBuf>,
-    /// A C expression over globals and the stopped frame's variables: `&tree`, `ctx->index`
+    /// A C or Java expression over globals or static fields: `&tree`, `ctx->index`, `demo.Main.cache`
     #[arg(long = "root", value_name = "EXPR", allow_hyphen_values = true)]
     pub roots: Vec<String>,
 }
@@ -40,15 +40,16 @@ impl HeapArgs {
     ) -> Result<(Heaps, Option<Spec>), Failure> {
         let entries = heapwright_dump::list(&self.heaps).map_err(Failure::unplaced)?;
         let first = entries.first().ok_or_else(|| {
-            Failure::usage("no heap is named", "give a core or a snapshot with --heap FILE")
+            Failure::usage("no heap is named", "give a core, a dump or a snapshot with --heap FILE")
         })?;
-        let building = building.options(budget)?;
+        let (classpath, building) = (&building.classpath, building.options(budget)?);
         let options = Options {
             exe: self.exe.as_deref(),
             shape,
             roots: &self.roots,
             series: &entries,
             building,
+            classpath,
         };
         let (reader, spec) = Reader::open(first, &options).map_err(|error| match error {
             Error::Input(diagnostic) => Failure::unplaced(diagnostic),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use heapwright_heap::snapshot::Document;
 use heapwright_shape::Diagnostic;
 
+use crate::hprof::is_hprof;
 use crate::mapped::{Mapped, map_or_drain, unreadable};
 
 const BOM: &[u8] = b"\xef\xbb\xbf";
@@ -24,6 +25,7 @@ pub struct Entry {
 #[derive(Clone)]
 pub(crate) enum Content {
     Core(Mapped),
+    Hprof(Mapped),
     Snapshot(Mapped, Range<usize>),
 }
 
@@ -83,6 +85,7 @@ fn in_file(path: &Path) -> Result<Vec<Entry>, Diagnostic> {
     let start = if file.starts_with(BOM) { BOM.len() } else { 0 };
     match file[start..].trim_ascii_start().first() {
         _ if file.starts_with(b"\x7fELF") => Ok(vec![entry(None, Content::Core(file))]),
+        _ if is_hprof(&file) => Ok(vec![entry(None, Content::Hprof(file))]),
         Some(b'{') => {
             let values = values(&file, start);
             let snapshot = |(line, bytes): &(usize, Range<usize>)| {
@@ -95,8 +98,8 @@ fn in_file(path: &Path) -> Result<Vec<Entry>, Diagnostic> {
         _ if COMPRESSED.iter().any(|magic| file.starts_with(magic)) => {
             Err(unreadable(path, "it is compressed").help("unpack it first"))
         }
-        _ => Err(unreadable(path, "it is neither an ELF core nor a JSON snapshot in UTF-8")
-            .help("`heapwright capture` takes a core, and `heapwright generate` writes snapshots")),
+        _ => Err(unreadable(path, "it is not an ELF core, an HPROF dump or a JSON snapshot in UTF-8")
+            .help("`heapwright capture` takes a core or a dump, and `heapwright generate` writes snapshots")),
     }
 }
 

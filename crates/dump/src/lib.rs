@@ -1,4 +1,4 @@
-//! Heaps of real programs: ELF cores and JSON snapshots, with their types and variables.
+//! Heaps of real programs: ELF cores, HPROF dumps and JSON snapshots, with their types and roots.
 //!
 //! ```no_run
 //! # use heapwright_dump::{Options, Reader, list};
@@ -19,8 +19,11 @@ mod cut;
 mod debug;
 mod expr;
 mod files;
+mod hprof;
+mod java;
 mod mapped;
 pub mod memory;
+pub mod objects;
 mod reader;
 mod roots;
 mod snapshot;
@@ -30,6 +33,7 @@ pub use cut::{Cut, Reach, Seed};
 pub use debug::location::{Loss, Storage};
 pub use expr::Refusal;
 pub use files::{Entry, list};
+pub use hprof::Route;
 pub use reader::{Dump, Error, Options, Reader};
 pub use roots::Argument;
 pub use snapshot::Snapshot;

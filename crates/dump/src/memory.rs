@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use heapwright_heap::TypeId;
 
+use crate::objects::Objects;
+
 /// A run of addresses whose bytes are at hand.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Area<'a> {
@@ -67,6 +69,16 @@ pub enum BlockKind<'a> {
 }
 
 pub trait Memory: Sync {
+    /// Those of a Java heap, which need not have areas.
+    fn objects(&self) -> Option<&dyn Objects> {
+        None
+    }
+
+    /// An object's address as the program had it.
+    fn shown(&self, address: u64) -> u64 {
+        address
+    }
+
     fn area(&self, address: u64) -> Result<Area<'_>, Absence>;
 
     /// The block that an address belongs to. It may lie just outside, as in an allocator's header.

@@ -13,6 +13,8 @@ use crate::core::Core;
 use crate::debug::{Image, Images, Info, Linked};
 use crate::expr;
 use crate::files::{Content, Entry};
+use crate::hprof::Route;
+use crate::java::{self, Dumped, Java};
 use crate::mapped::unreadable;
 use crate::memory::Memory;
 use crate::snapshot::Snapshot;
@@ -29,6 +31,8 @@ pub struct Options<'a> {
     pub series: &'a [Entry],
     /// For the shape file's sources, which are compiled only if debug information will not do.
     pub building: heapwright_c::Options,
+    /// Lists of Java's folders and jars, after those of the shape file.
+    pub classpath: &'a [String],
 }
 
 #[derive(Debug)]
@@ -48,6 +52,7 @@ impl From<Diagnostic> for Error {
 pub(crate) enum Code {
     Linked(Box<Linked>),
     Source(Box<CProgram>),
+    Java(Box<Java>),
 }
 
 /// Reads the heaps of one program. Its types only grow, so a type has one id in all of them.
@@ -73,6 +78,7 @@ pub struct Dump {
 
 pub(crate) enum State {
     Core(Core),
+    Hprof(Box<Dumped>),
     Snapshot(Snapshot),
 }
 
@@ -80,13 +86,26 @@ impl Dump {
     pub fn memory(&self) -> &dyn Memory {
         match &self.state {
             State::Core(core) => core,
+            State::Hprof(dump) => &**dump,
             State::Snapshot(snapshot) => snapshot,
         }
     }
 
     /// Whether its addresses are the program's own. A snapshot's are made up.
     pub fn has_real_addresses(&self) -> bool {
-        matches!(self.state, State::Core(_))
+        !matches!(self.state, State::Snapshot(_))
+    }
+
+    pub fn is_hprof(&self) -> bool {
+        matches!(self.state, State::Hprof(_))
+    }
+
+    /// For each of these objects of an HPROF dump, a way from a root of the garbage collector.
+    pub fn routes(&self, types: &Types, addresses: &[u64]) -> Vec<Option<Route>> {
+        match &self.state {
+            State::Hprof(dump) => dump.routes(types, addresses),
+            _ => vec![None; addresses.len()],
+        }
     }
 }
 
@@ -103,6 +122,17 @@ impl Reader {
             warnings: Vec::new(),
         };
         let parsed = options.shape.map(parse).transpose()?;
+        if java::is_java(first, parsed.as_ref(), options) {
+            let (java, spec, warnings) = java::open(first, parsed, options)?;
+            (reader.code, reader.warnings) = (Code::Java(java.into()), warnings);
+            reader.symbols = spec.iter().flat_map(|spec| spec.schema.symbols.clone()).collect();
+            return Ok((reader, spec));
+        } else if parsed.as_ref().is_some_and(|parsed| parsed.build().is_java()) {
+            return Err(first
+                .flaw("it is a core, and the shape file is for Java".into())
+                .help("`heapwright capture` takes an HPROF dump of a JVM")
+                .into());
+        }
         let has_sources = parsed.as_ref().is_some_and(|parsed| !parsed.build().sources.is_empty());
         match (&first.content, options.exe, &parsed) {
             (Content::Core(file), ..) => {
@@ -116,9 +146,12 @@ impl Reader {
             (_, _, Some(parsed)) if has_sources => {
                 reader.code = Code::Source(Box::new(compile(parsed, options)?));
             }
-            (Content::Snapshot(file, bytes), ..) => {
-                reader.code =
-                    Code::Linked(Box::new(declared(first, &file[bytes.clone()], options.series)?));
+            _ => {
+                reader.code = Code::Linked(Box::new(declared(
+                    first,
+                    first.snapshot().unwrap_or_default(),
+                    options.series,
+                )?));
             }
         }
         let spec = parsed.map(|parsed| reader.lower(parsed, options)).transpose()?;
@@ -126,10 +159,11 @@ impl Reader {
         Ok((reader, spec))
     }
 
-    pub(crate) fn program(&mut self) -> &mut dyn Program {
+    pub fn program(&mut self) -> &mut dyn Program {
         match &mut self.code {
             Code::Linked(linked) => &mut **linked,
             Code::Source(source) => &mut **source,
+            Code::Java(java) => &mut java.catalogue,
         }
     }
 
@@ -137,6 +171,7 @@ impl Reader {
         match &self.code {
             Code::Linked(linked) => linked.types(),
             Code::Source(source) => source.types(),
+            Code::Java(java) => java.catalogue.types(),
         }
     }
 
@@ -199,7 +234,13 @@ impl Reader {
     }
 
     pub fn read(&mut self, entry: &Entry) -> Result<Dump, Diagnostic> {
-        let (state, mut warnings) = match (&entry.content, &self.code) {
+        let (state, mut warnings) = match (&entry.content, &mut self.code) {
+            (Content::Hprof(_), Code::Java(java)) => {
+                (State::Hprof(java.read(entry)?.into()), Vec::new())
+            }
+            (Content::Hprof(_), _) | (Content::Core(_), Code::Java(_)) => {
+                return Err(entry.flaw("the heaps of a series must be in one language".into()));
+            }
             (Content::Core(_), Code::Source(_)) => {
                 return Err(entry
                     .flaw("a core cannot follow a snapshot".into())
@@ -240,7 +281,7 @@ impl Reader {
         const LONGEST: usize = 1024;
         if let Some(known) = self.types().ids().find(|&ty| self.types()[ty].name == name) {
             return Some(known);
-        } else if name.len() > LONGEST {
+        } else if name.len() > LONGEST || self.types().is_java() {
             return None;
         }
         if let Some((element, length)) =
@@ -257,7 +298,7 @@ impl Reader {
     }
 }
 
-fn parse(path: &Path) -> Result<Parsed, Error> {
+pub(crate) fn parse(path: &Path) -> Result<Parsed, Error> {
     heapwright_shape::load(path).map(Parsed::predicates_only).map_err(Error::Shape)
 }
 

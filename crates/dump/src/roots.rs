@@ -5,6 +5,7 @@ use heapwright_shape::{Diagnostic, Program};
 
 use crate::debug::location::{Loss, Storage};
 use crate::expr::{self, Form, Operand, Outcome, Refusal, Scope};
+use crate::java::expr::{self as java, Names};
 use crate::memory::Absence;
 use crate::reader::{Code, Dump, Reader, State};
 use crate::variables::{Home, Variable};
@@ -27,16 +28,24 @@ impl Argument {
 }
 
 impl Reader {
-    /// The value of a C expression. A struct stands for its address.
+    /// The value of a C or Java expression. A struct stands for its address.
     pub fn evaluate(&mut self, dump: &Dump, text: &str) -> Result<Argument, Refusal> {
         let text = text.trim();
         if let Some(value) = [("inf", INF), ("-inf", -INF)].iter().find(|bound| bound.0 == text) {
             let root = Root { name: text.into(), ty: Types::LONG_LONG };
             return Ok(Argument { root, value: value.1, address: None });
         }
-        let mut scope = Stopped { reader: self, dump };
-        let argument =
-            expr::evaluate(text, &mut scope).and_then(|value| scope.argument(text, value));
+        let names = match &dump.state {
+            State::Hprof(dump) => Some(Names::Dump(dump)),
+            State::Snapshot(snapshot) if self.types().is_java() => Some(Names::Snapshot(snapshot)),
+            _ => None,
+        };
+        let argument = if let Some(names) = names {
+            java::evaluate(self.program().types_mut(), names, text)
+        } else {
+            let mut scope = Stopped { reader: self, dump };
+            expr::evaluate(text, &mut scope).and_then(|value| scope.argument(text, value))
+        };
         argument.map_err(|mut refusal| {
             let (Refusal::Invalid(why) | Refusal::Missing(why)) = &mut refusal;
             why.message =
@@ -66,15 +75,17 @@ impl Reader {
     }
 
     /// The values of these expressions. Without any, a snapshot's own roots, or every variable of
-    /// a core that holds a pointer other than to text or code.
+    /// a core that holds a pointer other than to text or code, or what the program of an HPROF dump holds.
     pub fn roots(&mut self, dump: &Dump, texts: &[String]) -> Result<Vec<Argument>, Refusal> {
         if !texts.is_empty() {
             return texts.iter().map(|text| self.evaluate(dump, text)).collect();
+        } else if let State::Hprof(dump) = &dump.state {
+            return Ok(dump.roots(self.program().types_mut()));
         }
         let mut variables = self.variables(dump);
         variables.retain(|variable| match dump.state {
             State::Snapshot(_) => variable.home == Home::Root,
-            State::Core(_) => has_links(self.types(), variable.ty),
+            _ => has_links(self.types(), variable.ty),
         });
         Ok(variables.iter().filter_map(|variable| self.value_of(dump, variable).ok()).collect())
     }
@@ -179,7 +190,7 @@ impl Scope for Stopped<'_> {
             [] => {
                 let constant = match &mut self.reader.code {
                     Code::Linked(linked) => linked.constant(name, 0),
-                    Code::Source(_) => None,
+                    _ => None,
                 };
                 let value = constant.ok_or_else(|| self.unknown(within, name))?;
                 Ok(Operand { ty: Types::LONG_LONG, form: Form::Value(value) })

@@ -1,8 +1,11 @@
 //! An instance as memory, in which each object is an area and a block of its own.
 
-use heapwright_heap::{Instance, Kind, Root, Schema, TypeId, address};
+use std::ops::Range;
 
-use crate::memory::{Absence, Area, Block, BlockKind, Memory};
+use heapwright_heap::{Boxed, Instance, Kind, Root, Schema, TypeId, address};
+
+use crate::memory::{Absence, Area, Block, BlockKind, Memory, extract};
+use crate::objects::{Object, Objects};
 
 pub struct Snapshot {
     pub instance: Instance,
@@ -10,6 +13,7 @@ pub struct Snapshot {
     pub symbols: Vec<heapwright_heap::Symbol>,
     bytes: Vec<u8>,
     objects: Vec<Stored>,
+    is_java: bool,
 }
 
 struct Stored {
@@ -18,6 +22,8 @@ struct Stored {
     size: usize,
     ty: TypeId,
     is_code: bool,
+    /// In Java, the bytes of a field or an element.
+    stride: u64,
 }
 
 impl Snapshot {
@@ -31,9 +37,20 @@ impl Snapshot {
             bytes.extend(instance.heap.words[object.words()].iter().flat_map(|w| w.to_le_bytes()));
             bytes.resize(position + size.next_multiple_of(8), 0);
             let is_code = declared.is_some_and(|ty| matches!(ty.kind, Kind::Function(_)));
-            objects.push(Stored { position, size, ty: object.ty, is_code });
+            let stride = match schema.types.element(object.ty) {
+                Some(element) => schema.types[element].size,
+                None => schema.types[object.ty].size.min(8),
+            };
+            objects.push(Stored { position, size, ty: object.ty, is_code, stride: stride.max(1) });
         }
-        Snapshot { instance, roots, symbols: schema.symbols.clone(), bytes, objects }
+        Snapshot {
+            instance,
+            roots,
+            symbols: schema.symbols.clone(),
+            bytes,
+            objects,
+            is_java: schema.types.is_java(),
+        }
     }
 
     fn area_of(&self, object: usize) -> Area<'_> {
@@ -43,7 +60,45 @@ impl Snapshot {
     }
 }
 
+impl Objects for Snapshot {
+    fn locate(&self, word: u64) -> Option<Object> {
+        let (handle, _) = self.instance.heap.locate(word).filter(|&(_, offset)| offset == 0)?;
+        let Stored { position, size, ty, stride, .. } = self.objects[handle];
+        let (slots, position) = (size as u64 / stride, position as u64);
+        Some(Object { address: word, ty, slots, stride, position, is_constant: false, handle })
+    }
+
+    fn slot(&self, object: &Object, slot: u64) -> Option<u64> {
+        let bytes = self.area_of(object.handle).from(object.address + slot * object.stride);
+        Some(extract(bytes, 0, object.stride.min(8) as u32 * 8))
+    }
+
+    fn boxed(&self, word: u64) -> Option<Boxed> {
+        Boxed::of(word)
+    }
+
+    fn word(&self, boxed: &Boxed) -> u64 {
+        boxed.word()
+    }
+
+    fn within(&self, addresses: Range<u64>) -> Box<dyn Iterator<Item = Object> + '_> {
+        let all = (0..self.objects.len()).map(address::of);
+        Box::new(all.filter(move |at| addresses.contains(at)).filter_map(|at| self.locate(at)))
+    }
+
+    fn links(&self, object: &Object, each: &mut dyn FnMut(u64, u64)) {
+        for slot in (0..object.slots).filter(|_| object.stride == 8) {
+            let word = self.slot(object, slot).filter(|&word| self.locate(word).is_some());
+            word.into_iter().for_each(|word| each(slot, word));
+        }
+    }
+}
+
 impl Memory for Snapshot {
+    fn objects(&self) -> Option<&dyn Objects> {
+        self.is_java.then_some(self)
+    }
+
     fn area(&self, address: u64) -> Result<Area<'_>, Absence> {
         let area = self.instance.heap.locate(address).map(|(object, _)| self.area_of(object));
         area.filter(|area| !area.from(address).is_empty()).ok_or(Absence::Unmapped)

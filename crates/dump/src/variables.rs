@@ -69,7 +69,7 @@ impl Reader {
             (State::Core(core), Code::Linked(linked)) => {
                 [globals(core, linked, name), locals(core, linked, name)].concat()
             }
-            (State::Core(_), Code::Source(_)) => Vec::new(),
+            _ => Vec::new(),
         };
         found.retain(|variable| name.is_none_or(|name| name == variable.name));
         found.sort_by_key(|variable| !variable.is_innermost());
@@ -78,6 +78,9 @@ impl Reader {
 
     /// The address of each global and function that the shape file names, if it has one.
     pub fn symbol_addresses(&mut self, dump: &Dump) -> Vec<Option<u64>> {
+        if let (State::Hprof(dump), Code::Java(java)) = (&dump.state, &self.code) {
+            return self.symbols.iter().map(|symbol| java.address_of(dump, symbol)).collect();
+        }
         let names: Vec<String> = self.symbols.iter().map(|symbol| symbol.name.clone()).collect();
         names.iter().map(|name| self.address_of(dump, name)).collect()
     }

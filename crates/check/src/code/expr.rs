@@ -115,6 +115,7 @@ impl<'a> Compiler<'a> {
                 Op::Builtin { builtin: *builtin, of_set: is_set(of), to_set: set }
             }
             ExprKind::String(pointer) => Op::String(pointer),
+            ExprKind::Reference(operator, of) => Op::Reference(*operator, of),
             ExprKind::Pure(function, _) => Op::Pure(*function, expr),
             // Null, and what has a value only in ops and `values`.
             _ => return self.constant(Value::int(0, 0)),

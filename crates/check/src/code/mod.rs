@@ -8,7 +8,7 @@ mod demand;
 mod expr;
 mod liveness;
 
-use heapwright_shape::ir::{Arith, Builtin, Compare, Expr, Place, PredId, PureId};
+use heapwright_shape::ir::{Arith, Builtin, Compare, Expr, Place, PredId, PureId, Reference};
 use heapwright_shape::{Span, Spec};
 
 use crate::value::Value;
@@ -108,6 +108,8 @@ pub enum Op<'a> {
         of_set: bool,
         to_set: bool,
     },
+    /// With its operand.
+    Reference(Reference, &'a Expr),
     Pure(PureId, &'a Expr),
     /// The body of a predicate that is code.
     Validate {

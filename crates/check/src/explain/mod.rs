@@ -7,7 +7,7 @@ use heapwright_dump::Seed;
 use heapwright_dump::memory::BlockKind;
 use heapwright_eval::wording::{self, Access, Flaw};
 use heapwright_heap::{JUNK, TypeId, Types};
-use heapwright_shape::ir::{Expr, ExprKind, PredId, Ty};
+use heapwright_shape::ir::{self, Expr, ExprKind, PredId, Ty};
 use heapwright_shape::{Span, Spec};
 
 use crate::code::Op;
@@ -62,6 +62,10 @@ impl Narrator<'_> {
                 let message = wording::rejected(name, &self.spec.pure[function].name, how);
                 Story { message, check: Some(name.clone()), ..self.in_statement(evidence) }
             }
+            (Cause::NullReference, Op::Reference(_, operand)) => Story {
+                message: wording::null_reference(&self.text(operand.span), &self.text(fault.span)),
+                ..self.in_statement(evidence)
+            },
             (_, Op::Check { name, condition, conjunct, .. }) => {
                 let story = self.in_statement(evidence);
                 let object = story.object.map(|at| self.names.object(at.address, at.ty));
@@ -154,6 +158,7 @@ impl Narrator<'_> {
             Trouble::Wild if address == JUNK => Flaw::Junk,
             Trouble::Wild => Flaw::Wild,
             Trouble::Freed => Flaw::Freed { object: &object },
+            Trouble::Miscast => Flaw::Miscast { class: &self.spec.schema.types[ty].name },
             Trouble::Misaligned(align) => {
                 Flaw::Misaligned { ty: &self.spec.schema.types[ty].name, align: *align }
             }
@@ -199,12 +204,15 @@ impl Narrator<'_> {
             let Some(expr) = expr else { continue };
             let shown = match (&expr.kind, value.number()) {
                 (Int(_) | Bool(_) | Null | Symbol(_) | Collection(_), _) => continue,
+                (Reference(ir::Reference::Box(_) | ir::Reference::Text, _), _) => continue,
                 (Read(place), Some(number)) if expr.ty == Ty::Int => place
                     .scalar
                     .map(|scalar| self.names.stored(&scalar, number))
                     .unwrap_or_default(),
                 (Local(_) | Member(..) | Read(_) | Index(..) | Builtin(..) | Owned(_), _)
-                | (String(_) | Pred(..) | Pure(..), _) => self.names.value(&expr.ty, value),
+                | (String(_) | Pred(..) | Pure(..) | Reference(..), _) => {
+                    self.names.value(&expr.ty, value)
+                }
                 _ if *is_side => self.names.value(&expr.ty, value),
                 _ => continue,
             };

@@ -2,7 +2,7 @@
 
 use heapwright_dump::memory::Memory;
 use heapwright_eval::show_scalar;
-use heapwright_heap::{Heap, INF, Scalar, Schema, TypeId};
+use heapwright_heap::{Boxed, Heap, INF, Repr, Scalar, Schema, TypeId};
 use heapwright_shape::ir::Ty;
 
 use crate::rope::Rope;
@@ -10,6 +10,7 @@ use crate::value::Value;
 
 /// A longer collection is cut short.
 const SHOWN_ELEMENTS: usize = 8;
+const SHOWN_LETTERS: usize = 60;
 
 #[derive(Clone, Copy)]
 pub struct Names<'a> {
@@ -24,8 +25,12 @@ impl Names<'_> {
     pub fn object(&self, address: u64, ty: TypeId) -> String {
         let block = self.memory.block(address);
         let name = |ty: TypeId| self.schema.types[ty].noun();
+        let ty = block.as_ref().and_then(|block| block.ty).unwrap_or(ty);
         match (&block, self.memory.number(address)) {
-            (Some(block), Some(number)) => format!("{}#{number}", name(block.ty.unwrap_or(ty))),
+            (Some(block), None) if block.name().is_none() && self.memory.objects().is_some() => {
+                format!("{}@{:#x}", name(ty), self.memory.shown(address))
+            }
+            (Some(_), Some(number)) => format!("{}#{number}", name(ty)),
             (Some(block), _) if block.range.start == address || block.ty.is_some() => {
                 block.name().map_or_else(|| format!("{}@{address:#x}", name(ty)), String::from)
             }
@@ -34,6 +39,15 @@ impl Names<'_> {
     }
 
     pub fn pointer(&self, address: u64, target: TypeId) -> String {
+        if let Some(objects) = self.memory.objects().filter(|_| address != 0) {
+            return match objects.boxed(address) {
+                Some(Boxed::Text(units)) if units.len() > SHOWN_LETTERS => {
+                    Boxed::Text(units[..SHOWN_LETTERS].into()).literal(&self.schema.types) + "…"
+                }
+                Some(boxed) => boxed.literal(&self.schema.types),
+                None => self.object(address, target),
+            };
+        }
         let Some(block) =
             self.memory.block(address).filter(|b| b.ty.is_some() || b.name().is_some())
         else {
@@ -57,6 +71,9 @@ impl Names<'_> {
     pub fn stored(&self, scalar: &Scalar, number: i128) -> String {
         match self.schema.types.pointee(scalar.ty) {
             Some(target) => self.pointer(number as u64, target),
+            None if scalar.repr == Repr::Bool && self.memory.objects().is_some() => {
+                (number != 0).to_string()
+            }
             None => show_scalar(self.schema, &Heap::default(), scalar, number),
         }
     }

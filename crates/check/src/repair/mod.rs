@@ -1,6 +1,7 @@
 //! Looks for one field whose change would remove a fault. Each guess is proved by walking again.
 
 mod pointers;
+mod references;
 mod suspects;
 
 use crate::code::Code;

@@ -1,9 +1,9 @@
 //! Which fields may be to blame for a fault, and which values are worth trying, likeliest first.
 
 use heapwright_dump::Seed;
-use heapwright_heap::{Kind, Repr};
+use heapwright_heap::{BoxKind, Kind, Repr, Types};
 
-use super::{Repair, pointers};
+use super::{Repair, pointers, references};
 use crate::explain::paths::Field;
 use crate::explain::{Narrator, Story};
 use crate::value::Value;
@@ -18,7 +18,9 @@ const MOST: usize = 32;
 pub fn repairs(narrator: &Narrator, evidence: &Evidence, story: &Story) -> Vec<Repair> {
     let paths = &narrator.paths;
     // Almost any memory passes for a string, so a walk that succeeds would prove nothing.
-    if story.target.is_some_and(|target| paths.types[target.ty].size <= 1) {
+    let (types, memory) = (paths.types, narrator.names.memory);
+    let java = memory.objects();
+    if java.is_none() && story.target.is_some_and(|target| paths.types[target.ty].size <= 1) {
         return Vec::new();
     }
     let mut fields = story.fields.clone();
@@ -48,16 +50,31 @@ pub fn repairs(narrator: &Narrator, evidence: &Evidence, story: &Story) -> Vec<R
     };
     let on_the_way: Vec<u64> = paths.holders(story.way).take(MOST).map(|at| at.address).collect();
     let read = &fields[..fields.len().min(story.fields.len())];
-    let lost = pointers::lost_targets(narrator.names, &links, &on_the_way);
+    let lost = match java {
+        Some(objects) => references::lost_targets(objects, &links, &on_the_way),
+        None => pointers::lost_targets(narrator.names, &links, &on_the_way),
+    };
+    let boxes = |field: &Field| {
+        let held = field.current(memory).unwrap_or(0) as u64;
+        java.map(|objects| references::boxes(types, objects, field, held, &seen))
+            .unwrap_or_default()
+    };
+    let siblings = |field: &Field| match java {
+        Some(objects) => {
+            references::siblings(types, objects, memory.number(field.base).is_none(), field)
+        }
+        None => pointers::siblings(memory, field),
+    };
     let tiers = [
         lost,
         with(read, &|_| seen.clone()),
         with(&numbers, &|field| nearby(narrator, field, &seen)),
+        with(&links, &boxes),
         with(&neighbours(narrator, story), &|field| nearby(narrator, field, &[])),
         with(&links, &|_| [&[0], &seen[..]].concat()),
         with(&links, &|_| on_the_way.iter().map(|&address| address.into()).collect()),
         with(&numbers, &|field| far_off(field.current(narrator.names.memory).unwrap_or(0))),
-        with(&links, &|field| pointers::siblings(narrator.names.memory, field)),
+        with(&links, &siblings),
     ];
     let mut repairs = tiers.concat();
     repairs
@@ -66,9 +83,15 @@ pub fn repairs(narrator: &Narrator, evidence: &Evidence, story: &Story) -> Vec<R
         .for_each(|r| r.value = (r.value as u64).into());
     repairs.retain(|Repair { field, value }| {
         let fits = field.scalar.decode(field.scalar.encode(*value)) == Some(*value);
+        let (word, block) = (*value as u64, memory.block(*value as u64));
         let is_wild = is_pointer(field)
-            && *value != 0
-            && narrator.names.memory.block(*value as u64).is_none();
+            && match java {
+                Some(objects) => {
+                    let is_object = block.is_some_and(|block| block.range.start == word);
+                    !references::fits(types, objects, is_object, field, word)
+                }
+                None => word != 0 && block.is_none(),
+            };
         fits && !is_wild && field.current(narrator.names.memory) != Some(*value)
     });
     distinct(repairs)
@@ -87,10 +110,21 @@ fn is_pointer(field: &Field) -> bool {
     matches!(field.scalar.repr, Repr::Pointer { .. })
 }
 
+/// Whether it holds a constant of a Java enum.
+fn is_constant(types: &Types, field: &Field) -> bool {
+    matches!(types.pointee(field.scalar.ty).and_then(|ty| types.boxes(ty)), Some(BoxKind::Enum(_)))
+}
+
 /// An enum's constants, or else the numbers at and beside those that were seen and its own.
 fn nearby(narrator: &Narrator, field: &Field, seen: &[i128]) -> Vec<i128> {
-    if let Kind::Enum { variants, .. } = &narrator.names.schema.types[field.scalar.ty].kind {
+    let types = &narrator.names.schema.types;
+    if let Kind::Enum { variants, .. } = &types[field.scalar.ty].kind {
         return variants.iter().take(MOST).map(|(_, value)| *value).collect();
+    }
+    if let Some(kind @ BoxKind::Enum(_)) =
+        types.pointee(field.scalar.ty).and_then(|ty| types.boxes(ty))
+    {
+        return types.box_range(kind).take(MOST).map(|ordinal| kind.word(ordinal).into()).collect();
     }
     let centres = seen.iter().copied().chain(field.current(narrator.names.memory));
     centres.flat_map(|at| [at, at.saturating_add(1), at.saturating_sub(1)]).collect()
@@ -124,10 +158,13 @@ fn neighbours(narrator: &Narrator, story: &Story) -> Vec<Field> {
         .flat_map(fields_of)
         .collect();
     let targets = own.iter().filter_map(|link| {
-        let ty = types.pointee(link.scalar.ty).filter(|&ty| ty == link.holder)?;
+        let ty = types.pointee(link.scalar.ty).filter(|&ty| types.extends(link.holder, ty))?;
         Some(Seed { address: link.current(narrator.names.memory)? as u64, ty, bytes: None })
     });
     let all = own.iter().cloned().chain(targets.flat_map(fields_of));
-    all.filter(|field| !is_pointer(field) && field.current(narrator.names.memory).is_some())
-        .collect()
+    all.filter(|field| {
+        (!is_pointer(field) || is_constant(types, field))
+            && field.current(narrator.names.memory).is_some()
+    })
+    .collect()
 }

@@ -125,6 +125,9 @@ impl<'a> Walker<'a> {
 
     #[inline]
     pub(super) fn own(&mut self, place: &Place, ins: &[Operand]) -> Step<()> {
+        if let Some(java) = self.java {
+            return self.own_object(java.objects, place, ins);
+        }
         let (site, ty) = (self.site(place, ins)?, pointee(&place.base));
         let (address, block) = self.resolve(&site, Cause::CannotOwn)?;
         let align = self.question.spec.schema.types[ty].align.max(1);
@@ -140,6 +143,9 @@ impl<'a> Walker<'a> {
         length: Option<u64>,
         ins: &[Operand],
     ) -> Step<()> {
+        if let Some(java) = self.java {
+            return self.own_elements(java.objects, first, ins);
+        }
         let (place, bounds) = ins.split_at(ins.len() - 2);
         let (from, to) =
             (known(self.get(&bounds[0]).number())?, known(self.get(&bounds[1]).number())?);
@@ -217,6 +223,8 @@ impl<'a> Walker<'a> {
         if !self.get(&ins[0]).is_known() {
             self.forget(&[out]);
             return Ok(());
+        } else if let Some(java) = &self.java {
+            return self.read_slot(java.objects, (place, kept), ins, out);
         }
         let (site, scalar) = (self.site(place, ins)?, known(place.scalar.as_ref())?);
         let address = site.address().filter(|_| site.base != 0).unwrap_or(0);
@@ -285,8 +293,10 @@ impl<'a> Walker<'a> {
     pub(super) fn owned(&mut self, place: &Place, ins: &[Operand]) -> Step<Value> {
         let site = self.site(place, ins)?;
         let address = site.address().filter(|_| site.base != 0);
-        let is_owned =
-            address.and_then(|address| self.if_owned(address, site.shift(), 1)).is_some();
+        let is_owned = match self.java {
+            Some(java) => self.owns_slot(java.objects, place, ins)?,
+            None => address.and_then(|address| self.if_owned(address, site.shift(), 1)).is_some(),
+        };
         Ok(if is_owned || !self.is_partial { Value::truth(is_owned) } else { Value::Unknown })
     }
 
@@ -339,6 +349,6 @@ impl<'a> Walker<'a> {
 }
 
 #[cold]
-fn fraction(scalar: &Scalar, bits: u64) -> Step<i128> {
+pub(super) fn fraction(scalar: &Scalar, bits: u64) -> Step<i128> {
     not_modelled(&format!("a float that is not a whole number ({})", scalar.float(bits)))
 }

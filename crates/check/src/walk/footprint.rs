@@ -12,6 +12,9 @@ pub struct Footprint {
     pages: Vec<Option<Box<[u64; PAGE_WORDS]>>>,
     /// The owned bits of each byte that is owned in part.
     partial: FxHashMap<u64, u8>,
+    /// The numbers of the pages that are there, and pages of zeros for later.
+    made: Vec<usize>,
+    spare: Vec<Box<[u64; PAGE_WORDS]>>,
 }
 
 /// Splits a range into units of `size`, each with a mask of what the range takes of it.
@@ -44,8 +47,25 @@ impl Footprint {
         if page >= self.pages.len() {
             self.pages.resize(page + 1, None);
         }
-        let page = self.pages[page].get_or_insert_with(|| Box::new([0; PAGE_WORDS]));
-        page[index as usize % PAGE_WORDS] |= mask;
+        let words = self.pages[page].get_or_insert_with(|| {
+            self.made.push(page);
+            self.spare.pop().unwrap_or_else(|| Box::new([0; PAGE_WORDS]))
+        });
+        words[index as usize % PAGE_WORDS] |= mask;
+    }
+
+    /// Gives up its whole bytes, and adds them to `all`, but for the one at `except`.
+    pub fn move_into(&mut self, all: &mut Footprint, except: u64) {
+        for page in self.made.drain(..) {
+            let Some(mut words) = self.pages[page].take() else { continue };
+            if except as usize / 64 / PAGE_WORDS == page {
+                words[except as usize / 64 % PAGE_WORDS] &= !(1 << (except % 64));
+            }
+            all.set((page * PAGE_WORDS) as u64, 0);
+            let known = all.pages[page].iter_mut().flat_map(|known| known.iter_mut());
+            known.zip(words.iter_mut()).for_each(|(known, word)| *known |= std::mem::take(word));
+            self.spare.push(words);
+        }
     }
 
     fn of_byte(&self, byte: u64) -> u64 {

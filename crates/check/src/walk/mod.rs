@@ -7,6 +7,7 @@ mod access;
 mod calls;
 mod footprint;
 mod interpret;
+pub mod objects;
 mod operators;
 pub mod outcome;
 mod reach;
@@ -23,7 +24,7 @@ use rustc_hash::FxHashSet;
 use crate::code::{Code, Instr, Op, Operand, Register};
 use crate::value::Value;
 pub use access::pointee;
-use footprint::Footprint;
+pub use footprint::Footprint;
 use outcome::{Blank, Cause, Claim, Fault, Gap, Outcome, Patch, Question};
 use stack::Stack;
 use trace::Trace;
@@ -87,7 +88,7 @@ pub struct Walker<'a> {
     shared: BTreeMap<(PredId, Vec<Value>), Option<Vec<Value>>>,
     /// The running calls of shared predicates, each with its depth.
     sharing: Vec<(usize, (PredId, Vec<Value>))>,
-    footprint: Footprint,
+    pub(crate) footprint: Footprint,
     /// How many bytes are owned. It bounds loops and recursion that own nothing.
     owned_bytes: u64,
     /// Objects that are counted although their first byte is not owned.
@@ -95,6 +96,7 @@ pub struct Walker<'a> {
     /// That of the last access.
     area: Area<'a>,
     last_read: u64,
+    java: Option<objects::Java<'a>>,
     /// Started at the first call of the real code.
     machine: Option<Machine<'a>>,
 }
@@ -125,12 +127,24 @@ impl<'a> Walker<'a> {
             counted: FxHashSet::default(),
             area: Area::default(),
             last_read: 0,
+            java: question.memory.objects().map(|objects| objects::Java { objects, last: None }),
             machine: None,
         }
     }
 
     pub fn run(&mut self) -> Outcome {
-        self.start();
+        self.run_on(self.question.args)
+    }
+
+    /// A further walk, with other arguments. The footprint must have been emptied.
+    pub(crate) fn run_again(&mut self, args: &[i128]) -> Outcome {
+        let (footprint, machine) = (std::mem::take(&mut self.footprint), self.machine.take());
+        *self = Walker { footprint, machine, ..Walker::new(self.question, self.code) };
+        self.run_on(args)
+    }
+
+    fn run_on(&mut self, args: &[i128]) -> Outcome {
+        self.start(args);
         let code = self.code;
         while let Some(instr) = code.instrs.get(self.next) {
             if self.outcome.steps >= self.alarm && !self.attend(instr) {
@@ -148,8 +162,8 @@ impl<'a> Walker<'a> {
     }
 
     /// Sets the parameters and the addresses of symbols.
-    fn start(&mut self) {
-        let Question { spec, pred, args, symbols, .. } = self.question;
+    fn start(&mut self, args: &[i128]) {
+        let Question { spec, pred, symbols, .. } = self.question;
         let params = self.code.routines[pred].params.iter().zip(&spec.preds[pred].body.locals);
         for (index, ((&register, param), &arg)) in params.zip(args).enumerate() {
             let origin = self.trace.as_mut().map_or(0, |trace| trace.trail.start(index));

@@ -74,6 +74,7 @@ impl<'a> Walker<'a> {
             Op::Address(place) => self.address(place, ins)?,
             Op::Owned(place) => self.owned(place, ins)?,
             Op::String(pointer) => self.string(pointer, ins)?,
+            Op::Reference(operator, _) => self.reference(operator, &ins[0])?,
             Op::Pure(function, whole) => self.pure(function, whole, ins),
             Op::InRange { inclusive } => {
                 let (item, from, to) = (self.get(&ins[0]), self.get(&ins[1]), self.get(&ins[2]));

@@ -87,6 +87,8 @@ pub enum Cause {
     CannotOwn(Trouble),
     CannotRead(Trouble),
     Unterminated,
+    /// The length, the number or the text of null was wanted.
+    NullReference,
     /// Why, as a clause.
     Undefined(String),
     Cycle,
@@ -98,6 +100,8 @@ pub enum Trouble {
     Null,
     Wild,
     Freed,
+    /// It is not of the class that it is used as.
+    Miscast,
     Misaligned(u64),
     /// These bytes, counted from the start of this block, are not all inside it.
     Outside(Range<u64>, Range<i128>),
@@ -110,7 +114,7 @@ impl Cause {
     pub fn kind(&self) -> FailureKind {
         match self {
             Cause::Check | Cause::Rejected(_) => FailureKind::Check,
-            Cause::CannotOwn(Trouble::Null) => FailureKind::Null,
+            Cause::CannotOwn(Trouble::Null) | Cause::NullReference => FailureKind::Null,
             Cause::CannotOwn(Trouble::Owned(_)) => FailureKind::Aliased,
             Cause::CannotOwn(_) | Cause::Unterminated => FailureKind::Dangling,
             Cause::CannotRead(_) => FailureKind::Unowned,
@@ -129,7 +133,7 @@ pub struct Gap {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Blank {
-    /// The file leaves out the memory at this address.
+    /// The file leaves out the memory at this address, or in Java an object that this one refers to.
     Missing(u64),
     /// A noun phrase.
     NotModelled(String),

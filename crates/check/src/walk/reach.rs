@@ -23,6 +23,9 @@ impl Layout {
 impl Walker<'_> {
     /// Gives how many places it visited. What is missing or freed is left for the code to meet.
     pub(super) fn reach(&mut self, mut leads: Vec<(u64, TypeId)>) -> u64 {
+        if let Some(java) = self.java {
+            return self.reach_objects(java.objects, leads.iter().map(|lead| lead.0).collect());
+        }
         let (types, memory) = (&self.question.spec.schema.types, self.question.memory);
         let mut layouts = FxHashMap::<TypeId, Layout>::default();
         let mut followed = FxHashSet::default();

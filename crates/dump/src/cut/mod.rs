@@ -90,6 +90,11 @@ impl Reader {
         seeds: &[Seed],
         reach: Reach,
     ) -> Cut {
+        if let Some(objects) = dump.memory().objects() {
+            let schema = Schema { types: self.types().clone(), symbols: self.symbols.clone() };
+            let (heap, places) = ((dump.memory(), objects), self.symbol_addresses(dump));
+            return crate::java::cut::cut(heap, schema, &places, (roots, seeds), reach);
+        }
         if let (State::Core(_), Code::Linked(linked)) = (&dump.state, &mut self.code) {
             linked.convert_all();
         }
