@@ -10,11 +10,12 @@ use heapwright_shape::Sources;
 
 use crate::args::Building;
 use crate::failure::Failure;
+use crate::subject::Form;
 use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A C file, a header, or '<header.h>' on the include path
+    /// A C file, a header, '<header.h>' on the include path, a Java file, or the name of a class
     source: String,
     /// Where to write, or - for standard output [default: the source's name with .shape, in the
     /// current folder]
@@ -27,11 +28,23 @@ pub struct Args {
     building: Building,
 }
 
+impl Args {
+    fn form(&self) -> Form {
+        Form::of(Path::new(&self.source), &self.building)
+    }
+}
+
 pub fn run(args: &Args) -> Result<u8, Failure> {
     let options = args.building.options(&Budget::default())?;
     let draft = |folder: &Path| {
-        heapwright_init::draft(&args.source, folder, &options)
-            .map_err(|error| Failure::native(error, &Sources::default()))
+        let java = args.building.java_options(&Budget::default());
+        let draft = match args.form() {
+            Form::JavaSource | Form::Class => {
+                heapwright_init::java::draft(&args.source, folder, &java)
+            }
+            Form::C | Form::Shape => heapwright_init::draft(&args.source, folder, &options),
+        };
+        draft.map_err(|error| Failure::native(error, &Sources::default()))
     };
     let Some(path) = destination(args)? else {
         terminal::print(draft(Path::new("."))?.text.as_bytes())?;
@@ -53,7 +66,11 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
 /// None for standard output.
 fn destination(args: &Args) -> Result<Option<PathBuf>, Failure> {
     let source = Path::new(args.source.trim_start_matches('<').trim_end_matches('>'));
-    let usual = Path::new(source.file_name().unwrap_or_default()).with_extension("shape");
+    let name = match args.form() {
+        Form::Class => source.extension().or(source.file_name()),
+        _ => source.file_name(),
+    };
+    let usual = Path::new(name.unwrap_or_default()).with_extension("shape");
     let path = match &args.output {
         Some(path) if path == Path::new("-") => return Ok(None),
         Some(path) if path.is_dir() || path.to_string_lossy().ends_with('/') => path.join(usual),
@@ -61,8 +78,12 @@ fn destination(args: &Args) -> Result<Option<PathBuf>, Failure> {
         None => usual,
     };
     let shown = path.display();
-    if path.extension().is_some_and(|extension| extension == "c" || extension == "h") {
-        let message = format!("{shown} is a name for C, and init writes a shape file");
+    if path
+        .extension()
+        .is_some_and(|extension| ["c", "h", "java"].iter().any(|code| extension == *code))
+    {
+        let language = if path.extension().is_some_and(|end| end == "java") { "Java" } else { "C" };
+        let message = format!("{shown} is a name for {language}, and init writes a shape file");
         return Err(Failure::usage(message, "give -o a name that ends in .shape"));
     }
     if path.is_file() && !args.force {

@@ -1,14 +1,22 @@
 //! Questions about the source's types.
 
+use std::collections::HashMap;
+
 use heapwright_c::{Function, Include, Outline, Record};
-use heapwright_heap::{Kind, TypeId, Types};
+use heapwright_heap::{BoxKind, Kind, TypeId, Types};
 use heapwright_shape::Program;
 
 use crate::names::{is_keyword, is_plain, says};
 
 pub struct Code<'a> {
-    pub outline: &'a Outline,
     pub types: &'a Types,
+    /// These are those of an [`Outline`]. Java has none.
+    records: &'a [Record],
+    functions: &'a [Function],
+    pub globals: &'a [(String, TypeId)],
+    pub constants: &'a [String],
+    /// How a shape file spells each Java class.
+    classes: Option<&'a HashMap<TypeId, String>>,
     /// Whether the sources are all headers, so that a library must define what they only declare.
     pub is_interface: bool,
 }
@@ -56,27 +64,44 @@ impl<'a> Code<'a> {
     pub fn new(outline: &'a Outline) -> Self {
         let mut includes = outline.program.units.iter().flat_map(|unit| &unit.includes);
         let is_c = |include: &Include| matches!(include, Include::File(path) if path.extension().is_some_and(|end| end == "c"));
-        Code { outline, types: outline.program.types(), is_interface: !includes.any(is_c) }
+        let (Outline { records, functions, globals, constants, .. }, types) =
+            (outline, outline.program.types());
+        let is_interface = !includes.any(is_c);
+        Code { types, records, functions, globals, constants, classes: None, is_interface }
+    }
+
+    pub fn of_classes(types: &'a Types, spellings: &'a HashMap<TypeId, String>) -> Self {
+        let (records, functions, globals, constants, is_interface) = Default::default();
+        Code {
+            types,
+            records,
+            functions,
+            globals,
+            constants,
+            classes: Some(spellings),
+            is_interface,
+        }
     }
 
     pub fn functions(&self) -> std::slice::Iter<'a, Function> {
-        self.outline.functions.iter()
+        self.functions.iter()
     }
 
     /// The structs that a shape file can name.
     pub fn structs(&self) -> impl Iterator<Item = &'a Record> {
-        self.outline.records.iter().filter(|r| self.is_struct(r.ty) && self.name(r.ty).is_some())
+        self.records.iter().filter(|r| self.is_struct(r.ty) && self.name(r.ty).is_some())
     }
 
     /// How a shape file spells a type.
     pub fn name(&self, ty: TypeId) -> Option<String> {
         match &self.types[ty].kind {
+            _ if let Some(classes) = self.classes => classes.get(&ty).cloned(),
             Kind::Pointer(target) => Some(format!("*{}", self.name(*target)?)),
             Kind::Void | Kind::Int { .. } | Kind::Float => Some(self.types[ty].name.clone()),
             Kind::Bool => Some("bool".into()),
             Kind::Enum { .. } => Some(self.types[ty].spelling.clone()),
             _ => {
-                let record = self.outline.records.iter().find(|record| record.ty == ty)?;
+                let record = self.records.iter().find(|record| record.ty == ty)?;
                 let usable = |name: &&String| name.split(' ').all(is_plain) && !is_keyword(name);
                 record.names.iter().find(usable).cloned()
             }
@@ -106,11 +131,29 @@ impl<'a> Code<'a> {
     /// Whether `ty` is a pointer to `target`, or a pointer to or an array of such pointers.
     pub fn leads_to(&self, ty: TypeId, target: TypeId) -> bool {
         let inner = self.types.pointee(ty).or(self.array(ty).map(|(element, _)| element));
+        let inner = self.java_array(ty).or(inner);
         self.points_to(ty, target) || inner.is_some_and(|inner| self.points_to(inner, target))
     }
 
+    /// In Java, a reference to a superclass will do, short of `Object`.
     pub fn points_to(&self, ty: TypeId, target: TypeId) -> bool {
-        self.types.pointee(ty) == Some(target)
+        let mut lineage =
+            std::iter::successors(Some(target), |&of| self.types.class(of)?.superclass);
+        lineage.any(|above| self.types.pointee(ty) == Some(above)) && !self.is_box(ty)
+    }
+
+    /// Whether it is a Java reference that may hold a number.
+    pub fn is_box(&self, ty: TypeId) -> bool {
+        self.types.pointee(ty).is_some_and(|class| self.types.boxes(class).is_some())
+    }
+
+    pub fn is_java_enum(&self, ty: TypeId) -> bool {
+        self.types.pointee(ty).is_some_and(|of| self.types.boxes(of) == Some(BoxKind::Enum(of)))
+    }
+
+    /// The type of the elements, if it is a reference to a Java array.
+    pub fn java_array(&self, ty: TypeId) -> Option<TypeId> {
+        self.types.element(self.types.pointee(ty).filter(|_| self.types.is_java())?)
     }
 
     /// Whether `ty` is `**target`.

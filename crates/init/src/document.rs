@@ -1,14 +1,15 @@
 //! The draft as a whole: its parts in order, and commenting out those that do not check.
 
-use heapwright_c::Function;
-use heapwright_shape::Diagnostic;
+use heapwright_c::{Error, Function};
+use heapwright_shape::{Diagnostic, Rejected};
 
 use crate::code::Code;
 use crate::evidence::Evidence;
 use crate::guess::Structure;
 use crate::names::{Names, is_plain, words};
+use crate::predicate::Predicate;
 use crate::sources::Sources;
-use crate::{Draft, op, predicate};
+use crate::{Draft, op, predicate, unusable};
 
 const WIDTH: usize = 100;
 const MAX_LISTED: usize = 8;
@@ -21,10 +22,12 @@ const GUIDE: &str = "\
 // is a guess that may not fit your code. Turn on those that do, since each makes the test stronger.
 ";
 
+#[derive(Default)]
 pub struct Document {
     opening: String,
     parts: Vec<Part>,
     structures: Vec<String>,
+    uses_lists: bool,
 }
 
 /// An op, or the predicates of one structure.
@@ -56,44 +59,76 @@ impl Part {
 
 impl Document {
     pub fn new(code: &Code, sources: &Sources, structures: &[Structure]) -> Document {
-        let (mut parts, mut kinds, mut uses_lists) = (Vec::new(), Vec::new(), false);
+        let mut document = Document::default();
         let (mut pred_names, mut op_names) = (Names::default(), Names::default());
         for structure in structures {
             let predicate = predicate::write(code, structure, &mut pred_names);
-            uses_lists |= predicate.uses_lists;
-            kinds.push(format!("`{}`, {}", structure.name, predicate.kind));
-            parts.push(Part { text: predicate.text.clone(), is_op: false, obstacle: None });
+            document.add_predicate(&structure.name, &predicate);
             for function in &structure.functions {
                 let short = short_name(function, structure).filter(|_| structures.len() == 1);
                 let full = if is_plain(&function.name) { &function.name } else { "unnamed" };
                 let name =
                     op_names.fresh(short.filter(|name| op_names.is_free(name)).unwrap_or(full));
-                let op = op::write(code, structure, &predicate, function, &name);
-                parts.extend(op.map(|op| Part {
-                    text: op.text,
-                    is_op: true,
-                    obstacle: op.obstacle,
-                }));
+                if let Some(op) = op::write(code, structure, &predicate, function, &name) {
+                    document.add_op(op.text, op.obstacle);
+                }
             }
             if structure.functions.is_empty() {
-                parts.push(skeleton(structure, &predicate.name));
+                document.parts.push(skeleton(structure, &predicate.name));
             }
         }
-        let mut opening = format!("// A first description of {}.\n{GUIDE}\n", sources.name);
-        opening += &sources.declarations;
-        opening += &undefined(code, structures);
-        if uses_lists {
-            opening += "use \"<lists>\";\n";
-        }
-        Document { opening, parts, structures: kinds }
+        document.open(sources, &undefined(code, structures));
+        document
     }
 
-    pub fn text(&self) -> String {
+    /// Writes what stands above the parts, which are all there.
+    pub fn open(&mut self, sources: &Sources, further: &str) {
+        let Sources { name, declarations, .. } = sources;
+        let lists = if self.uses_lists { "use \"<lists>\";\n" } else { "" };
+        self.opening =
+            format!("// A first description of {name}.\n{GUIDE}\n{declarations}{further}{lists}");
+    }
+
+    pub fn add_predicate(&mut self, structure: &str, predicate: &Predicate) {
+        self.uses_lists |= predicate.uses_lists;
+        self.structures.push(format!("`{structure}`, {}", predicate.kind));
+        self.parts.push(Part { text: predicate.text.clone(), is_op: false, obstacle: None });
+    }
+
+    pub fn add_op(&mut self, text: String, obstacle: Option<String>) {
+        self.parts.push(Part { text, is_op: true, obstacle });
+    }
+
+    pub fn add_note(&mut self, note: &str) {
+        let mut lines: Vec<String> = Vec::new();
+        for word in note.replace(char::is_control, " ").split(' ') {
+            match lines.last_mut().filter(|line| line.len() + word.len() < WIDTH) {
+                Some(line) => *line += &format!(" {word}"),
+                None => lines.push(format!("// {word}")),
+            }
+        }
+        self.parts.push(Part { text: lines.join("\n") + "\n", is_op: false, obstacle: None });
+    }
+
+    /// Comments out what `check` rejects, until it rejects nothing.
+    pub fn settle(
+        mut self,
+        check: impl Fn(&str) -> Result<Option<Rejected>, Error>,
+    ) -> Result<Draft, Error> {
+        while let Some(rejected) = check(&self.text())? {
+            if !self.disable_rejected(&rejected.diagnostics) {
+                return Err(unusable(rejected));
+            }
+        }
+        Ok(self.into_draft())
+    }
+
+    fn text(&self) -> String {
         self.parts.iter().fold(self.opening.clone(), |text, part| text + "\n" + &part.text())
     }
 
     /// Comments out the parts that these errors are in. False if that changes nothing.
-    pub fn disable_rejected(&mut self, errors: &[Diagnostic]) -> bool {
+    fn disable_rejected(&mut self, errors: &[Diagnostic]) -> bool {
         let (mut start, mut changed) = (self.opening.len(), false);
         for part in &mut self.parts {
             let range = start..start + 1 + part.text().len();
@@ -111,7 +146,7 @@ impl Document {
         changed
     }
 
-    pub fn into_draft(self) -> Draft {
+    fn into_draft(self) -> Draft {
         let ops = || self.parts.iter().filter(|part| part.is_op);
         let disabled = ops().filter(|op| op.obstacle.is_some()).count();
         Draft {

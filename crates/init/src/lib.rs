@@ -1,4 +1,4 @@
-//! A first shape file, guessed from a C source's types, its function signatures and their names.
+//! A first shape file, guessed from a program's types, its function signatures and their names.
 //!
 //! A guess that may be wrong is written as a comment, or as an `assume`, which only narrows the
 //! inputs. The code is compiled and never run.
@@ -9,6 +9,7 @@ mod code;
 mod document;
 mod evidence;
 mod guess;
+pub mod java;
 mod names;
 mod op;
 mod preamble;
@@ -52,22 +53,14 @@ pub fn draft(source: &str, folder: &Path, options: &Options) -> Result<Draft, Er
     if structures.is_empty() {
         return Err(no_struct(source, &outline));
     }
-    let mut document = Document::new(&code, &sources, &structures);
-    loop {
-        let text = document.text();
-        let rejected = match heapwright_shape::load_text(&path, &text) {
-            Ok(parsed) => {
-                let program = CProgram::open_with(compiler.clone(), &parsed.build(), &options);
-                parsed.check(&mut program.map_err(unplaced)?).err()
-            }
-            Err(rejected) => Some(rejected),
+    Document::new(&code, &sources, &structures).settle(|text| {
+        let parsed = match heapwright_shape::load_text(&path, text) {
+            Ok(parsed) => parsed,
+            Err(rejected) => return Ok(Some(rejected)),
         };
-        match rejected {
-            None => return Ok(document.into_draft()),
-            Some(rejected) if document.disable_rejected(&rejected.diagnostics) => {}
-            Some(rejected) => return Err(unusable(rejected)),
-        }
-    }
+        let program = CProgram::open_with(compiler.clone(), &parsed.build(), &options);
+        Ok(parsed.check(&mut program.map_err(unplaced)?).err())
+    })
 }
 
 fn no_struct(source: &str, outline: &Outline) -> Error {

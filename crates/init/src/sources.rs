@@ -15,9 +15,7 @@ pub struct Sources {
 
 impl Sources {
     pub fn new(source: &str, folder: &Path, options: &Options) -> Result<Sources, Error> {
-        let folder = real_folder(folder).map_err(|cause| {
-            refuse(format!("cannot write in the folder {}: {cause}", folder.display()))
-        })?;
+        let folder = output_folder(folder)?;
         let (mut name, mut paths) = (source.to_string(), vec![PathBuf::from(source)]);
         if !(source.starts_with('<') && source.ends_with('>')) {
             let path = Path::new(source);
@@ -36,6 +34,34 @@ impl Sources {
         }
         Ok(Sources { folder, name: name.replace(char::is_control, " "), declarations })
     }
+
+    /// `subject` is a `.java` file or the name of a class.
+    pub fn java(
+        subject: &str,
+        folder: &Path,
+        options: &heapwright_jvm::Options,
+    ) -> Result<Sources, Error> {
+        let (folder, path) = (output_folder(folder)?, Path::new(subject));
+        let from_folder = |path: &Path| literal(&relative(path, &folder).to_string_lossy());
+        let (mut name, mut declarations) =
+            (subject.into(), format!("class {};\n", literal(subject)));
+        if subject.ends_with(".java") {
+            check_readable(path)?;
+            name = path.file_name().unwrap_or_default().to_string_lossy();
+            declarations = format!("source {};\n", from_folder(path));
+        }
+        let entries = options.classpath.iter().flat_map(|list| list.split(':'));
+        for entry in entries.filter(|entry| !entry.is_empty()) {
+            declarations += &format!("classpath {};\n", from_folder(Path::new(entry)));
+        }
+        Ok(Sources { folder, name: name.replace(char::is_control, " "), declarations })
+    }
+}
+
+fn output_folder(folder: &Path) -> Result<PathBuf, Error> {
+    real_folder(folder).map_err(|cause| {
+        refuse(format!("cannot write in the folder {}: {cause}", folder.display()))
+    })
 }
 
 fn refuse(message: String) -> Error {

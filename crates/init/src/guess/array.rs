@@ -17,9 +17,13 @@ pub struct Array {
     pub length: Option<String>,
     /// Whether `length` is the last index, and so -1 when there is none.
     pub is_last_index: bool,
+    /// Whether items start at index 1.
+    pub skips_first: bool,
     /// In a ring buffer, the index of the first item and the one after the last.
     pub first: Option<String>,
     pub end: Option<String>,
+    /// The flag that tells a full ring from an empty one.
+    pub full: Option<String>,
     pub doubt: Option<String>,
 }
 
@@ -125,6 +129,8 @@ impl Array {
                 .as_ref()
                 .is_some_and(|l| code.everywhere().stores(l.name(), "-1")),
             length: length.map(path),
+            skips_first: false,
+            full: None,
             first: first.filter(|_| is_ring),
             end: end.filter(|_| is_ring).map(path),
         })

@@ -7,7 +7,7 @@ use super::links::Links;
 use crate::code::{Code, Member, take, take_any};
 use crate::evidence::Evidence;
 
-const KEY: &str = "key priority prio value val data item elem id";
+pub const KEY: &str = "key priority prio value val data item elem id";
 
 pub struct Element {
     pub ty: TypeId,

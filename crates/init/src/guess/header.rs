@@ -8,9 +8,9 @@ use crate::code::{Code, Member, take, take_any};
 use crate::names::{is_plain, says};
 use crate::role::Role;
 
-const FIRST: &str = "root head first front top start begin";
-const LAST: &str = "tail last back rear end";
-const NIL: &str = "sentinel nil dummy";
+pub const FIRST: &str = "root head first front top start begin";
+pub const LAST: &str = "tail last back rear end";
+pub const NIL: &str = "sentinel nil dummy";
 
 pub struct Linked {
     pub links: Links,
@@ -20,6 +20,8 @@ pub struct Linked {
     pub buckets: Option<Buckets>,
     pub circular: bool,
     pub tail: Option<Member>,
+    /// A second dummy node, which follows the last element.
+    pub end: Option<String>,
     pub count: Option<String>,
     /// The node that stands for every missing child.
     pub nil: Option<Nil>,
@@ -41,6 +43,8 @@ pub struct Buckets {
     pub path: String,
     /// The length of an array member, or the member that holds the length.
     pub width: Result<u64, String>,
+    /// Whether the array is null until it is needed.
+    pub lazy: bool,
 }
 
 pub enum Nil {
@@ -79,10 +83,10 @@ impl Linked {
         let int = |ty| code.is_int(ty);
         let buckets = match code.array(start.ty) {
             _ if !many => None,
-            Some((_, length)) => Some(Buckets { path: start.path, width: Ok(length) }),
+            Some((_, length)) => Some(Buckets { path: start.path, width: Ok(length), lazy: false }),
             None => {
                 let width = take(&mut left, &format!("bucket width {CAPACITY} size len n"), int)?;
-                Some(Buckets { path: start.path, width: Err(width.path) })
+                Some(Buckets { path: start.path, width: Err(width.path), lazy: false })
             }
         };
         let mut linked = Linked::new(code, links, Element::with_links(code, links, ty), anchor);
@@ -123,11 +127,12 @@ impl Linked {
         if circular && matches!(anchor, Anchor::Bare | Anchor::Root(_)) && element.link.is_some() {
             element = Element::new(code, links.ty, links.rest.clone());
         }
-        let mut globals = code.outline.globals.iter().filter(|(name, _)| is_plain(name));
+        let mut globals = code.globals.iter().filter(|(name, _)| is_plain(name));
         let nil = globals.find(|(name, ty)| *ty == links.ty && says(name, NIL));
         let nil = nil.filter(|_| matches!(links.form, Form::Binary(_)));
         let (links, nil) = (links.clone(), nil.map(|(name, _)| Nil::Global(name.clone())));
-        Linked { links, element, anchor, buckets: None, circular, tail: None, count: None, nil }
+        let (buckets, tail, end, count) = Default::default();
+        Linked { links, element, anchor, buckets, circular, tail, end, count, nil }
     }
 
     /// A list whose nodes are nothing but two links is a ring, and one of them is its head.

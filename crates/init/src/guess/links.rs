@@ -36,7 +36,7 @@ pub enum Form {
         prev: Option<String>,
         last: Option<String>,
     },
-    /// An array member, in which any child may be null.
+    /// An array member, or a Java array, in which any child may be null.
     Fixed {
         children: String,
         length: u64,
@@ -113,7 +113,10 @@ impl Links {
                 keys.path
             ));
         }
-        let marks = |m: &&Member| code.is_int(m.ty) && m.says("left right thread ltag rtag");
+        let marks = |m: &&Member| {
+            (code.is_int(m.ty) || code.types.is_java() && m.ty == Types::BOOL)
+                && m.says("left right thread ltag rtag")
+        };
         if let Some(mark) = rest.iter().find(marks).filter(|_| matches!(form, Form::Binary(_))) {
             doubt.get_or_insert(format!("`{}` may tell a child from a thread", mark.path));
         }
@@ -163,8 +166,12 @@ fn form(code: &Code, ty: TypeId, own: &mut Vec<Member>, rest: &mut Vec<Member>) 
             Some((_, length)) => Form::Fixed { children, length },
             None => {
                 let capacity = take(rest, CAPACITY, |t| code.is_int(t)).map(path);
-                let count = take(rest, &format!("child kids degree {LENGTH}"), |t| code.is_int(t))?;
-                Form::Growing { children, count: count.path, capacity }
+                match take(rest, &format!("child kids degree {LENGTH}"), |t| code.is_int(t)) {
+                    Some(count) => Form::Growing { children, count: count.path, capacity },
+                    // The length of a Java array is not in its type.
+                    None if code.types.is_java() => Form::Fixed { children, length: 0 },
+                    None => return None,
+                }
             }
         });
     }
@@ -188,7 +195,9 @@ fn form(code: &Code, ty: TypeId, own: &mut Vec<Member>, rest: &mut Vec<Member>) 
 
 fn binary(code: &Code, left: String, right: String, rest: &mut Vec<Member>) -> Form {
     let int = |ty| code.is_number(ty);
-    let color = take(rest, "color colour red black", |ty| int(ty) || ty == Types::BOOL);
+    let color = take(rest, "color colour red black", |ty| {
+        int(ty) || ty == Types::BOOL || code.is_java_enum(ty)
+    });
     let balance = if let Some(member) = color {
         let (red, black) = colors(code, &member);
         let packed = member.says("parent").then(|| member.path.clone());
@@ -209,7 +218,7 @@ fn binary(code: &Code, left: String, right: String, rest: &mut Vec<Member>) -> F
 fn colors(code: &Code, member: &Member) -> (String, String) {
     let names: Vec<&String> = match &code.types[member.ty].kind {
         Kind::Enum { variants, .. } => variants.iter().map(|(name, _)| name).collect(),
-        _ => code.outline.constants.iter().collect(),
+        _ => code.constants.iter().collect(),
     };
     let named = |color: &str| {
         let mut names = names.iter().filter(|name| is_plain(name));

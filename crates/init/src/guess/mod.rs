@@ -9,12 +9,13 @@ use heapwright_c::{Function, Origin, Record};
 use heapwright_heap::{TypeId, Types};
 
 pub use array::{Array, Items};
-pub use element::{Element, Payload};
-pub use header::{Anchor, Buckets, Linked, Nil};
-pub use links::{Balance, Binary, Form, Links};
+pub use element::{Element, KEY, Payload};
+pub use header::{Anchor, Buckets, FIRST, LAST, Linked, NIL, Nil};
+pub use links::{Balance, Binary, CAPACITY, Form, LENGTH, Links};
 
 use crate::code::{Code, Member};
 use crate::names::says;
+use crate::predicate::Predicate;
 use crate::role::Role;
 
 /// Each structure that has functions is described, up to this many.
@@ -30,16 +31,26 @@ pub struct Structure<'a> {
     pub body: Body,
     /// Members that must hold a function, each with one that fits.
     pub callbacks: Vec<(Member, String)>,
+    /// Statements that give its other members their values.
+    pub settings: Vec<String>,
     /// Pointer members that the predicate leaves null.
     pub undescribed: Vec<Member>,
     /// Why the predicate is unlikely to describe real instances.
     pub doubt: Option<String>,
     pub functions: Vec<&'a Function>,
+    /// Whether its Java methods look keys up.
+    pub is_searched: bool,
 }
 
 pub enum Body {
     Linked(Box<Linked>),
     Array(Box<Array>),
+    /// It keeps its contents in another structure, whose predicate `call` runs.
+    Wrapper {
+        call: String,
+        inner: Box<Predicate>,
+        count: Option<String>,
+    },
     Plain,
 }
 
@@ -49,7 +60,7 @@ impl Structure<'_> {
         match &self.body {
             Body::Linked(linked) => Some(&linked.element),
             Body::Array(array) => array.items.element(),
-            Body::Plain => None,
+            Body::Wrapper { .. } | Body::Plain => None,
         }
     }
 
@@ -60,6 +71,14 @@ impl Structure<'_> {
     /// Whether it is known by a pointer to its first node, which is null when it is empty.
     pub fn is_bare(&self) -> bool {
         self.linked().is_some_and(|linked| linked.anchor == Anchor::Bare)
+    }
+
+    /// Whether the keys are a set, which a tree or a hash table keeps in an order of its own.
+    pub fn is_set(&self) -> bool {
+        self.linked().is_some_and(|linked| {
+            let is_heap = says(&self.name, "heap");
+            linked.buckets.is_some() || matches!(linked.links.form, Form::Binary(_)) && !is_heap
+        })
     }
 
     /// Whether `ty` points to an element, or to the link in one.
@@ -98,7 +117,7 @@ pub fn structures<'a>(code: &Code<'a>) -> Vec<Structure<'a>> {
         Body::Linked(linked) if linked.links.ty != structure.ty => 0,
         Body::Array(_) => 1,
         Body::Linked(_) => 2,
-        Body::Plain => 3,
+        Body::Wrapper { .. } | Body::Plain => 3,
     };
     found.sort_by_key(|(record, structure)| (rank(structure), record.origin));
     let has_own = code.functions().any(|function| function.origin == Origin::Source);
@@ -165,7 +184,7 @@ fn candidate<'a>(code: &Code<'a>, record: &Record, all_links: &[Links]) -> Struc
     let doubt = match &body {
         Body::Linked(linked) => linked.links.doubt.clone(),
         Body::Array(array) => array.doubt.clone(),
-        Body::Plain => untyped_link(code, &rest).or_else(|| hidden_link(code, ty)),
+        _ => untyped_link(code, &rest).or_else(|| hidden_link(code, ty)),
     };
     let (mut callbacks, mut undescribed) = (Vec::new(), Vec::new());
     for member in rest.into_iter().filter(|member| code.types.pointee(member.ty).is_some()) {
@@ -175,8 +194,18 @@ fn candidate<'a>(code: &Code<'a>, record: &Record, all_links: &[Links]) -> Struc
         }
     }
     let name = code.name(ty).unwrap_or_default();
-    let mut structure =
-        Structure { ty, name, body, callbacks, undescribed, doubt, functions: Vec::new() };
+    let (settings, functions, is_searched) = Default::default();
+    let mut structure = Structure {
+        ty,
+        name,
+        body,
+        callbacks,
+        settings,
+        undescribed,
+        doubt,
+        functions,
+        is_searched,
+    };
     let unfollowed = structure.element().map(|element| element.undescribed.clone());
     structure.undescribed.extend(unfollowed.unwrap_or_default());
     structure

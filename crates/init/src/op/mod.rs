@@ -14,6 +14,7 @@ use crate::guess::{Body, Form, Payload, Structure};
 use crate::names::{Names, among, is_plain, says, words};
 use crate::predicate::Predicate;
 use crate::role::Role;
+pub use suggestions::Contract;
 
 pub struct Op {
     pub text: String,
@@ -104,19 +105,24 @@ pub fn write<'a>(
     writer.inputs();
     writer.outcome();
     writer.suggestions();
-    let Writer { params, args, mut above, below, obstacle, .. } = writer;
+    let Writer { params, args, above, below, obstacle, .. } = writer;
+    let lines = around_call(above, &format!("{}({})", function.name, args.join(", ")), below);
+    Some(Op { text: block(&format!("op {name}({})", params.join(", ")), &lines), obstacle })
+}
+
+/// The lines of an op. A name that nothing uses would only distract, so it is left out.
+pub fn around_call(mut above: Vec<String>, call: &str, below: Vec<String>) -> Vec<String> {
     let binding =
         if below.iter().any(|line| line.contains("result")) { "let result = " } else { "" };
-    above.push(format!("{binding}call {}({});", function.name, args.join(", ")));
+    above.push(format!("{binding}call {call};"));
     let mut lines = [above, below].concat();
-    // A name that nothing uses would only distract.
     for variable in ["before", "after"] {
         if lines.iter().filter(|line| line.contains(variable)).count() == 1 {
             let binding = format!("let {variable} = ");
             lines.iter_mut().for_each(|line| *line = line.replace(&binding, ""));
         }
     }
-    Some(Op { text: block(&format!("op {name}({})", params.join(", ")), &lines), obstacle })
+    lines
 }
 
 /// What the name says, corrected by the signature and the body.
@@ -226,6 +232,30 @@ impl Writer<'_> {
         }
     }
 
+    fn suggestions(&mut self) {
+        let (code, result) = (self.code, self.function.result);
+        let contract = Contract {
+            summary: self.predicate.result,
+            role: self.role,
+            name: &self.function.name,
+            is_set: self.structure.is_set(),
+            key: self.key.as_deref(),
+            spare: self.spares.first().map(String::as_str),
+            member: self.members.first().filter(|_| self.members.len() == 1).map(String::as_str),
+            selects: self.selects,
+            gives_number: code.is_int(result) && self.outputs.is_empty(),
+            gives_bool: result == Types::BOOL,
+            truth: match code.types.pointee(result) {
+                Some(_) => (!self.gives_root()).then_some("(result != null)"),
+                None if result == Types::BOOL => Some("result"),
+                None => code.is_int(result).then_some("(result != 0)"),
+            },
+        };
+        if self.handles.len() == 1 && self.predicate.result.length("").is_some() {
+            self.below.extend(contract.suggestions());
+        }
+    }
+
     fn takes_two_structures(&self) -> bool {
         let is_whole = |param: &&Param| self.code.points_to(param.ty, self.structure.ty);
         let is_header = self.structure.linked().is_some_and(|l| l.links.ty != self.structure.ty);
@@ -238,7 +268,7 @@ impl Writer<'_> {
         let is_param = |name: &str| {
             self.function.params.iter().any(|param| param.name.as_deref() == Some(name))
         };
-        let mut globals = self.code.outline.globals.iter();
+        let mut globals = self.code.globals.iter();
         let used = globals.find(|(name, ty)| {
             self.structure.is_node(self.code, *ty) && self.reach.has(name) && !is_param(name)
         });

@@ -14,9 +14,14 @@ impl Writer<'_> {
             (Some(first), Some(room)) => {
                 (self.ring(array, &first, room), format!("({first} + i) % {room}"))
             }
-            _ => (self.vector(array, room.as_deref()), "i".into()),
+            _ => (
+                self.vector(array, room.as_deref()),
+                if array.skips_first { "i + 1" } else { "i" }.into(),
+            ),
         };
-        if array.fixed.is_none() {
+        if self.code.types.is_java() {
+            self.line(format!("own {items};"));
+        } else if array.fixed.is_none() {
             self.line(format!("own {items}[0..{}];", room.as_ref().unwrap_or(&length)));
         }
         let each = |item: &str| format!("[{item} for i in 0..{length}]");
@@ -67,7 +72,7 @@ impl Writer<'_> {
         }
         self.line(format!("size {length};"));
         let Some(room) = room else { return length };
-        let terminated = matches!(array.items, Items::Characters);
+        let terminated = matches!(array.items, Items::Characters) || array.skips_first;
         if array.fixed.is_none() {
             let (least, most) = if terminated { (" + 1", " + 2") } else { ("", " + 1") };
             let range = format!("{length}{least}..={length}{most}");
@@ -95,7 +100,12 @@ impl Writer<'_> {
         let Some(length) = length else {
             let end = end.unwrap_or_default();
             self.line(format!("check end_in_range: {end} in 0..{room};"));
-            self.line(format!("let length = ({end} - {first} + {room}) % {room};"));
+            let mut length = format!("({end} - {first} + {room}) % {room}");
+            if let Some(full) = &array.full {
+                self.line(format!("check full: !{it}.{full} || {end} == {first};"));
+                length = format!("{it}.{full} ? {room} : {length}");
+            }
+            self.line(format!("let length = {length};"));
             self.line("size length;");
             return "length".into();
         };

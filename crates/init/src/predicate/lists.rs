@@ -15,6 +15,13 @@ impl Writer<'_> {
         }
         let chain = self.chain(linked, it);
         self.line(format!("let nodes = {chain};"));
+        if let Some(end) = &linked.end {
+            self.line(format!("own {it}.{end}; // another, after the last"));
+            if let Some(prev) = prev {
+                let last = format!("len(nodes) == 0 ? {start} : nodes[len(nodes) - 1]");
+                self.line(format!("check end_link: {it}.{end}.{} == ({last});", prev.path));
+            }
+        }
         if let Some(tail) = &linked.tail {
             let last = "nodes[len(nodes) - 1]";
             let has_head = matches!(linked.anchor, Anchor::Head(_) | Anchor::Dummy(_));
@@ -97,11 +104,12 @@ impl Writer<'_> {
                 lines.push(check);
             }
         }
-        let ends_at_head = linked.circular && has_head;
-        if ends_at_head {
-            params.push((format!("head: {pointer}"), start.into(), "head".into()));
-        }
-        let end = if ends_at_head { "head" } else { "null" };
+        let marker = linked.end.as_ref().map(|end| ("end", format!("{}.{end}", self.it)));
+        let marker = marker.or((linked.circular && has_head).then(|| ("head", start.into())));
+        let end = marker.as_ref().map_or("null", |(name, _)| name);
+        params.extend(
+            marker.clone().map(|(name, first)| (format!("{name}: {pointer}"), first, name.into())),
+        );
         lines.insert(0, format!("if {at} == {end} {{ return []; }}"));
         let list = |part: fn(&(String, String, String)) -> &str| {
             params.iter().map(part).collect::<Vec<_>>().join(", ")

@@ -10,11 +10,14 @@ use crate::guess::{Anchor, Body, Buckets, Element, Form, Linked, Structure};
 use crate::names::{Names, words};
 
 /// The main predicate of a structure, and the declarations that it needs.
+#[derive(Clone)]
 pub struct Predicate {
     pub name: String,
     /// What the structure was taken for: "a doubly linked list".
     pub kind: String,
     pub result: Summary,
+    /// The type of that, after its arrow.
+    pub returns: String,
     pub uses_lists: bool,
     pub text: String,
 }
@@ -73,12 +76,15 @@ pub fn write(code: &Code, structure: &Structure, names: &mut Names) -> Predicate
     for (member, function) in &structure.callbacks {
         writer.line(format!("assume {it}.{} == {function};", member.path));
     }
+    writer.body.extend(structure.settings.iter().cloned());
     let kind = match &structure.body {
+        Body::Wrapper { call, inner, count } => writer.wrapper(call, inner, count.as_deref()),
         Body::Linked(linked) => writer.linked(linked),
         Body::Array(array) => writer.array(array),
         Body::Plain => {
             writer.line("// Add a `check` for each rule that its members keep.");
-            "a struct with no links or arrays that could be recognised".into()
+            let noun = if code.types.is_java() { "class" } else { "struct" };
+            format!("a {noun} with no links or arrays that could be recognised")
         }
     };
     let is_plain = matches!(structure.body, Body::Plain);
@@ -95,11 +101,11 @@ pub fn write(code: &Code, structure: &Structure, names: &mut Names) -> Predicate
     }
     above
         .push(comment + &block(&format!("pred {name}({it}: *{}){returns}", structure.name), &body));
-    Predicate { name, kind, result, uses_lists, text: above.join("\n") }
+    Predicate { name, kind, result, returns, uses_lists, text: above.join("\n") }
 }
 
 /// A type's name as part of another: `struct AvlTree_t` gives `avl_tree`.
-fn stem(name: &str) -> String {
+pub fn stem(name: &str) -> String {
     let mut words = words(name.trim_start_matches("struct "));
     if words.len() > 1 && words.last().is_some_and(|last| last == "t" || last == "s") {
         words.pop();
@@ -135,9 +141,27 @@ impl Writer<'_> {
         kind
     }
 
-    fn buckets(&mut self, linked: &Linked, Buckets { path, width }: &Buckets) -> String {
+    fn wrapper(&mut self, call: &str, inner: &Predicate, count: Option<&str>) -> String {
+        (self.result, self.returns) = (inner.result, inner.returns.clone());
+        match count.zip(inner.result.length("all")) {
+            Some((count, length)) => {
+                self.line(format!("let all = {call};"));
+                self.line(format!("assume {}.{count} == {length};", self.it));
+                self.line("return all;");
+            }
+            None => self.line(format!("return {call};")),
+        }
+        format!("a wrapper of {}", inner.kind)
+    }
+
+    fn buckets(&mut self, linked: &Linked, Buckets { path, width, lazy }: &Buckets) -> String {
         let it = self.it;
-        let count = width.as_ref().map_or_else(|member| format!("{it}.{member}"), u64::to_string);
+        let mut count =
+            width.as_ref().map_or_else(|member| format!("{it}.{member}"), u64::to_string);
+        if *lazy {
+            self.line(format!("let width = {it}.{path} == null ? 0 : {count};"));
+            count = "width".into();
+        }
         if let Err(member) = width {
             let values = format!("values {}.{member} in {{1, 2, 4}};\n", self.structure.name);
             self.above.push(format!("// The numbers of buckets to try.\n{values}"));

@@ -80,7 +80,7 @@ impl Writer<'_> {
         }
         let kind = match &linked.links.form {
             Form::Binary(binary) => self.binary(linked, binary, &mut tree, nil.as_deref()),
-            _ => wide(linked, &mut tree),
+            _ => wide(linked, &mut tree, self.code.types.is_java()),
         };
 
         let nodes = format!("seq<*{}>", element.name);
@@ -182,7 +182,8 @@ impl Writer<'_> {
     fn order(&mut self, linked: &Linked, tree: &mut Subtree) -> &'static str {
         let element = &linked.element;
         let searches = |name: &str| says(name, "insert add put find search lookup contains remove");
-        let is_searched = self.structure.functions.iter().any(|function| searches(&function.name));
+        let is_searched = self.structure.is_searched
+            || self.structure.functions.iter().any(|function| searches(&function.name));
         let is_keyed = is_searched || element.key.as_ref().is_some_and(|key| key.says("key"));
         // A key behind a pointer is owned only after the walk.
         let in_node = element.claims(self.code, "n").is_empty() || element.key_payload().is_none();
@@ -219,7 +220,7 @@ impl Writer<'_> {
 }
 
 /// A tree whose nodes may have any number of children.
-fn wide(linked: &Linked, tree: &mut Subtree) -> &'static str {
+fn wide(linked: &Linked, tree: &mut Subtree, is_java: bool) -> &'static str {
     let (at, link) = (tree.at, |member: &str| linked.element.follow("n", member));
     let (children, count) = match &linked.links.form {
         Form::Siblings { child, next, prev, last } => {
@@ -240,6 +241,12 @@ fn wide(linked: &Linked, tree: &mut Subtree) -> &'static str {
             let (below, beside) = (tree.call(&link(child), 0), tree.call(&link(next), 1));
             tree.line(format!("return [n] + {below} + {beside};"));
             return "a child-and-sibling tree";
+        }
+        Form::Fixed { children, length } if is_java => {
+            let children = link(children);
+            tree.line(format!("check width: {children}.length == {length};"));
+            tree.line(format!("own {children};"));
+            (children, length.to_string())
         }
         Form::Fixed { children, length } => (link(children), length.to_string()),
         Form::Growing { children, count, capacity } => {
