@@ -14,8 +14,8 @@ use crate::roles::Roles;
 use crate::search::{Entry, Library};
 
 /// Java for the machine.
-pub fn lower(_: &JavaProgram, spec: &Spec) -> Arc<Program> {
-    spec.program.clone().unwrap_or_else(|| Program::new(Default::default()).into())
+pub fn lower(java: &JavaProgram, spec: &Spec) -> Arc<Program> {
+    Arc::new(heapwright_bytecode::program(java, spec))
 }
 
 impl Library {
