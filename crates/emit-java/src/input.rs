@@ -12,8 +12,7 @@ use crate::text::{Lines, Names, call, lower_camel, string};
 /// null, it is given the input's first object of the outer class.
 pub fn implicit_outer(spec: &Spec, record: TypeId, index: usize) -> bool {
     let types = &spec.schema.types;
-    let name = types.fields(record)[index].name.trim_start_matches("super.");
-    if !name.starts_with("this$") {
+    if !types.fields(record)[index].is_outer() {
         return false;
     }
     let (owner, mut is_read) = (types.declarer(record, index), false);

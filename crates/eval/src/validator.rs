@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use heapwright_heap::{Instance, TypeId, Types, address};
+use heapwright_heap::{TypeId, Types, address};
 use heapwright_machine::{self as machine, Fault, Machine};
 use heapwright_shape::ir::{Expr, PureId, Ty};
 use heapwright_shape::{FailureKind, Span};
@@ -37,6 +37,7 @@ impl<'a> Walker<'a, '_> {
                     leads.push(Lead { address: pointer.address, pointee, route: pointer.route });
                     pointer.address.into()
                 }
+                (Value::Ptr(boxed), _) => boxed.address.into(),
                 (Value::Bool(truth), _) => truth.into(),
                 (Value::Int(number), _) => number,
                 _ => 0,
@@ -57,7 +58,7 @@ impl<'a> Walker<'a, '_> {
             });
             return Ok(());
         }
-        let message = crate::wording::rejected(name, &self.spec.pure[function].name, &how);
+        let message = crate::wording::rejected(name, &self.spec.pure[function].title(), &how);
         let failure = self.scene().failure(FailureKind::Check, span, message);
         Err(Failure { check: Some(name.into()), ..failure }.into())
     }
@@ -73,15 +74,14 @@ impl<'a> Walker<'a, '_> {
         function: PureId,
         args: Vec<i128>,
     ) -> Result<Option<(machine::Stop, String)>, String> {
-        let (spec, input) = (self.spec, Instance { heap: self.heap.clone(), args });
+        let (spec, heap) = (self.spec, self.heap);
         let (mut machine, id) = spec.machine(function)?;
         let start = |machine: &mut Machine| {
-            let image = machine.import(&spec.schema, &input)?;
-            let placed =
-                |&arg: &i128| u64::try_from(arg).map_or(arg, |a| image.translate(a).into());
-            machine.call(id, &spec.arguments(function, input.args.iter().map(placed)))
+            let image = machine.import_heap(&spec.schema, heap)?;
+            let args = spec.placed_arguments(function, &args, machine, &image)?;
+            machine.call(id, &args)
         };
-        machine.fuel = Machine::ample_fuel(input.heap.objects.len() as u64);
+        machine.fuel = Machine::ample_fuel(heap.objects.len() as u64);
         let stop = start(&mut machine).err().unwrap_or_else(|| machine.run());
         let how = match stop {
             machine::Stop::Returned if spec.accepts(function, machine.result()) => return Ok(None),
@@ -93,8 +93,8 @@ impl<'a> Walker<'a, '_> {
         Ok(Some((stop, how)))
     }
 
-    /// Owns every live object that can be reached. Types say what is a node; any other word that
-    /// holds an address is followed too, since code may cast it.
+    /// Owns every live object that can be reached. Types say what is a node. In C, any other word
+    /// that holds an address is followed too, since code may cast it.
     fn reach(&mut self, mut leads: Vec<Lead>) {
         let (types, heap) = (&self.spec.schema.types, self.heap);
         let (mut followed, mut scanned, mut untyped) = (HashSet::new(), HashSet::new(), Vec::new());
@@ -110,9 +110,10 @@ impl<'a> Walker<'a, '_> {
                 let words = heap.words[heap.objects[object].words()].iter();
                 let lead =
                     |&address| Lead { address, pointee: Types::VOID, route: Route::default() };
-                untyped.extend(words.map(lead));
+                untyped.extend(words.filter(|_| !types.is_java()).map(lead));
             }
-            let declared = (offset, lead.pointee);
+            let exact = types.is_java().then_some(heap.objects[object].ty);
+            let declared = (offset, exact.unwrap_or(lead.pointee));
             for (offset, ty) in [(0, heap.objects[object].ty), declared] {
                 if ty != Types::VOID && followed.insert((object, offset, ty)) {
                     self.used_as(object, ty);

@@ -6,7 +6,7 @@
 use std::ops::RangeInclusive;
 
 use crate::boxes::{BoxKind, Boxed};
-use crate::types::{Kind, TypeId, Types};
+use crate::types::{Field, Kind, TypeId, Types};
 
 /// A class, an interface or an array type.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,6 +29,13 @@ pub struct Class {
     pub constants: Vec<String>,
     /// The indexes of the fields that only count changes or cache a result.
     pub bookkeeping: Vec<usize>,
+}
+
+impl Field {
+    /// Whether it is the `this$0` that leads from an inner class's object to the outer one.
+    pub fn is_outer(&self) -> bool {
+        self.name.trim_start_matches("super.").starts_with("this$")
+    }
 }
 
 impl Types {

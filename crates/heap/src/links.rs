@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use crate::classes::Class;
 use crate::types::{Kind, TypeId, Types};
 
 impl Types {
@@ -24,11 +25,17 @@ impl Types {
 
     /// A class is recursive if its fields can lead to a reference that it fits, and so is a leaf
     /// that fits such a reference, as a literal does in a syntax tree. References that may hold a
-    /// box say nothing, or every class with an `Object` in it would be.
+    /// box say nothing, or every class with an `Object` in it would be. Nor do those to an outer
+    /// object, or to one of the JDK's interfaces, which a collection has for its views.
     fn is_recursive_class(&self, ty: TypeId) -> bool {
         let links = |class: TypeId| {
-            let targets = self.parts(class).into_iter().filter_map(|part| self.pointee(part));
-            targets.filter(|&target| self.boxes(target).is_none())
+            let own = self.fields(class).iter().filter(|field| !field.is_outer());
+            let parts = own.map(|field| field.ty).chain(self.element(class));
+            let is_general =
+                |class: &Class| class.is_interface && class.binary_name.starts_with("java.");
+            parts.filter_map(|part| self.pointee(part)).filter(move |&target| {
+                self.boxes(target).is_none() && !self.class(target).is_some_and(is_general)
+            })
         };
         let leads_back = |declared: TypeId| {
             let (mut seen, mut pending) = (HashSet::new(), vec![declared]);

@@ -120,6 +120,11 @@ pub trait Program {
         Ok(Vec::new())
     }
 
+    /// In Java: the objects in `static final` fields of the named classes that a link may lead to.
+    fn sentinels(&mut self) -> Vec<Symbol> {
+        Vec::new()
+    }
+
     /// In Java: candidates for a misspelt method or static field of `owner`.
     fn member_names(&self, _owner: TypeId) -> Vec<String> {
         Vec::new()

@@ -43,6 +43,29 @@ impl Catalogue {
         Ok(found.map(|(class, field)| self.static_value(class, field)))
     }
 
+    pub(super) fn find_sentinels(&mut self) -> Vec<Symbol> {
+        let mut classes = self.scopes();
+        let members = classes.iter().flat_map(|class| {
+            let own = class.nested.iter().filter(|nested| nested.outer == class.name);
+            own.filter_map(|nested| self.classes.find(&nested.name).ok()?)
+        });
+        classes.extend(members.collect::<Vec<_>>());
+        let mut found = Vec::new();
+        for class in &classes {
+            let is_constant =
+                |field: &&Field| field.member.is(flags::STATIC) && field.member.is(flags::FINAL);
+            for field in class.fields.iter().filter(is_constant) {
+                let descriptor = self.by_descriptor.get(&field.member.descriptor);
+                if descriptor.is_some_and(|&ty| self.types.is_recursive(ty))
+                    && let Static::Symbol(symbol) = self.static_value(class, field)
+                {
+                    found.push(symbol);
+                }
+            }
+        }
+        found
+    }
+
     fn static_value(&mut self, class: &Class, Field { member, constant }: &Field) -> Static {
         let declared = self.type_of(&member.descriptor);
         if let Some(ordinal) = class.constants().position(|constant| constant.name == member.name) {

@@ -7,7 +7,7 @@ mod types;
 
 use std::sync::Arc;
 
-use heapwright_heap::{BoxKind, TypeId, Types};
+use heapwright_heap::{BoxKind, Symbol, TypeId, Types};
 use heapwright_shape::ir::Method;
 use heapwright_shape::{Entity, MacroArg, Program, Static};
 use rustc_hash::FxHashMap;
@@ -102,6 +102,10 @@ impl Program for Catalogue {
 
     fn methods(&mut self, owner: Option<TypeId>, name: &str) -> Result<Vec<Method>, String> {
         self.find_methods(owner, name)
+    }
+
+    fn sentinels(&mut self) -> Vec<Symbol> {
+        self.find_sentinels()
     }
 
     fn member_names(&self, owner: TypeId) -> Vec<String> {

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use heapwright_heap::{Instance, TypeId};
 use heapwright_shape::Span;
-use heapwright_shape::ir::{Body, PureId, Stmt, StmtKind};
+use heapwright_shape::ir::{Body, Expr, ExprKind, PureId, Stmt, StmtKind};
 
 use super::count::count;
 use super::{Extent, Progress, Quest, Sizing, Validation};
@@ -21,14 +21,17 @@ pub struct Bare {
 
 impl Bare {
     pub fn of(body: &Body) -> Option<Bare> {
-        let [Stmt { kind: StmtKind::Validate { function, .. }, span }, rest @ ..] = &body.stmts[..]
+        let [Stmt { kind: StmtKind::Validate { function, call, .. }, span }, rest @ ..] = &body.stmts[..]
         else {
             return None;
         };
         let sizing = Sizing::of(rest.first(), body.params);
         let args = body.roots.iter().flatten().map(|root| root.ty).collect();
         let bare = Bare { function: *function, span: *span, args, sizing };
-        (!matches!(sizing, Sizing::Computed)).then_some(bare)
+        // A number that is boxed on its way to the validator is chosen as a number.
+        let boxes = |arg: &&Expr| matches!(arg.kind, ExprKind::Reference(..));
+        let is_plain = !call.operands().iter().any(boxes);
+        (is_plain && !matches!(sizing, Sizing::Computed)).then_some(bare)
     }
 
     pub fn count(&self, env: &Env, jobs: usize) -> Result<u64, Error> {

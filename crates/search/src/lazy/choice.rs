@@ -5,7 +5,8 @@ use heapwright_machine::{Access, Class, Mark, Value};
 use heapwright_shape::Diagnostic;
 use rand_core::Rng;
 
-use super::plan::{Form, Options, PlanId, Plans};
+use super::plan::{Form, Options, PlanId, Plans, Slot};
+use super::references::Reference;
 use super::search::{Made, Search};
 use super::sketch::{Holder, Target};
 use crate::error::Error;
@@ -39,9 +40,15 @@ pub struct Choice {
 }
 
 impl Choice {
-    pub fn is_null_pointer(&self, plans: &Plans) -> bool {
-        let repr = plans[self.plan].slots[self.slot].scalar.repr;
-        matches!(repr, Repr::Pointer { .. }) && self.value == Target::Number(0)
+    /// Whether it is a null that few validators expect: an argument, a box or an array.
+    pub fn is_unlikely_null(&self, plans: &Plans) -> bool {
+        let Slot { scalar, options, .. } = &plans[self.plan].slots[self.slot];
+        let is_unlikely = matches!(self.holder, Holder::Arg(_))
+            || matches!(options, Options::Boxes(_))
+            || matches!(options, Options::Reference(Reference { shared: None, .. }));
+        is_unlikely
+            && matches!(scalar.repr, Repr::Pointer { .. })
+            && self.value == Target::Number(0)
     }
 }
 
@@ -89,18 +96,15 @@ impl Search<'_> {
     #[inline]
     pub fn open(&mut self, holder: Holder, plan: PlanId, slot: usize) {
         let start = self.targets.len();
-        if let Options::Pointer { pointee, .. } = self.plans[plan].slots[slot].options {
-            self.gather_targets(pointee);
+        match self.plans[plan].slots[slot].options {
+            Options::Pointer { pointee, .. } => self.gather_targets(pointee),
+            Options::Reference(Reference { shared: Some(declared), .. }) => {
+                self.gather_objects(declared);
+            }
+            _ => {}
         }
-        let existing = (self.targets.len() - start) as u64;
         let chosen = &self.plans[plan].slots[slot];
-        let count = match &chosen.options {
-            Options::Numbers { count, .. } => *count,
-            Options::Listed(targets) => targets.len() as u64,
-            Options::Pointer { fresh, .. } => 1 + existing + fresh.len() as u64,
-            Options::Array(forms) => forms.len() as u64,
-            Options::Text { count, .. } => 1 + count,
-        };
+        let count = chosen.options.count((self.targets.len() - start) as u64);
         let before = match holder {
             Holder::Arg(_) => 0,
             Holder::Object(object) => self.made[object as usize].before,
@@ -143,6 +147,16 @@ impl Search<'_> {
         }
     }
 
+    fn gather_objects(&mut self, declared: TypeId) {
+        let schema = &self.quest.spec.schema;
+        let fits = |ty: TypeId| schema.types.extends(ty, declared);
+        let symbols = schema.symbols.iter().zip(0..).filter(|(symbol, _)| fits(symbol.ty));
+        self.targets.extend(symbols.map(|(_, index)| Target::Symbol(index, 0)));
+        let made = self.made.iter().zip(0..);
+        let made = made.filter(|(made, _)| fits(self.plans[made.plan].form.ty));
+        self.targets.extend(made.map(|(_, index)| Target::Object(index, 0)));
+    }
+
     /// Takes the next alternative of the last choice, or drops that choice if it has none left.
     /// True if the validator can go on.
     #[inline]
@@ -177,7 +191,7 @@ impl Search<'_> {
         self.choices[last].value = value;
         if let Holder::Object(object) = holder {
             let scalar = self.plans[plan].slots[self.choices[last].slot].scalar;
-            let bits = scalar.encode(self.number(value));
+            let bits = scalar.encode(self.placed(last)?);
             let place = scalar.bit..scalar.bit + u64::from(scalar.width);
             self.machine.memory.set_bits(self.made[object as usize].object, place, bits);
         }
@@ -207,6 +221,15 @@ impl Search<'_> {
                 let form = Form { ty: letter, size, values: None };
                 Pick::New { form, is_node: false, text: Some(index - 1) }
             }
+            Options::Reference(Reference { nullable, ref fresh, .. })
+                if let Some(index) = (index as usize).checked_sub(nullable.into()) =>
+            {
+                match existing.get(index) {
+                    Some(&target) => Pick::Known(target),
+                    None => new(fresh[index - existing.len()].0, fresh[index - existing.len()].1),
+                }
+            }
+            Options::Boxes(ref boxes) => Pick::Known(Target::Number(boxes.word(index).into())),
             _ => Pick::Known(Target::Number(0)),
         }
     }
@@ -231,7 +254,7 @@ impl Search<'_> {
             ));
         }
         let allocated =
-            self.machine.memory.allocate(form.size.into(), Class::Input, Value::UNDEFINED);
+            self.machine.allocate(form.ty, form.size.into(), Class::Input, Value::UNDEFINED);
         allocated.map_err(|stop| self.not_modelled(&stop))?;
         let (plan, object) = (self.plans.of(form), self.machine.memory.object_count() - 1);
         for (byte, at) in
@@ -248,16 +271,23 @@ impl Search<'_> {
         Ok(Target::Object(self.made.len() as u32 - 1, 0))
     }
 
-    /// A value as the machine knows it.
+    /// The value of a choice, as the machine knows it.
     #[inline]
-    pub fn number(&self, target: Target) -> i128 {
-        let (start, offset) = match target {
-            Target::Number(number) => return number,
+    pub fn placed(&mut self, choice: usize) -> Result<i128, Error> {
+        let Choice { value, plan, slot, .. } = self.choices[choice];
+        let (start, offset) = match value {
+            Target::Number(word @ 1..)
+                if let Options::Boxes(_) = self.plans[plan].slots[slot].options =>
+            {
+                let placed = self.machine.place_box(word as u64);
+                return placed.map(i128::from).map_err(|stop| self.not_modelled(&stop));
+            }
+            Target::Number(number) => return Ok(number),
             Target::Symbol(symbol, offset) => (self.symbols.addresses[symbol as usize], offset),
             Target::Object(object, offset) => {
                 (address::of(self.made[object as usize].object), offset)
             }
         };
-        start.wrapping_add_signed(offset.into()).into()
+        Ok(start.wrapping_add_signed(offset.into()).into())
     }
 }

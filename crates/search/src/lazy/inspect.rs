@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use heapwright_heap::{Heap, Scalar, TypeId, Types, address};
+use heapwright_heap::{Heap, Object, Scalar, TypeId, Types, address};
 use heapwright_machine::ir::FunctionId;
 use heapwright_machine::{Access, Class, Image, Machine, Stop, Value};
 use heapwright_shape::Spec;
@@ -103,8 +103,11 @@ impl<'a> Inspector<'a> {
         self.fields.entry((ty, size)).or_insert_with(list).clone()
     }
 
-    fn typing(&mut self, pointee: TypeId, offset: i64, size: u32) -> (TypeId, bool) {
-        let types = &self.spec.schema.types;
+    fn typing(&mut self, pointee: TypeId, offset: i64, found: Object) -> (TypeId, bool) {
+        let (types, Object { ty, size, .. }) = (&self.spec.schema.types, found);
+        if types.is_java() {
+            return *self.typings.entry((ty, 0, 0)).or_insert_with(|| (ty, types.is_recursive(ty)));
+        }
         *self.typings.entry((pointee, offset, size)).or_insert_with(|| {
             let fits = |&outer: &TypeId| {
                 types[outer].size == u64::from(size) && types.holds(outer, offset as u64, pointee)
@@ -132,13 +135,15 @@ impl<'a> Inspector<'a> {
             if std::mem::replace(&mut seen[object], true) || found.freed {
                 continue;
             }
-            let (ty, is_node) = self.typing(pointee, offset, found.size);
+            let (ty, is_node) = self.typing(pointee, offset, found);
             reached.push(Reached { object, ty, is_node });
             for &(bit, field) in self.fields(ty, found.size).iter() {
                 let word = || heap.get(object, &field.scalar(bit)).unwrap_or(0) as u64;
                 leads.extend(schema.types.pointee(field.ty).map(|pointee| (word(), pointee)));
             }
-            untyped.extend(heap.words[found.words()].iter().map(|&word| (word, Types::VOID)));
+            if !schema.types.is_java() {
+                untyped.extend(heap.words[found.words()].iter().map(|&word| (word, Types::VOID)));
+            }
         }
         reached
     }
@@ -154,13 +159,14 @@ impl<'a> Inspector<'a> {
         machine.reset();
         let mut image = machine.symbols(&self.spec.schema)?;
         let (symbols, first) = (image.addresses.len(), machine.memory.object_count());
-        for object in &heap.objects[symbols..] {
-            let size = if object.freed { 0 } else { object.size.into() };
-            image.addresses.push(machine.memory.allocate(size, Class::Input, Value::UNDEFINED)?);
+        let types = &self.spec.schema.types;
+        for object in symbols..heap.objects.len() {
+            let blank = machine.allocate_like(types, heap, object, Class::Input, Value::UNDEFINED)?;
+            image.addresses.push(blank);
         }
-        let placed = |&arg: &i128| u64::try_from(arg).map_or(arg, |at| image.translate(at).into());
+        let args = self.spec.placed_arguments(function, args, machine, &image)?;
         machine.fuel = Machine::ample_fuel(heap.objects.len() as u64);
-        machine.call(id, &self.spec.arguments(function, args.iter().map(placed)))?;
+        machine.call(id, &args)?;
         loop {
             let access = match machine.run() {
                 Stop::Returned => return Ok(()),
@@ -171,7 +177,12 @@ impl<'a> Inspector<'a> {
             let object = extent.object - first + symbols;
             let read =
                 self.read(heap, object, &access, (access.address - extent.start) * 8, inspection);
-            supply(machine, extent.object, heap, &image, &read);
+            let bits = match types.is_java() {
+                true => word(machine, extent.start, heap, &image, &read)?,
+                false => bits(heap, &image, &read),
+            };
+            let place = read.bit..read.bit + u64::from(read.field.width);
+            machine.memory.set_bits(extent.object, place, bits);
             inspection.reads.push(read);
         }
     }
@@ -197,7 +208,8 @@ impl<'a> Inspector<'a> {
         };
         match fields.iter().rev().filter(covers).max_by_key(likeness) {
             Some(&(bit, field)) => {
-                Read { object, bit, field, has_domain: self.spec.schema.types[ty].size > 1 }
+                let types = &self.spec.schema.types;
+                Read { object, bit, field, has_domain: types.is_java() || types[ty].size > 1 }
             }
             None => {
                 let (ty, repr) = (Types::LONG_LONG, heapwright_heap::Repr::Unsigned);
@@ -208,13 +220,25 @@ impl<'a> Inspector<'a> {
     }
 }
 
-/// Copies a field from the heap into the machine's `object`.
-fn supply(machine: &mut Machine, object: usize, heap: &Heap, image: &Image, read: &Read) {
+/// A field of a C object, as the machine needs it.
+fn bits(heap: &Heap, image: &Image, read: &Read) -> u64 {
     let (width, word) = (u64::from(read.field.width), read.bit / 64 * 64);
     let size = u64::from(heap.objects[read.object].size) * 8;
-    let bits = match read.bit + width <= word + 64 && word + 64 <= size {
+    match read.bit + width <= word + 64 && word + 64 <= size {
         true => image.translate(heap.bits(read.object, word, 64)) >> (read.bit - word),
         false => heap.bits(read.object, read.bit, width as u32),
-    };
-    machine.memory.set_bits(object, read.bit..read.bit + width, bits);
+    }
+}
+
+/// The same for a Java object, which lies at `start`.
+fn word(
+    machine: &mut Machine,
+    start: u64,
+    heap: &Heap,
+    image: &Image,
+    read: &Read,
+) -> Result<u64, Stop> {
+    let bits = heap.bits(read.object, read.bit, read.field.width.into());
+    let is_reference = machine.is_reference(start, read.bit as usize / 64);
+    if is_reference { machine.place(image, bits) } else { Ok(bits) }
 }

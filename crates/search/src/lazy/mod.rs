@@ -11,6 +11,7 @@ mod fuel;
 mod inspect;
 mod levels;
 mod plan;
+mod references;
 mod search;
 mod sketch;
 mod widen;

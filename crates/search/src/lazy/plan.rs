@@ -2,8 +2,11 @@
 
 use heapwright_heap::{Kind, Repr, Scalar, TypeId, Types, address};
 use heapwright_shape::Spec;
+use heapwright_shape::ir::MethodKind;
 use rustc_hash::FxHashMap;
 
+use super::Quest;
+use super::references::{Boxes, Reference};
 use super::sketch::Target;
 use crate::code::Field;
 use crate::walk::{Domain, Domains, Value};
@@ -53,11 +56,32 @@ pub enum Options {
         letter: TypeId,
         count: u64,
     },
+    Reference(Reference),
+    Boxes(Boxes),
+}
+
+impl Options {
+    /// How many there are, with so many `existing` targets.
+    #[inline]
+    pub fn count(&self, existing: u64) -> u64 {
+        match self {
+            Options::Numbers { count, .. } => *count,
+            Options::Listed(targets) => targets.len() as u64,
+            Options::Pointer { fresh, .. } => 1 + existing + fresh.len() as u64,
+            Options::Array(forms) => forms.len() as u64,
+            Options::Text { count, .. } => 1 + count,
+            Options::Reference(Reference { is_outer: true, .. }) if existing > 0 => existing,
+            Options::Reference(Reference { nullable, fresh, .. }) => {
+                u64::from(*nullable) + existing + fresh.len() as u64
+            }
+            Options::Boxes(boxes) => boxes.count(),
+        }
+    }
 }
 
 pub struct Plans<'a> {
     spec: &'a Spec,
-    domains: Domains<'a>,
+    pub(super) domains: Domains<'a>,
     list: Vec<Plan>,
     by_form: FxHashMap<Form, PlanId>,
     members: FxHashMap<(Form, TypeId), Vec<u64>>,
@@ -85,7 +109,7 @@ impl<'a> Plans<'a> {
     /// The plan whose slots are the arguments.
     pub const ARGS: PlanId = 0;
 
-    pub fn new(spec: &'a Spec, domains: Domains<'a>, args: &[(TypeId, Option<i128>)]) -> Self {
+    pub fn new(&Quest { spec, domains, function, ref args, .. }: &Quest<'a>) -> Self {
         let (list, by_form, members) = Default::default();
         let mut plans = Plans { spec, domains, list, by_form, members };
         let slots = args.iter().filter_map(|&(ty, settled)| {
@@ -93,14 +117,20 @@ impl<'a> Plans<'a> {
             let only = settled.map(|first| Options::Numbers { first, count: 1 });
             Some(Slot { options: only.unwrap_or(slot.options), ..slot })
         });
-        let slots: Vec<Slot> = slots.collect();
+        let mut slots: Vec<Slot> = slots.collect();
+        let method = spec.pure[function].method.as_ref();
+        if method.is_some_and(|method| method.kind == MethodKind::Instance)
+            && let Some(Slot { options: Options::Reference(receiver), .. }) = slots.first_mut()
+        {
+            receiver.nullable = false;
+        }
         let form = Form { ty: Types::VOID, size: 0, values: None };
         let openings = slots.iter().filter(|slot| slot.opens).count() as u32;
         plans.list.push(Plan { form, slots, by_byte: Vec::new(), openings });
         plans
     }
 
-    fn types(&self) -> &'a Types {
+    pub(super) fn types(&self) -> &'a Types {
         &self.spec.schema.types
     }
 
@@ -141,7 +171,12 @@ impl<'a> Plans<'a> {
             self.slot(scalar, values, spec.length_at(form.ty, scalar.bit / 8))
         };
         let leaves = types.leaves(form.ty, form.size.into());
-        let slots: Vec<Slot> = leaves.into_iter().map(|leaf| slot(leaf.scalar)).collect();
+        let mut slots: Vec<Slot> = leaves.into_iter().map(|leaf| slot(leaf.scalar)).collect();
+        for (field, slot) in types.fields(form.ty).iter().zip(&mut slots) {
+            if let (Options::Reference(outer), true) = (&mut slot.options, field.is_outer()) {
+                (outer.nullable, outer.is_outer) = (false, true);
+            }
+        }
         let mut by_byte = vec![(u32::MAX, 0); form.size as usize];
         for (Slot { scalar, .. }, index) in slots.iter().zip(0..) {
             let bytes = scalar.bit / 8..(scalar.bit + u64::from(scalar.width)).div_ceil(8);
@@ -149,7 +184,7 @@ impl<'a> Plans<'a> {
                 (*first, *end) = (index.min(*first), index + 1);
             }
         }
-        let may_widen = form.ty == Types::VOID || types.containers(form.ty).next().is_some();
+        let may_widen = !types.is_java() && (form.ty == Types::VOID || types.containers(form.ty).next().is_some());
         let openings = slots.iter().filter(|slot| slot.opens).count() as u32 + u32::from(may_widen);
         Plan { form, slots, by_byte, openings }
     }
@@ -162,13 +197,15 @@ impl<'a> Plans<'a> {
             None => self.numbers(scalar, values),
             Some(Types::VOID) if values.is_some() => self.numbers(scalar, values),
             Some(_) if holds_addresses => self.numbers(scalar, values),
+            Some(declared) if types.is_java() => self.reference(declared, values, length),
             Some(pointee) => self.pointer(pointee, values, length),
         };
-        let opens = matches!(options, Options::Pointer { .. } | Options::Array(_));
+        let opens =
+            matches!(options, Options::Pointer { .. } | Options::Array(_) | Options::Reference(_));
         Slot { scalar, options, opens }
     }
 
-    fn numbers(&self, scalar: Scalar, values: Option<usize>) -> Options {
+    pub(super) fn numbers(&self, scalar: Scalar, values: Option<usize>) -> Options {
         let (first, last) = match self.domains.of(Field::new(scalar, values)) {
             Domain::Range(first, last) => (first, last),
             Domain::Default(last) => (0, last),
@@ -219,7 +256,7 @@ impl<'a> Plans<'a> {
         Options::Pointer { pointee, fresh, is_node: types.is_recursive(pointee) }
     }
 
-    fn lengths(&self, declaration: usize) -> impl Iterator<Item = u64> {
+    pub(super) fn lengths(&self, declaration: usize) -> impl Iterator<Item = u64> {
         self.domains.declared[declaration].iter().filter_map(|value| match *value {
             Value::Int(length) => u64::try_from(length).ok(),
             _ => None,

@@ -75,12 +75,12 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(quest: Quest<'a>, nodes: u32) -> Result<Self, Error> {
-        let Quest { spec, domains, span, .. } = quest;
+        let Quest { spec, span, .. } = quest;
         let not_modelled = |what| Error::NotModelled { what, span };
         let (mut machine, function) = spec.machine(quest.function).map_err(not_modelled)?;
         let symbols = machine.symbols(&spec.schema);
         let symbols = symbols.map_err(|stop| not_modelled(machine.explain(&stop)))?;
-        let mut plans = Plans::new(spec, domains, &quest.args);
+        let mut plans = Plans::new(&quest);
         let size_field = match quest.extent.sizing {
             Sizing::Field { arg, scalar } => {
                 Some((plans.settled(scalar, quest.extent.size.into()), arg))
@@ -161,8 +161,8 @@ impl<'a> Search<'a> {
             }
             return Ok(false);
         }
-        let numbers = self.choices[..args].iter().map(|choice| self.number(choice.value));
-        let args = self.quest.spec.arguments(self.quest.function, numbers);
+        let numbers = (0..args).map(|arg| self.placed(arg)).collect::<Result<Vec<_>, _>>()?;
+        let args = self.quest.spec.arguments(self.quest.function, numbers.into_iter());
         self.machine.call(self.function, &args).map_err(|stop| self.not_modelled(&stop))?;
         Ok(true)
     }
@@ -177,12 +177,9 @@ impl<'a> Search<'a> {
 
     #[cold]
     fn reject(&mut self, stop: &Stop) -> Result<(), Error> {
-        let mut args = self.choices.iter().take(self.quest.args.len());
+        let is_unlikely = |choice: &Choice| choice.is_unlikely_null(&self.plans);
         let (remark, when) = match stop {
-            // Few validators expect to be handed null.
-            Stop::Fault(Fault::Null(_)) if args.any(|arg| arg.is_null_pointer(&self.plans)) => {
-                return Ok(());
-            }
+            Stop::Fault(Fault::Null(_)) if self.choices.iter().any(is_unlikely) => return Ok(()),
             Stop::Fault(_) => (&mut self.remarks.crash, &mut self.remarked_at[0]),
             Stop::OutOfFuel => (&mut self.remarks.endless, &mut self.remarked_at[1]),
             _ => return Err(self.not_modelled(stop)),

@@ -41,7 +41,11 @@ impl Sketch {
         heap.words.clear();
         args.clear();
         schema.symbols.iter().for_each(|symbol| _ = heap.allocate(symbol.ty, 0));
-        self.objects.iter().for_each(|object| _ = heap.allocate(object.ty, object.size));
+        for outline in &self.objects {
+            let object = heap.allocate(outline.ty, outline.size);
+            let first = heap.objects[object].words().start;
+            schema.types.blanks(outline.ty).for_each(|(at, word)| heap.words[first + at] = word);
+        }
         let at =
             |object: usize, offset: i32| address::of(object).wrapping_add_signed(offset.into());
         for (holder, scalar, target) in &self.cells {

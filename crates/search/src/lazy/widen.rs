@@ -12,7 +12,8 @@ impl Search<'_> {
     /// True if the object has grown to hold an access that lay outside it, and may stay.
     pub fn widen(&mut self, access: &Access) -> Result<bool, Error> {
         let extent = self.machine.memory.extent(access.address);
-        let Some(extent) = extent.filter(|extent| extent.class == Class::Input) else {
+        let is_c = !self.quest.spec.schema.types.is_java();
+        let Some(extent) = extent.filter(|extent| is_c && extent.class == Class::Input) else {
             return Ok(false);
         };
         let index = self.made_at[extent.object];

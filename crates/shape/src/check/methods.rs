@@ -168,6 +168,8 @@ impl Checker<'_> {
             let help = "it must return a `boolean`, or nothing and reject by throwing";
             return refuse(name.span, format!("`{}` is not a validator", name.text), help);
         }
+        // Code names its sentinels where the shape file cannot see it.
+        self.program.sentinels().into_iter().for_each(|symbol| _ = self.symbol(symbol, name.span));
         Ok((self.pure_id(method, name.span), args))
     }
 
