@@ -1,7 +1,7 @@
 //! For instances that were generated, the calls that a client would make to build them.
 
 use heapwright_emit::Sequence;
-use heapwright_heap::{Heap, Instance};
+use heapwright_heap::Instance;
 use heapwright_search::{Projection, Subject};
 use heapwright_shape::Spec;
 
@@ -50,16 +50,16 @@ struct Chart<'a> {
     bytes: usize,
 }
 
-impl<'a> Search<'a> {
-    /// The shape file that an atlas's sequences refer to. For a predicate it has one more op, which
-    /// has the predicate's parameters and only runs it.
-    pub fn charted_spec(&self, subject: Subject) -> Spec {
-        match subject {
-            Subject::Pred(pred) => with_judging_op(self.spec, pred),
-            Subject::Op(_) => self.spec.clone(),
-        }
+/// The shape file that an atlas's sequences refer to. For a predicate it has one more op, which has
+/// the predicate's parameters and only runs it.
+pub fn charted_spec(spec: &Spec, subject: Subject) -> Spec {
+    match subject {
+        Subject::Pred(pred) => with_judging_op(spec, pred),
+        Subject::Op(_) => spec.clone(),
     }
+}
 
+impl<'a> Search<'a> {
     /// The library should be [one for clients](crate::Library::for_clients).
     pub fn atlas(&self, charting: Charting) -> Result<Atlas<'a>, Error> {
         let surveyor = Surveyor::new(*self, charting)?;
@@ -146,8 +146,7 @@ impl Lookout for Surveyor<'_> {
             Surveyor::Pred(identifier, op) => {
                 let sighting = identifier.state(world, is_first)?;
                 let found = sighting.found.into_iter().filter_map(|(identity, reached)| {
-                    let (params, arguments) = (reached.args.into(), Vec::new());
-                    let last = Choice { op: *op, params, arguments, new: Heap::default(), size: 0 };
+                    let last = Choice::judging(*op, &reached.args);
                     Some((generated(identity)?, last))
                 });
                 Ok((found.collect(), sighting.size))

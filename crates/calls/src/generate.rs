@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, RangeInclusive};
 
+use heapwright_emit::Sequence;
 use heapwright_heap::{Heap, Instance, JUNK, Leaf, Root, Types};
 use heapwright_report::words::{self, counted};
 use heapwright_report::{Report, Run, Tally, Warning};
@@ -14,16 +15,18 @@ use crate::explore::{End, Explorer};
 use crate::graph::Graph;
 use crate::identity::{Identifier, Reached, Standing};
 use crate::search::Search;
-use crate::world::Mishap;
+use crate::world::{Choice, Mishap};
 
-/// Takes an instance, and the source lines that build it.
-pub type Show<'s> = dyn FnMut(&Instance, Vec<String>) -> ControlFlow<()> + 's;
+/// Takes an instance, and the calls that build it.
+pub type Show<'s> = dyn FnMut(&Instance, Sequence) -> ControlFlow<()> + 's;
 
 /// What to list.
 pub struct Listing {
     /// It gives the sizes, and says which states are alike.
     pub pred: Option<PredId>,
     pub sizes: Option<RangeInclusive<u32>>,
+    /// Each sequence ends with the op that [runs the predicate](crate::charted_spec), if there is one.
+    pub judges: bool,
 }
 
 impl Search<'_> {
@@ -53,7 +56,8 @@ impl Search<'_> {
             explorer.report_dead_ends(&mut graph, report)?;
             if let Some(show) = &mut show {
                 let identifier = Identifier::new(*self, listing.pred, 0)?;
-                explorer.list(&graph, &identifier, &mut wanted(), show)?;
+                let judges = listing.judges && listing.pred.is_some();
+                explorer.list(&graph, &identifier, &mut wanted(), judges, show)?;
             }
             complete = report.doubts.is_empty();
             Ok(())
@@ -131,6 +135,7 @@ impl Explorer<'_> {
         graph: &Graph,
         identifier: &Identifier,
         wanted: &mut dyn Iterator<Item = &Reached>,
+        judges: bool,
         show: &mut Show,
     ) -> Result<(), Error> {
         self.search.progress.stage("writing the instances");
@@ -139,8 +144,13 @@ impl Explorer<'_> {
             let steps = self.retrace(&graph.path(reached.node))?;
             let mut instance = identifier.instance(&self.world.scene(), &reached.args);
             clear_junk(&self.search.spec.schema.types, &mut instance.heap);
-            let sequence = self.sequence(&steps, false)?;
-            if show(&instance, self.search.lines(&sequence)).is_break() {
+            let sequence = if judges {
+                let last = Choice::judging(self.search.spec.ops.len(), &reached.args);
+                self.sequence_before(&steps, &last)?
+            } else {
+                self.sequence(&steps, false)?
+            };
+            if show(&instance, sequence).is_break() {
                 break;
             }
         }

@@ -1,10 +1,19 @@
 //! An op that calls nothing and then runs a predicate, so that a sequence can end by judging a state.
 
-use heapwright_heap::Types;
+use heapwright_heap::{Heap, Types};
 use heapwright_shape::Spec;
 use heapwright_shape::ir::{
     Arg, Body, Call, Expr, ExprKind, Method, MethodKind, Op, PredId, Stmt, StmtKind,
 };
+
+use crate::world::Choice;
+
+impl Choice {
+    /// A step of that op, which has this number.
+    pub(crate) fn judging(op: usize, args: &[i128]) -> Choice {
+        Choice { op, params: args.into(), arguments: Vec::new(), new: Heap::default(), size: 0 }
+    }
+}
 
 /// It is the last op, and has the predicate's parameters.
 pub fn with_judging_op(spec: &Spec, id: PredId) -> Spec {

@@ -36,13 +36,13 @@ mod trace;
 mod witness;
 mod world;
 
-pub use atlas::{Atlas, Charting};
+pub use atlas::{Atlas, Charting, charted_spec};
 pub use bare::Bare;
 pub use c::lower;
 pub use compare::Comparison;
 pub use error::Error;
 pub use generate::Listing;
-pub use search::{Code, Library, Search};
+pub use search::{Library, Search};
 pub use test::Trial;
 pub use trace::{Tracing, untraceable};
 

@@ -3,12 +3,10 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use heapwright_c::CProgram;
 use heapwright_heap::{Budget, TypeId, Types};
-use heapwright_jvm::JavaProgram;
 use heapwright_machine::Program;
 use heapwright_machine::ir::FunctionId;
-use heapwright_native::{Limits, Sanitize};
+use heapwright_native::{Code, Limits, Sanitize};
 use heapwright_report::{Doubt, Progress, Reason, Report};
 use heapwright_shape::ir::{Method, Stmt, StmtKind};
 use heapwright_shape::{PureFunctions, Spec};
@@ -132,24 +130,6 @@ fn drop_assumptions(stmts: &mut Vec<Stmt>) -> bool {
         };
     }
     dropped
-}
-
-/// The real code.
-#[derive(Clone, Copy)]
-pub enum Code<'a> {
-    C(&'a CProgram),
-    Java(&'a JavaProgram),
-}
-
-impl<'a> Code<'a> {
-    pub(crate) fn c(self) -> Result<&'a CProgram, Error> {
-        match self {
-            Code::C(program) => Ok(program),
-            Code::Java(_) => {
-                Err(Error::NotModelled { what: "a replay in the JVM".into(), span: None })
-            }
-        }
-    }
 }
 
 #[derive(Clone, Copy)]

@@ -16,7 +16,7 @@ use crate::error::Error;
 use crate::explore::Explorer;
 use crate::graph::Graph;
 use crate::history::{Step, script};
-use crate::search::{Code, Search};
+use crate::search::Search;
 use crate::world::Mishap;
 
 /// Puts the lines that build a finding's input into its story and its JSON.
@@ -39,23 +39,11 @@ pub fn explain(finding: &mut Finding, failure: Failure, spec: &Spec) -> Culprit 
 
 impl<'a> Search<'a> {
     pub(crate) fn replayer(&self, spec: &'a Spec) -> Result<Replayer<'a>, Error> {
-        Ok(Replayer::new(
-            self.program.c()?,
-            spec,
-            self.sanitize,
-            self.limits,
-            self.jobs,
-            self.budget,
-        )?)
+        Ok(Replayer::new(self.program, spec, self.sanitize, self.limits, self.jobs, self.budget)?)
     }
 
-    pub(crate) fn lines(&self, sequence: &Sequence) -> Vec<String> {
-        match self.program {
-            Code::C(program) => source_lines(program, self.spec, sequence),
-            Code::Java(program) => {
-                heapwright_emit_java::Source::new(self.spec, &*program.classes, "").lines(sequence)
-            }
-        }
+    pub fn lines(&self, sequence: &Sequence) -> Vec<String> {
+        source_lines(self.program, self.spec, sequence)
     }
 
     /// A place in the output folder that no finding of the report has, without an extension.

@@ -1,6 +1,8 @@
 //! `heapwright generate`.
 
+mod junit;
 mod reached;
+mod sink;
 
 use std::io::IsTerminal;
 use std::ops::{ControlFlow, RangeInclusive};
@@ -13,9 +15,11 @@ use num_traits::{ToPrimitive, Zero};
 
 use crate::args::{self, Building, Running, Sampling};
 use crate::failure::Failure;
-use crate::instances::{Emit, Stream};
+use crate::instances::Emit;
 use crate::session::{Session, halted, or_halted};
 use crate::subject::Subject;
+use junit::Junit;
+use sink::{Sink, declare_printer};
 
 /// A run of more seconds than this is announced.
 const LONG_SECONDS: f64 = 20.0;
@@ -24,7 +28,7 @@ const LONG_SECONDS: f64 = 20.0;
 #[command(mut_arg("calls", |arg| arg.conflicts_with_all(["op", "backtrack", "sample"])))]
 #[command(mut_arg("functions", |arg| arg.conflicts_with_all(["op", "backtrack", "sample"])))]
 pub struct Args {
-    /// A shape file, or with --calls a C file
+    /// A shape file, or with --calls a C file or a Java class
     subject: PathBuf,
     /// The predicate [default: the one that no other calls]
     #[arg(long, value_name = "P")]
@@ -38,6 +42,9 @@ pub struct Args {
     /// The form of the instances
     #[arg(long, value_enum, default_value_t)]
     emit: Emit,
+    /// Print each as the string that this Java method gives for it
+    #[arg(long, value_name = "METHOD", conflicts_with_all = ["emit", "count"])]
+    print: Option<String>,
     /// Search without count tables, as a check on them
     #[arg(long)]
     backtrack: bool,
@@ -71,23 +78,34 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
 }
 
 fn generate(args: &Args, sizes: RangeInclusive<u32>, session: &Session) -> Result<Report, Failure> {
-    let subject = Subject::open(&args.subject, &args.building, &session.budget)?;
-    let spec = &subject.spec;
-    let (root, name) = match &args.op {
-        Some(name) => (heapwright_search::Subject::Op(subject.op(name)?), name),
-        None => subject
-            .pred(args.pred.as_deref())
-            .map(|pred| (heapwright_search::Subject::Pred(pred), &spec.preds[pred].name))?,
+    let mut subject = Subject::open(&args.subject, &args.building, &session.budget)?;
+    args.emit.suit(&subject)?;
+    let root = match &args.op {
+        Some(name) => heapwright_search::Subject::Op(subject.op(name)?),
+        None => heapwright_search::Subject::Pred(subject.pred(args.pred.as_deref())?),
     };
+    let (name, body) = match root {
+        heapwright_search::Subject::Op(op) => {
+            (&subject.spec.ops[op].name, &subject.spec.ops[op].body)
+        }
+        heapwright_search::Subject::Pred(pred) => {
+            (&subject.spec.preds[pred].name, &subject.spec.preds[pred].body)
+        }
+    };
+    let (name, roots) = (&name.clone(), &body.roots.clone().unwrap_or_default());
+    let declare = |method| declare_printer(&mut subject, method, roots);
+    let printer = args.print.as_deref().map(declare).transpose()?;
+    let (subject, spec) = (&subject, &subject.spec);
     let pure = subject.pure(session.jobs, &session.budget)?;
     let strategy = if args.backtrack { Strategy::Backtracking } else { Strategy::Fastest };
     let mut run = Run { subject: subject.name.clone(), name: name.clone(), ..Run::default() };
     let (mut vacuity, mut variety, mut read) = (Vacuity::default(), Variety::default(), Ok(true));
+    let mut report = Report::new("generate", "instance");
+    let junit = Junit { args, subject, wanted: Some(root), name, roots, session };
+    let mut sink = Sink::new(junit, printer)?;
     let searched = Generator::new(spec, root, &*pure, strategy).and_then(|mut generator| {
-        let mut stream =
-            Stream::new(args.emit, &subject, name, generator.roots(), &args.running.out);
         let searched = sizes.clone().try_for_each(|size| {
-            if !stream.is_open() {
+            if !sink.is_open() {
                 return Ok(());
             }
             session.progress.restart(format!("size {size}"));
@@ -99,19 +117,18 @@ fn generate(args: &Args, sizes: RangeInclusive<u32>, session: &Session) -> Resul
                 true => space.count_with(session.jobs).map(|all| count = all),
                 false => list(args, &mut space, session, &mut count, |instance| {
                     variety.add_heap(&instance.heap);
-                    stream.push(instance, &[])
+                    sink.push(instance, None, &[])
                 }),
             };
             if outcome.is_ok() {
                 vacuity.observe((0, name), size, count.is_zero(), space.observed());
             }
-            run.sizes.push(Tally { size, count, complete: outcome.is_ok() && stream.is_open() });
+            run.sizes.push(Tally { size, count, complete: outcome.is_ok() && sink.is_open() });
             outcome
         });
-        read = stream.finish();
+        read = sink.finish(&mut report.notes);
         searched
     });
-    let mut report = Report::new("generate", "instance");
     let so_far = run.so_far();
     match searched {
         Ok(()) => {}

@@ -6,9 +6,11 @@ use std::path::Path;
 use clap::ValueEnum;
 use heapwright_draw::Scene;
 use heapwright_emit::{Inputs, Scope, UnitView};
+use heapwright_emit_java::Tests;
 use heapwright_heap::snapshot::Writer;
 use heapwright_heap::{Instance, Root};
 use heapwright_native::{include_lines, richest_unit};
+use heapwright_report::words::counted;
 use heapwright_report::{file_stem, write_file};
 
 use crate::failure::Failure;
@@ -24,12 +26,32 @@ pub enum Emit {
     Json,
     /// A C file with a function that builds each
     C,
+    /// A Java file with a JUnit 5 test for each
+    Junit,
     /// One Graphviz graph for each
     Dot,
     /// One picture for each, in the folder that --out names; their paths are printed
     Svg,
     /// Build each in memory, and only report
     None,
+}
+
+impl Emit {
+    /// Refuses source code in the other language.
+    pub fn suit(self, subject: &Subject) -> Result<(), Failure> {
+        let (given, language, other) = match (self, subject.java().is_ok()) {
+            (Emit::C, true) => ("c", "Java", "junit"),
+            (Emit::Junit, false) => ("junit", "C", "c"),
+            _ => return Ok(()),
+        };
+        let message = format!("--emit {given} is not for {language}");
+        Err(Failure::usage(message, format!("use --emit {other}")))
+    }
+}
+
+pub fn too_many_tests() -> Failure {
+    let message = format!("one file of JUnit tests may have {}", counted(Tests::MOST, "test"));
+    Failure::usage(message, "ask for fewer; `heapwright test` runs any number without writing them")
 }
 
 pub struct Stream<'a> {
@@ -90,7 +112,7 @@ impl<'a> Stream<'a> {
             Emit::C => self.write_c(|inputs, _| inputs.function(number, instance)),
             Emit::Dot => return self.push_dot(instance, ""),
             Emit::Svg => return self.push_svg(|title| heapwright_draw::svg(&scene, title)),
-            Emit::None => {}
+            Emit::Junit | Emit::None => {}
         }
         self.count += 1;
         self.push_text("")

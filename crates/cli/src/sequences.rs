@@ -149,12 +149,20 @@ impl Callable {
         Ok(Callable { subject, library, is_bare: true, notes })
     }
 
+    pub fn search<T>(
+        &self,
+        setting: Setting,
+        work: impl FnOnce(Search) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        search(&self.subject, &self.library, setting, work)
+    }
+
     pub fn report(
         &self,
         setting: Setting,
         command: impl FnOnce(Search) -> Result<Report, Failure>,
     ) -> Result<Report, Failure> {
-        let mut report = search(&self.subject, &self.library, setting, command)?;
+        let mut report = self.search(setting, command)?;
         report.notes.extend(self.notes.iter().cloned());
         Ok(report)
     }
@@ -168,10 +176,7 @@ pub fn search<T>(
 ) -> Result<T, Failure> {
     let Setting { calls, values, memory, sanitize, limits, out, session } = setting;
     let (Subject { name, spec, .. }, Session { jobs, budget, progress, .. }) = (subject, session);
-    let program = match &subject.program {
-        Code::C(program) => heapwright_calls::Code::C(program),
-        Code::Java(program) => heapwright_calls::Code::Java(program),
-    };
+    let program = subject.code();
     let pure = subject.pure(*jobs, budget)?;
     let pure = &*pure;
     progress.restart("the start");

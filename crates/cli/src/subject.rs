@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use heapwright_bytecode::MachinePure;
 use heapwright_c::{CProgram, Options};
-use heapwright_heap::Budget;
+use heapwright_heap::{Budget, Root};
 use heapwright_jvm::JavaProgram;
 use heapwright_machine::Program;
 use heapwright_machine::ir::Module;
 use heapwright_native::NativePure;
-use heapwright_shape::ir::PredId;
+use heapwright_shape::ir::{Method, PredId};
 use heapwright_shape::{Diagnostic, Parsed, Program as _, PureFunctions, Spec};
 
 use crate::args::Building;
@@ -131,16 +131,41 @@ impl Subject {
         let program = JavaProgram::open(&parsed.build(), &building.java_options(budget));
         let mut program = program.map_err(|error| Failure::native(error, parsed.sources()))?;
         let mut spec = parsed.check(&mut program.catalogue)?;
-        program.catalogue.mark_bookkeeping(&mut spec);
-        spec.program = Some(Arc::new(heapwright_bytecode::program(&program, &spec)));
+        link(&program, &mut spec);
         Ok(Subject { name, spec, program: Code::Java(program.into()) })
+    }
+
+    /// The Java method that the command line names, and that takes the first of `roots`.
+    pub fn method(&mut self, name: &str, roots: &[Root]) -> Result<Method, Failure> {
+        let Code::Java(program) = &mut self.program else { return Err(only("C")) };
+        let given = Vec::from_iter(roots.iter().map(|root| root.ty));
+        let method = program.catalogue.method_taking(name, &given).map_err(Failure::unplaced)?;
+        // Its signature may have classes that nothing else names.
+        self.spec.schema.types = program.catalogue.types().clone();
+        link(program, &mut self.spec);
+        Ok(method)
+    }
+
+    pub fn code(&self) -> heapwright_native::Code<'_> {
+        match &self.program {
+            Code::C(program) => heapwright_native::Code::C(program),
+            Code::Java(program) => heapwright_native::Code::Java(program),
+        }
+    }
+
+    /// The program, for what only Java can do.
+    pub fn java(&self) -> Result<&JavaProgram, Failure> {
+        match &self.program {
+            Code::C(_) => Err(only("C")),
+            Code::Java(program) => Ok(program),
+        }
     }
 
     /// The program, for what only C can do.
     pub fn c(&self) -> Result<&CProgram, Failure> {
         match &self.program {
             Code::C(program) => Ok(program),
-            Code::Java(_) => Err(Failure::NotModelled("Java, in this command".into())),
+            Code::Java(_) => Err(only("Java")),
         }
     }
 
@@ -169,6 +194,15 @@ impl Subject {
             unknown(&self.name, "op", name, ops.iter().map(|op| &*op.name).collect())
         })
     }
+}
+
+fn only(language: &str) -> Failure {
+    Failure::NotModelled(format!("{language}, in this command"))
+}
+
+fn link(program: &JavaProgram, spec: &mut Spec) {
+    program.catalogue.mark_bookkeeping(spec);
+    spec.program = Some(Arc::new(heapwright_bytecode::program(program, spec)));
 }
 
 /// C for the machine, with a function for each op's call. It needs clang.

@@ -11,7 +11,7 @@ use heapwright_report::{Report, file_stem};
 use crate::args::{Bounds, Building, Running, Sampling, seconds};
 use crate::failure::Failure;
 use crate::session::{Session, or_halted};
-use crate::subject::{Code, Subject, unknown};
+use crate::subject::{Subject, unknown};
 
 #[derive(clap::Args)]
 #[command(mut_arg("calls", |arg| arg.conflicts_with_all(["size", "fail_alloc", "seconds"])))]
@@ -189,10 +189,7 @@ fn test_inputs(
 ) -> Result<Report, Failure> {
     let test = Test {
         subject: &subject.name,
-        program: match &subject.program {
-            Code::C(program) => heapwright_native::Code::C(program),
-            Code::Java(program) => heapwright_native::Code::Java(program),
-        },
+        program: subject.code(),
         spec: &subject.spec,
         ops,
         extent: args.bounds.sizes().map_or(Extent::For(args.seconds), Extent::Sizes),

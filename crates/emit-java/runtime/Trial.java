@@ -56,6 +56,18 @@ final class Trial {
     Runtime.getRuntime().halt(0);
   }
 
+  /** Whether code that throws this means to, as a validator may, and has not tripped. */
+  static boolean isDeliberate(Throwable thrown) {
+    return thrown instanceof AssertionError
+        || !(thrown instanceof Error
+            || thrown instanceof NullPointerException
+            || thrown instanceof IndexOutOfBoundsException
+            || thrown instanceof ClassCastException
+            || thrown instanceof ArithmeticException
+            || thrown instanceof NegativeArraySizeException
+            || thrown instanceof ArrayStoreException);
+  }
+
   /** An exception and its cause, on one line. Asking for its message runs the program's code. */
   static String describe(Throwable thrown) {
     String text = thrown.getClass().getName();

@@ -39,8 +39,8 @@ impl Checker {
         }
         switch("Operation operation", &ops, &mut out);
         let mut functions = Vec::new();
-        for index in spec.pure_calls() {
-            let Some(method) = &spec.pure[index].method else { continue };
+        for (index, function) in spec.pure.iter().enumerate() {
+            let Some(method) = &function.method else { continue };
             let args = method.params.iter().zip(0..).map(|(&ty, at)| argument(&source, ty, at));
             let args = Vec::from_iter(args);
             functions.push((index, call(&source.invoker(method), args)));

@@ -9,15 +9,19 @@
 
 mod checker;
 mod contract;
+mod guard;
 mod handles;
 mod input;
 mod reproducer;
 pub mod runtime;
 mod sequence;
 mod source;
+mod suite;
 pub mod text;
 
 pub use checker::Checker;
+pub use guard::Guard;
 pub use input::{Builder, implicit_outer, literal};
 pub use reproducer::Reproducer;
 pub use source::{File, Source};
+pub use suite::{Judge, Purpose, Runner, Tests};

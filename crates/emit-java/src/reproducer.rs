@@ -5,7 +5,7 @@ use heapwright_jvm::Classes;
 use heapwright_shape::Spec;
 
 use crate::source::{File, Source};
-use crate::text::{Lines, Names, call};
+use crate::text::{Lines, Names, banner, call};
 
 pub struct Reproducer<'a> {
     pub spec: &'a Spec,
@@ -51,11 +51,8 @@ impl Reproducer<'_> {
             ));
         }
         out.close();
-        // A backslash before a `u` can only be within quotes, which may be closed and opened again.
-        let command = command(&source.opens()).replace("\\u", "\\''u");
-        let mut banner = Lines::default();
-        banner.comment(&format!("{command}\n\n{}", self.story));
+        let banner = &banner(&format!("{}\n\n{}", command(&source.opens()), self.story));
         let head = &format!("final class {class}");
-        source.file(File { banner: &banner.text, head, members: &out.text, ..File::default() })
+        source.file(File { banner, head, members: &out.text, ..File::default() })
     }
 }

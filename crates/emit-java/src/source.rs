@@ -151,7 +151,9 @@ impl<'a> Source<'a> {
             return Some(format!("{}.{}", self.spell_class(&nested.outer)?, nested.simple_name));
         }
         let is_internal = ["jdk/internal/", "sun/"].iter().any(|start| name.starts_with(start));
-        let is_lost = class.package().is_empty() && !self.package.is_empty();
+        // What lies beside the runtime is compiled without the real code.
+        let is_lost = class.package().is_empty() && !self.package.is_empty()
+            || self.package == runtime::PACKAGE && class.module.is_none();
         if name.contains('$') || is_internal || is_lost {
             return None;
         }

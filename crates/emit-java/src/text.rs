@@ -66,6 +66,14 @@ impl Lines {
     }
 }
 
+/// The comment at the top of a file. Its first line may be a shell command.
+pub fn banner(text: &str) -> String {
+    let ((first, rest), mut out) = (text.split_once('\n').unwrap_or((text, "")), Lines::default());
+    // A backslash before a `u` can only be within quotes, which may be closed and opened again.
+    out.comment(&format!("{}\n{rest}", first.replace("\\u", "\\''u")));
+    out.text
+}
+
 /// A Java string literal, in ASCII.
 pub fn string(text: &str) -> String {
     let types = heapwright_heap::Types::default();

@@ -171,6 +171,9 @@ pub(crate) fn stored_integer(types: &Types, scalar: &Scalar, number: i128) -> St
     {
         return name.clone();
     }
+    if types.is_java() && types[scalar.ty].kind == Kind::Bool {
+        return (number != 0).to_string();
+    }
     // A narrower field would look like junk by chance too often.
     let junk = scalar.width >= 16 && scalar.encode(number) == JUNK & scalar.ones();
     if junk { format!("{number} (junk)") } else { integer(number) }

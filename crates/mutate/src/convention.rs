@@ -49,6 +49,17 @@ impl Response {
 }
 
 impl ValidWhen {
+    /// What follows a result in C or Java, to say that it means valid. Nothing, if any does.
+    pub fn comparison(self) -> Option<&'static str> {
+        match self {
+            ValidWhen::Zero => Some("== 0"),
+            ValidWhen::Positive => Some("> 0"),
+            ValidWhen::NonNegative => Some(">= 0"),
+            ValidWhen::NonZero => Some("!= 0"),
+            ValidWhen::Returns => None,
+        }
+    }
+
     /// As the command line spells it.
     pub fn name(self) -> &'static str {
         match self {

@@ -150,13 +150,14 @@ impl Worker<'_> {
                 self.pool.progress.advance(reply.started);
                 entry.hashes |= reply.hashes;
                 if reply.end != End::Finished {
-                    passed = passed.min(done - 1);
                     let mut input = Instance::default();
                     visit(&batch.slices, done - 1, |failed| {
                         input.clone_from(failed);
                         false
                     });
-                    self.confirm(op, input, &reply, &mut entry)?;
+                    let passed_before = std::mem::replace(&mut passed, done - 1);
+                    let was_only_slow = self.confirm(op, input, &reply, &mut entry)?;
+                    passed = if was_only_slow { passed_before } else { passed.min(passed_before) };
                     unconfirmed += 1;
                 }
                 Ok(())
@@ -214,14 +215,15 @@ impl Worker<'_> {
         Ok(reply)
     }
 
-    /// Runs an input that failed again, alone and with the real allocator.
+    /// Runs an input that failed again, alone and with the real allocator. True if it passes, and
+    /// had only run out of time.
     fn confirm(
         &mut self,
         op: usize,
         input: Instance,
         first: &Reply,
         entry: &mut Entry,
-    ) -> Result<(), Silence> {
+    ) -> Result<bool, Silence> {
         let slow = first.end == End::Failed(FailureKind::Timeout);
         // After a slow run, the ways that its decisions could still go have not been tried.
         self.request.begin(Mode::Confirm, op, &if slow { Vec::new() } else { first.taken() });
@@ -233,7 +235,7 @@ impl Worker<'_> {
             // The machine was busy.
             (End::Finished, _) if slow => {
                 entry.runs += reply.runs.saturating_sub(first.runs_of_last);
-                return Ok(());
+                return Ok(true);
             }
             (End::Finished, _) => {
                 let cause = match (self.pool.harness.launch.is_jvm, reply.hashes) {
@@ -273,12 +275,12 @@ impl Worker<'_> {
             ),
             _ => {
                 (entry.fault, entry.stops) = (Some(Fault { size, input, reply }), true);
-                return Ok(());
+                return Ok(false);
             }
         };
         entry.stops = reply.end != End::Finished;
         entry.obstacle.get_or_insert(Obstacle { reason, message, span: None });
-        Ok(())
+        Ok(false)
     }
 }
 

@@ -43,6 +43,13 @@ pub fn relative(path: &Path, folder: &Path) -> PathBuf {
     if relative.as_os_str().is_empty() { ".".into() } else { relative }
 }
 
+/// The folder that a file will be in.
+pub fn folder_of(path: &Path) -> PathBuf {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let folder = folder.unwrap_or(Path::new("."));
+    folder.canonicalize().unwrap_or_else(|_| folder.into())
+}
+
 /// A shell command that is run with these variables.
 pub fn with_env(env: &[(String, String)], command: String) -> String {
     let set = env.iter().map(|(name, value)| shell_word(&format!("{name}={value}")) + " ");

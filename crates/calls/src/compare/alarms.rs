@@ -92,7 +92,7 @@ impl Comparer<'_> {
             (Extent::Sizes(sizes), Some(self.search.values), Measure::Off);
         let test = Test {
             subject,
-            program: program.c()?.into(),
+            program,
             spec,
             ops,
             extent,

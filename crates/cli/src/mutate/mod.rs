@@ -12,6 +12,7 @@ use heapwright_eval::Evaluator;
 use heapwright_mutate::{Input, Kinds, Mutation, Predicate, Scores, ValidWhen};
 use heapwright_native::{Audit, Auditor, Validator};
 use heapwright_report::Report;
+use heapwright_shape::ir::PredId;
 
 use crate::args::{Bounds, Building, Running};
 use crate::failure::Failure;
@@ -48,7 +49,7 @@ pub struct Args {
     /// Print only how many there are
     #[arg(long, conflicts_with = "emit")]
     count: bool,
-    /// The form of the inputs; `c` is a test suite [default: json, or none with --validator]
+    /// The form of the inputs; `c` and `junit` are test suites [default: json, or none with --validator]
     #[arg(long, value_enum)]
     emit: Option<Emit>,
     #[command(flatten)]
@@ -74,13 +75,13 @@ enum By {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Testing a validator")]
 struct Validating {
-    /// Run this C function on the valid and the invalid instances
+    /// Run this C function or Java method on the valid and the invalid instances
     #[arg(long, value_name = "F", value_parser = identifier)]
     validator: Option<String>,
     /// Which of its results mean valid [default: told from its type and results]
     #[arg(long, value_enum, value_name = "RESULT", requires = "validator")]
     valid_when: Option<Meaning>,
-    /// A failed assert, an abort or an exit is a way to reject, and no crash
+    /// A failed assert, an abort, an exit or an exception thrown on purpose is a way to reject, and no crash
     #[arg(long, requires = "validator")]
     abort_rejects: bool,
     /// Also give it inputs whose first fault is that an allocation is too short
@@ -125,8 +126,8 @@ impl From<Meaning> for ValidWhen {
 
 fn identifier(name: &str) -> Result<String, String> {
     let starts_well = name.starts_with(|first: char| !first.is_ascii_digit());
-    let is_one = starts_well && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-    if is_one { Ok(name.into()) } else { Err("expected the name of a function".into()) }
+    let is_one = starts_well && name.chars().all(|c| c.is_alphanumeric() || "_$.".contains(c));
+    if is_one { Ok(name.into()) } else { Err("expected the name of a function or a method".into()) }
 }
 
 impl Args {
@@ -171,14 +172,9 @@ fn open(args: &Args, sizes: RangeInclusive<u32>, session: &Session) -> Result<Re
     session.progress.stage("building");
     let mut subject = Subject::open_naming(&args.subject, name, &args.building, budget)?;
     let pred = subject.pred(args.pred.as_deref())?;
-    let validator = match (&subject.program, name) {
-        (Code::C(program), Some(name)) => {
-            Some(Validator::declare(program, &mut subject.spec, pred, name))
-        }
-        (_, name) => name.map(|_| subject.c()).transpose().map(|_| None)?,
-    };
+    args.emit().suit(&subject)?;
+    let validator = name.map(|name| declare(&mut subject, pred, name)).transpose()?;
     let spec = &subject.spec;
-    let validator = validator.transpose().map_err(|error| Failure::of(&error, &spec.sources))?;
     let pure = subject.pure(*jobs, budget)?;
     let predicate = &Predicate::new(Evaluator { spec, pure: &*pure }, pred);
     let known = [&predicate.checks()[..], &FAILURES].concat();
@@ -191,6 +187,16 @@ fn open(args: &Args, sizes: RangeInclusive<u32>, session: &Session) -> Result<Re
     let (values, ignored) = (args.bounds.values, &args.ignore[..]);
     let mutation = Mutation { predicate, sizes, values, kinds, ignored, jobs: *jobs, budget };
     mutate(args, &subject, &mutation, auditor.transpose()?, session)
+}
+
+fn declare(subject: &mut Subject, pred: PredId, name: &str) -> Result<Validator, Failure> {
+    let declared = if let Code::C(program) = &subject.program {
+        Validator::of_function(program, &mut subject.spec, pred, name)
+    } else {
+        let roots = subject.spec.preds[pred].body.roots.clone().unwrap_or_default();
+        Validator::of_method(subject.method(name, &roots)?, &mut subject.spec, pred)
+    };
+    declared.map_err(|error| Failure::of(&error, &subject.spec.sources))
 }
 
 fn start<'a>(
@@ -206,7 +212,7 @@ fn start<'a>(
     }
     let audit = Audit {
         subject: &subject.name,
-        program: subject.c()?,
+        program: subject.code(),
         predicate,
         validator,
         valid_when,
@@ -234,6 +240,9 @@ fn mutate<'a>(
         Output::new(args.emit(), subject, mutation.predicate, auditor.as_ref(), &args.running.out);
     let (mut scores, mut audited, mut size) = (Scores::default(), Ok(()), None);
     let outcome = mutation.run(|input: Input<'a>| {
+        if auditor.as_ref().is_some_and(|auditor| !auditor.takes(&input)) {
+            return ControlFlow::Continue(());
+        }
         if size.replace(input.size) != Some(input.size) {
             session.progress.restart(format!("size {}", input.size));
         }

@@ -3,12 +3,13 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use heapwright_emit_java::Tests;
 use heapwright_mutate::{Convention, Describer, Input, Predicate, ValidWhen, Validity};
 use heapwright_native::{Auditor, SuiteWriter, picture};
 use serde_json::Value;
 
 use crate::failure::Failure;
-use crate::instances::{Emit, Stream};
+use crate::instances::{Emit, Stream, too_many_tests};
 use crate::subject::Subject;
 
 /// What the first line of a streamed suite takes it to be called.
@@ -20,6 +21,7 @@ pub struct Output<'a> {
     stream: Stream<'a>,
     describer: Describer<'a>,
     suite: Option<SuiteWriter<'a>>,
+    count: usize,
 }
 
 impl<'a> Output<'a> {
@@ -33,25 +35,34 @@ impl<'a> Output<'a> {
         let (name, roots) = (&subject.spec.preds[predicate.pred].name, predicate.roots());
         let form = if emit == Emit::C { Emit::None } else { emit };
         let mut stream = Stream::new(form, subject, name, roots, folder);
-        let suite = subject.c().ok().filter(|_| emit == Emit::C).map(|program| match auditor {
+        let mut suite = matches!(emit, Emit::C | Emit::Junit).then(|| match auditor {
             Some(auditor) => auditor.suite(Path::new(SUITE)),
-            None => SuiteWriter::open(program, predicate, Path::new(SUITE)),
+            None => SuiteWriter::open(subject.code(), predicate, Path::new(SUITE)),
         });
-        if let Some(suite) = &suite {
-            let test = match auditor {
-                Some(_) => "It exits with 0 if the validator is right on every input.",
-                None => "VALIDATOR names a function that must return 0 for each input.",
+        if let Some(suite) = &mut suite {
+            let saved = format!("Written by heapwright, to be saved as {SUITE} where it ran.");
+            let story = match (emit, auditor) {
+                (Emit::Junit, _) => {
+                    "Each test builds an input, and wants the right verdict on it.".into()
+                }
+                (_, Some(_)) => {
+                    saved + "\nIt exits with 0 if the validator is right on every input."
+                }
+                (_, None) => {
+                    saved + "\nVALIDATOR names a function that must return 0 for each input."
+                }
             };
-            let story =
-                format!("Written by heapwright, to be saved as {SUITE} where it ran.\n{test}");
             let _ = stream.push_text(&suite.header(&story));
         }
         let describer = Describer::new(&subject.spec.schema, roots);
-        Output { emit, predicate, stream, describer, suite }
+        Output { emit, predicate, stream, describer, suite, count: 0 }
     }
 
     pub fn push(&mut self, input: &Input) -> ControlFlow<()> {
-        if let Some(suite) = &mut self.suite {
+        self.count += 1;
+        if self.has_too_many() {
+            return ControlFlow::Break(());
+        } else if let Some(suite) = &mut self.suite {
             return self.stream.push_text(&suite.input(input));
         }
         match self.emit {
@@ -61,8 +72,12 @@ impl<'a> Output<'a> {
                 let caption = self.describer.caption(input);
                 self.stream.push_svg(|title| picture(self.predicate, input, title, &caption))
             }
-            Emit::C | Emit::None => ControlFlow::Continue(()),
+            Emit::C | Emit::Junit | Emit::None => ControlFlow::Continue(()),
         }
+    }
+
+    fn has_too_many(&self) -> bool {
+        self.emit == Emit::Junit && self.count > Tests::MOST
     }
 
     fn push_snapshot(&mut self, input: &Input) -> ControlFlow<()> {
@@ -78,7 +93,9 @@ impl<'a> Output<'a> {
 
     /// False if the reader went before the end.
     pub fn finish(mut self, convention: Option<Convention>) -> Result<bool, Failure> {
-        if let Some(suite) = &self.suite {
+        if self.has_too_many() {
+            return Err(too_many_tests());
+        } else if let Some(suite) = self.suite {
             let convention = convention.unwrap_or(Convention::new(ValidWhen::NonZero, false));
             let _ = self.stream.push_text(&suite.footer(convention));
         }

@@ -96,9 +96,12 @@ fn results_do_not_depend_on_jobs() {
             project.run(&format!("heapwright test rbtree.shape {options}")).exits(1).json();
         assert!(report["coverage"][0]["sample"].is_string());
         let files = ["insert.c", "insert.svg", "coverage.info"];
-        (report, files.map(|name| project.read(&format!("heapwright-out/{name}"))))
+        let files = files.map(|name| project.read(&format!("heapwright-out/{name}")));
+        format!("{report:#}\n{}", files.concat())
     };
-    assert_eq!(outcome(1), outcome(5));
+    let (alone, shared) = (outcome(1), outcome(5));
+    let differing = alone.lines().zip(shared.lines()).find(|(one, other)| one != other);
+    assert_eq!((differing, alone.len()), (None, shared.len()));
 }
 
 #[test]

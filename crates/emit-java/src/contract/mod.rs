@@ -105,7 +105,7 @@ impl<'a> Source<'a> {
 impl<'s, 'a> Emitter<'s, 'a> {
     fn new(source: &'s mut Source<'a>, body: &'a Body, depth: &'static str) -> Self {
         let mut names = Names::default();
-        ["depth", "validating"].iter().for_each(|name| _ = names.take(name));
+        ["depth", "validating", "returned", "caught"].iter().for_each(|name| _ = names.take(name));
         let locals = body.locals.iter().map(|local| names.variable(&local.name)).collect();
         let (fields, owned, out) = Default::default();
         Emitter { source, body, names, locals, fields, owned, depth, out }

@@ -1,5 +1,6 @@
 //! An op as a class: one object of it is one run, and keeps the variables across the call.
 
+use heapwright_heap::Types;
 use heapwright_shape::ir::{Arg, Op, StmtKind, Ty};
 
 use super::Emitter;
@@ -8,7 +9,8 @@ use crate::text::{bare, call, upper_camel};
 
 impl Source<'_> {
     /// The name of a class that implements the runtime's `Operation`. Its constructor takes the
-    /// op's parameters, each an `Object`, a `long` or a `boolean`. `assume` is ignored.
+    /// op's parameters, each an `Object`, a `long` or a `boolean`. `assume` is ignored. After the
+    /// call, its field `returned` has the result, and `caught` an exception that was expected.
     pub fn op(&mut self, index: usize) -> String {
         let op = &self.spec.ops[index];
         self.once(format!("op {index}"), &format!("{}Op", upper_camel(&op.name)), |source, name| {
@@ -32,16 +34,19 @@ impl<'a> Emitter<'_, 'a> {
         let outcomes = outcomes.chain(op.call.result.map(|(local, _)| local));
         self.fields = (0..op.body.params).chain(bound).chain(outcomes).collect();
         let args = Vec::from_iter(method.params.iter().map(|_| self.names.fresh("argument")));
-        let returned = self.names.fresh("returned");
+        let returned = String::from("returned");
 
         self.out.open(format!("static final class {name} extends Predicates implements Operation"));
         for local in self.fields.clone() {
             let declared = self.declaration(local);
             self.out.line(format!("private {declared};"));
         }
-        let kept = op.call.result.map(|(_, ty)| (ty, &returned));
+        let kept = (method.result != Types::VOID).then_some((method.result, &returned));
         for (ty, name) in method.params.iter().copied().zip(&args).chain(kept) {
             self.out.line(format!("private {} {name};", self.source.erased(ty)));
+        }
+        if !op.call.throws.is_empty() {
+            self.out.line("private Throwable caught;");
         }
         self.constructor(name);
 
@@ -70,7 +75,10 @@ impl<'a> Emitter<'_, 'a> {
         self.block(&op.after);
         self.out.close();
 
-        self.part("Object result()", &format!("return {};", kept.map_or("null", |(_, name)| name)));
+        self.part(
+            "Object result()",
+            &format!("return {};", op.call.result.map_or("null", |_| &returned)),
+        );
         let thrown = Vec::from_iter(op.call.throws.iter().map(|of| &*self.locals[of.thrown]));
         let threw = if thrown.is_empty() { "false".into() } else { thrown.join(" || ") };
         self.part("boolean threw()", &format!("return {threw};"));
@@ -107,7 +115,7 @@ impl<'a> Emitter<'_, 'a> {
             let class = self.source.class(throws.class);
             self.out.line(format!("{flag} = {expected} && {class}.isInstance({thrown});"));
         }
-        self.out.line(format!("if (!threw()) {{\n  throw {thrown};\n}}"));
+        self.out.line(format!("if (!threw()) {{\n  throw {thrown};\n}}\ncaught = {thrown};"));
         self.out.close();
         self.out.close();
     }

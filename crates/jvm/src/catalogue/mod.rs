@@ -1,6 +1,7 @@
 //! Classes as a shape file sees them: as types, with names that resolve as they would inside the
 //! classes that it names.
 
+mod command;
 mod members;
 mod names;
 mod types;

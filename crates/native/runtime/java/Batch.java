@@ -117,7 +117,7 @@ final class Batch {
     try {
       runner.finish();
     } catch (Throwable thrown) {
-      if (runner.phase() == Runner.DURING && Outcome.isDeliberate(thrown)) {
+      if (runner.phase() == Runner.DURING && Trial.isDeliberate(thrown)) {
         return STOPPED;
       }
       throw thrown;
@@ -165,7 +165,7 @@ final class Batch {
       String how = cause == null ? "" : "it throws " + Trial.describe(cause);
       close(how, (cause == null ? failure : cause).getStackTrace());
     } else {
-      outcome.flags |= Outcome.isDeliberate(thrown) ? Outcome.DELIBERATE : 0;
+      outcome.flags |= Trial.isDeliberate(thrown) ? Outcome.DELIBERATE : 0;
       fail("crash", "the call throws " + Trial.describe(thrown), thrown.getStackTrace());
     }
   }

@@ -47,18 +47,6 @@ final class Outcome {
     return !kind.isEmpty();
   }
 
-  /** Whether code that throws this means to, as a validator may, and has not tripped. */
-  static boolean isDeliberate(Throwable thrown) {
-    return thrown instanceof AssertionError
-        || !(thrown instanceof Error
-            || thrown instanceof NullPointerException
-            || thrown instanceof IndexOutOfBoundsException
-            || thrown instanceof ClassCastException
-            || thrown instanceof ArithmeticException
-            || thrown instanceof NegativeArraySizeException
-            || thrown instanceof ArrayStoreException);
-  }
-
   /** A primitive as a number, if it is a whole one, and a reference as whether it is not null. */
   static Long number(Object value, boolean isReference) {
     if (value == null || isReference) {

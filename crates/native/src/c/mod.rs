@@ -6,5 +6,6 @@ pub mod diagnosis;
 pub mod reproducer;
 pub mod sanitizer;
 pub mod server;
+pub mod suite;
 
 pub type Recipe<'a> = crate::build::Recipe<'a, &'a heapwright_c::CProgram>;

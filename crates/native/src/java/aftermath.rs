@@ -51,17 +51,27 @@ fn object(types: &Types, dump: &mut Reader, heap: &mut Heap) -> Option<()> {
 
 /// What a `pure` function gave, or how it failed to.
 pub fn pure_result(reply: &Reply, input: &Instance) -> Result<i128, String> {
-    match reply.end {
-        End::Finished => {}
-        End::Unsteady => return Err("its result depends on identity hash codes".into()),
-        _ if reply.message.is_empty() => return Err("it does not return".into()),
-        _ => return Err(reply.message.replacen("the call", "it", 1)),
-    }
+    has_returned(reply)?;
     match Reader(&reply.dump).reference() {
         Some(word) if address::split(word).is_some() && input.heap.locate(word).is_none() => {
             Err("it returns an object outside its input".into())
         }
         Some(word) => Ok(word.into()),
         None => reply.result.ok_or_else(|| "it returns a float that is not a whole number".into()),
+    }
+}
+
+/// The string that a `pure` method returned.
+pub fn pure_text(reply: &Reply) -> Result<String, String> {
+    has_returned(reply)?;
+    Ok(Reader(reply.dump.get(1..).unwrap_or_default()).text().unwrap_or_else(|| "null".into()))
+}
+
+fn has_returned(reply: &Reply) -> Result<(), String> {
+    match reply.end {
+        End::Finished => Ok(()),
+        End::Unsteady => Err("its result depends on identity hash codes".into()),
+        _ if reply.message.is_empty() => Err("it does not return".into()),
+        _ => Err(reply.message.replacen("the call", "it", 1)),
     }
 }

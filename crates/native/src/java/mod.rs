@@ -4,14 +4,17 @@ mod aftermath;
 mod build;
 mod counter;
 mod diagnosis;
+mod printer;
 pub mod reproducer;
 mod server;
 mod setup;
+pub mod suite;
 mod words;
 
 pub use aftermath::{aftermath, pure_result};
 pub use counter::Jacoco;
 pub use diagnosis::{REPLAY_FILE, diagnose};
+pub use printer::Printer;
 pub use server::Jvm;
 
 pub type Recipe<'a> = crate::build::Recipe<'a, &'a heapwright_jvm::JavaProgram>;

@@ -17,7 +17,7 @@ const BOM: &[u8] = b"\xef\xbb\xbf";
 pub fn text(recipe: Recipe, case: &Case, path: &Path, folder: &Path) -> String {
     let Recipe { program, spec, .. } = recipe;
     let (package, class) = (package(program), upper_camel(&spec.ops[case.op].name) + "Reproducer");
-    let main = if package.is_empty() { class.clone() } else { format!("{package}.{class}") };
+    let main = qualified(program, &class);
     let reproducer = Reproducer {
         spec,
         classes: &*program.classes,
@@ -37,6 +37,11 @@ pub fn package(program: &JavaProgram) -> String {
     let mut named = program.catalogue.named().iter();
     let own = named.find(|class| compiled.iter().any(|(name, _)| *name == class.name));
     own.map_or(String::new(), |class| class.package().replace('/', "."))
+}
+
+/// The full name of a class in that package.
+pub fn qualified(program: &JavaProgram, class: &str) -> String {
+    format!("{}.{class}", package(program)).trim_start_matches('.').into()
 }
 
 /// Compiles the file at `path` with the user's sources as they then are, and runs its class `main`.

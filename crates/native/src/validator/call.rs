@@ -1,12 +1,14 @@
 //! Finds the validator in the program, and makes an op that does nothing but call it.
 
 use heapwright_c::CProgram;
-use heapwright_heap::{Kind, Root, Signature, TypeId, Types};
+use heapwright_heap::{Instance, Kind, Root, Signature, TypeId, Types};
 use heapwright_mutate::ValidWhen;
-use heapwright_shape::ir::{Arg, Body, Call, Expr, ExprKind, Local, Op, PredId, Ty};
+use heapwright_shape::ir::{
+    Arg, Body, Call, Expr, ExprKind, Local, Method, MethodKind, Op, PredId, Ty,
+};
 use heapwright_shape::{Diagnostic, Entity, Program, Spec};
 
-const WRAP_IT: &str = "write a small C function that takes the predicate's arguments and calls it";
+const WRAP_IT: &str = "write a small function that takes the predicate's arguments and calls it";
 
 pub struct Validator {
     pub name: String,
@@ -15,13 +17,15 @@ pub struct Validator {
     /// It takes this many of the predicate's first arguments.
     pub(crate) params: usize,
     pub(crate) result: TypeId,
+    /// It is a method of its first argument.
+    has_receiver: bool,
     /// What its type lets it mean.
     pub(crate) conventions: &'static [ValidWhen],
 }
 
 impl Validator {
     /// Adds its op to `spec`. The program must have been asked about `name` when it was opened.
-    pub fn declare(
+    pub fn of_function(
         program: &CProgram,
         spec: &mut Spec,
         pred: PredId,
@@ -40,21 +44,43 @@ impl Validator {
             let message = format!("`{name}` takes ({takes}), but `{}` has ({has})", root.name);
             return Err(Diagnostic::error(root.span, message).help(WRAP_IT));
         }
-        let (result, params) = (signature.result, signature.params.len());
+        Validator::declare(spec, pred, name, (&signature.params, signature.result), unit)
+    }
+
+    /// The same for a method that takes the predicate's first arguments.
+    pub fn of_method(
+        method: Method,
+        spec: &mut Spec,
+        pred: PredId,
+    ) -> Result<Validator, Diagnostic> {
+        let validator =
+            Validator::declare(spec, pred, &method.name, (&method.params, method.result), 0)?;
+        let has_receiver = method.kind == MethodKind::Instance;
+        spec.ops[validator.op].call.method = Some(method);
+        Ok(Validator { has_receiver, ..validator })
+    }
+
+    fn declare(
+        spec: &mut Spec,
+        pred: PredId,
+        name: &str,
+        (params, result): (&[TypeId], TypeId),
+        unit: usize,
+    ) -> Result<Validator, Diagnostic> {
+        let types = &spec.schema.types;
         let conventions = conventions(types, result).ok_or_else(|| {
             let message =
                 format!("`{name}` returns a `{}`, which is no verdict", types[result].name);
             Diagnostic::unplaced(message).help(WRAP_IT)
         })?;
-        spec.ops.push(calling_op(spec, pred, name, &signature, unit));
-        Ok(Validator {
-            name: name.into(),
-            op: spec.ops.len() - 1,
-            unit,
-            params,
-            result,
-            conventions,
-        })
+        spec.ops.push(calling_op(spec, pred, name, (params, result), unit));
+        let (name, op, params) = (name.into(), spec.ops.len() - 1, params.len());
+        Ok(Validator { name, op, unit, params, result, has_receiver: false, conventions })
+    }
+
+    /// A method cannot be called on null.
+    pub fn takes(&self, input: &Instance) -> bool {
+        !self.has_receiver || input.args.first() != Some(&0)
     }
 
     /// Whether its type leaves open which results mean valid.
@@ -111,7 +137,13 @@ fn conventions(types: &Types, result: TypeId) -> Option<&'static [ValidWhen]> {
 }
 
 /// It owns and checks nothing.
-fn calling_op(spec: &Spec, pred: PredId, name: &str, signature: &Signature, unit: usize) -> Op {
+fn calling_op(
+    spec: &Spec,
+    pred: PredId,
+    name: &str,
+    (taken, returned): (&[TypeId], TypeId),
+    unit: usize,
+) -> Op {
     let (types, span) = (&spec.schema.types, spec.preds[pred].span);
     let Body { params, locals, roots, .. } = spec.preds[pred].body.clone();
     let mut locals = locals[..params].to_vec();
@@ -119,9 +151,10 @@ fn calling_op(spec: &Spec, pred: PredId, name: &str, signature: &Signature, unit
         let value = Expr { kind: ExprKind::Local(index), ty: locals[index].ty.clone(), span };
         Arg::Value { name: format!("hw_argument{index}"), ty, value }
     };
-    let args = signature.params.iter().enumerate().map(arg).collect();
-    let result = (signature.result != Types::VOID).then_some((params, signature.result));
-    let ty = types.pointee(signature.result).map_or(Ty::Int, Ty::Ptr);
+    let args = taken.iter().enumerate().map(arg).collect();
+    let result = (returned != Types::VOID).then_some((params, returned));
+    let plain = if types.is_java() && returned == Types::BOOL { Ty::Bool } else { Ty::Int };
+    let ty = types.pointee(returned).map_or(plain, Ty::Ptr);
     locals.push(Local { name: "verdict".into(), ty, span });
     Op {
         name: name.into(),

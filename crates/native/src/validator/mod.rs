@@ -8,7 +8,6 @@ mod witness;
 
 use std::path::Path;
 
-use heapwright_c::CProgram;
 use heapwright_heap::Budget;
 use heapwright_mutate::{Convention, Input, Lapse, Predicate, Scores, ValidWhen};
 use heapwright_report::{Report, words};
@@ -17,7 +16,7 @@ pub use call::Validator;
 pub use suite::SuiteWriter;
 pub use witness::picture;
 
-use crate::build::{Harness, Recipe, Sanitize};
+use crate::build::{Code, Harness, Recipe, Sanitize};
 use crate::error::Error;
 use crate::meter::{Meter, excuse};
 use crate::server::Limits;
@@ -31,7 +30,7 @@ use witness::Witness;
 pub struct Audit<'a> {
     /// What the report calls the shape file.
     pub subject: &'a str,
-    pub program: &'a CProgram,
+    pub program: Code<'a>,
     pub predicate: &'a Predicate<'a>,
     pub validator: &'a Validator,
     /// Unless it is given, it is told from the validator's type and results.
@@ -79,7 +78,7 @@ impl<'a> Audit<'a> {
 
     fn recipe(&self) -> Recipe<'a> {
         let (spec, ops) = (self.predicate.evaluator.spec, std::slice::from_ref(&self.validator.op));
-        Recipe { program: self.program.into(), spec, ops, jobs: self.jobs }
+        Recipe { program: self.program, spec, ops, jobs: self.jobs }
     }
 
     /// The convention that the user gave, or else the one that fits best.
@@ -93,9 +92,14 @@ impl<'a> Audit<'a> {
 }
 
 impl<'a> Auditor<'a> {
-    /// A writer of suites that test this validator, for a file at `path`.
+    /// A writer of suites that test this validator, for a C file at `path` or for JUnit.
     pub fn suite(&self, path: &Path) -> SuiteWriter<'a> {
-        SuiteWriter::testing(self.audit, &self.survey.harness, path)
+        SuiteWriter::testing(self.audit, &self.survey.harness, path, true)
+    }
+
+    /// Whether the validator can be called on an input at all.
+    pub fn takes(&self, input: &Input) -> bool {
+        self.audit.validator.takes(&input.instance)
     }
 
     pub fn add(&mut self, input: Input<'a>) -> Result<(), Error> {
@@ -172,7 +176,8 @@ impl<'a> Auditor<'a> {
         let kept =
             self.specimens.fewest(counter.as_mut(), validator.op, convention, &self.scores)?;
         let stem = format!("{}-suite", validator.name);
-        let path = crate::witness::free_path(out, &stem, &mut Vec::new()).with_extension("c");
+        let path = crate::witness::free_path(out, &stem, &mut Vec::new());
+        let path = path.with_extension(self.audit.program.extension());
         let story =
             "Written by heapwright. It exits with 0 if the validator is right on every input.";
         suite::write(self.audit, &self.survey.harness, &path, story, &kept, convention)?;

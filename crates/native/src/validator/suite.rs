@@ -1,113 +1,81 @@
 //! Writes inputs as a test that needs only a compiler. A reproducer is such a test with one input.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use heapwright_c::CProgram;
-use heapwright_emit::{Inputs, Scope, Suite, UnitView, Verdict};
-use heapwright_mutate::{Convention, Describer, Input, Predicate, ValidWhen, Validity};
+use heapwright_mutate::{Convention, Input, Predicate};
 use heapwright_report::{FileError, write_file};
 
-use super::{Audit, Validator};
-use crate::build::{Harness, Recipe};
-use crate::c::reproducer::{Linking, command, include_lines, richest_unit};
+use super::Audit;
+use crate::build::{Code, Harness};
+use crate::c::suite::CSuite;
 use crate::error::Error;
+use crate::java::suite::JavaSuite;
 use crate::server::Limits;
 
-/// Gives the text piece by piece: the header, each input, and the footer.
-pub struct SuiteWriter<'a> {
-    program: &'a CProgram,
-    predicate: &'a Predicate<'a>,
-    validator: Option<&'a Validator>,
-    unit: usize,
-    includes: Vec<String>,
-    command: String,
-    limits: Limits,
-    describer: Describer<'a>,
-    violates: Vec<Option<String>>,
+/// Gives the text piece by piece: the header, each input, and the footer. Java comes all at the end.
+pub struct SuiteWriter<'a>(Language<'a>);
+
+enum Language<'a> {
+    C(Box<CSuite<'a>>),
+    Java(Box<JavaSuite<'a>>),
 }
 
 impl<'a> SuiteWriter<'a> {
-    /// For a file at `path` that tests whichever function the macro `VALIDATOR` names.
-    pub fn open(program: &'a CProgram, predicate: &'a Predicate<'a>, path: &Path) -> Self {
-        let linking = Linking {
-            sanitizers: "address,undefined",
-            whole: false,
-            more: " -DVALIDATOR=$VALIDATOR",
-        };
-        SuiteWriter::new(program, predicate, None, linking, path)
+    /// For a validator that the reader names later. C is saved at `path`, and Java is for JUnit.
+    pub fn open(program: Code<'a>, predicate: &'a Predicate<'a>, path: &Path) -> Self {
+        SuiteWriter(match program {
+            Code::C(program) => Language::C(CSuite::open(program, predicate, path).into()),
+            Code::Java(program) => Language::Java(
+                JavaSuite::new(program, predicate, None, None, Limits::default()).into(),
+            ),
+        })
     }
 
-    pub(super) fn testing(audit: Audit<'a>, harness: &Harness, path: &Path) -> Self {
-        let linking = Linking::of(harness, audit.recipe().of(audit.program));
-        let writer =
-            SuiteWriter::new(audit.program, audit.predicate, Some(audit.validator), linking, path);
-        SuiteWriter { limits: audit.limits, ..writer }
-    }
-
-    fn new(
-        program: &'a CProgram,
-        predicate: &'a Predicate<'a>,
-        validator: Option<&'a Validator>,
-        linking: Linking,
+    /// For a file at `path`, unless it is Java and `for_junit`.
+    pub(super) fn testing(
+        audit: Audit<'a>,
+        harness: &Harness,
         path: &Path,
+        for_junit: bool,
     ) -> Self {
-        let spec = predicate.evaluator.spec;
-        let unit =
-            validator.map_or_else(|| richest_unit(program, spec), |validator| validator.unit);
-        let (recipe, folder) = (Recipe { program, spec, ops: &[], jobs: 1 }, folder_of(path));
-        SuiteWriter {
-            program,
-            predicate,
-            validator,
-            unit,
-            includes: program.units.iter().map(|unit| include_lines(unit, &folder)).collect(),
-            command: command(recipe, Some(unit), linking, path, &folder),
-            limits: Limits::default(),
-            describer: Describer::new(predicate.schema(), predicate.roots()),
-            violates: Vec::new(),
-        }
+        let Audit { predicate, validator, limits, .. } = audit;
+        SuiteWriter(match audit.program {
+            Code::C(program) => {
+                let recipe = audit.recipe().of(program);
+                Language::C(
+                    CSuite::testing(recipe, harness, predicate, validator, limits, path).into(),
+                )
+            }
+            Code::Java(program) => {
+                let method = predicate.evaluator.spec.ops[validator.op].call.method.as_ref();
+                let path = (!for_junit).then_some(path);
+                Language::Java(JavaSuite::new(program, predicate, method, path, limits).into())
+            }
+        })
     }
 
-    pub fn header(&self, story: &str) -> String {
-        self.write(|suite| suite.header(&self.command, story))
+    pub fn header(&mut self, story: &str) -> String {
+        match &mut self.0 {
+            Language::C(suite) => return suite.header(story),
+            Language::Java(suite) => suite.story = story.into(),
+        }
+        String::new()
     }
 
     pub fn input(&mut self, input: &Input) -> String {
-        let (number, caption) = (self.violates.len() as u64, self.describer.caption(input));
-        self.violates.push((!input.violations.is_empty()).then(|| input.class().to_string()));
-        self.write(|suite| suite.function(number, &input.instance, &caption))
+        match &mut self.0 {
+            Language::C(suite) => return suite.input(input),
+            Language::Java(suite) => suite.add(input),
+        }
+        String::new()
     }
 
-    pub fn footer(&self, convention: Convention) -> String {
-        let verdict = Verdict {
-            function: self.validator.map(|validator| &*validator.name),
-            params: self.validator.map_or(self.predicate.roots().len(), |of| of.params),
-            comparison: match convention.valid_when {
-                ValidWhen::Zero => Some("== 0"),
-                ValidWhen::Positive => Some("> 0"),
-                ValidWhen::NonNegative => Some(">= 0"),
-                ValidWhen::NonZero => Some("!= 0"),
-                ValidWhen::Returns => None,
-            },
-            abort_rejects: convention.abort_rejects,
-            seconds: self.limits.case_time.as_secs() + 2,
-        };
-        self.write(|suite| suite.footer(&self.violates, &verdict))
+    pub fn footer(self, convention: Convention) -> String {
+        match self.0 {
+            Language::C(suite) => suite.footer(convention),
+            Language::Java(suite) => suite.text(convention),
+        }
     }
-
-    fn write(&self, piece: impl FnOnce(&Suite) -> String) -> String {
-        let spec = self.predicate.evaluator.spec;
-        let declares = |ty| self.program.units[self.unit].declares(ty);
-        let scope = Scope { spec, unit: Some(UnitView { index: self.unit, declares: &declares }) };
-        let (name, roots) = (&spec.preds[self.predicate.pred].name, self.predicate.roots());
-        piece(&Suite { inputs: Inputs { scope, name, roots }, includes: &self.includes })
-    }
-}
-
-fn folder_of(path: &Path) -> PathBuf {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    let folder = folder.unwrap_or(Path::new("."));
-    folder.canonicalize().unwrap_or_else(|_| folder.into())
 }
 
 /// Writes a whole suite to `path`.
@@ -120,7 +88,7 @@ pub fn write(
     convention: Convention,
 ) -> Result<(), Error> {
     std::fs::create_dir_all(audit.out).map_err(|cause| FileError { path: path.into(), cause })?;
-    let mut writer = SuiteWriter::testing(audit, harness, path);
+    let mut writer = SuiteWriter::testing(audit, harness, path, false);
     let mut text = writer.header(story);
     text.extend(inputs.iter().map(|input| writer.input(input)));
     text += &writer.footer(convention);

@@ -39,7 +39,8 @@ impl Witness<'_> {
             "Written by heapwright. It exits with 0 once this fault is mended.\n\n{}",
             finding.story()
         );
-        let reproducer = finding.reproducer.insert(path.with_extension("c"));
+        let reproducer =
+            finding.reproducer.insert(path.with_extension(self.audit.program.extension()));
         let inputs = std::slice::from_ref(input);
         suite::write(self.audit, harness, reproducer, &story, inputs, self.convention)?;
         let title = format!("{}: {}", validator.name, finding.message);

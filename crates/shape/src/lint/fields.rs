@@ -38,7 +38,8 @@ pub(super) fn unread_values(spec: &Spec) -> Vec<Diagnostic> {
         return Vec::new();
     }
     let used: HashSet<_> = mentioned(spec).iter().filter_map(|place| place.values).collect();
-    let unread = spec.values.iter().enumerate().filter(|(id, _)| !used.contains(id));
+    let unread =
+        spec.values.iter().enumerate().filter(|(id, of)| !used.contains(id) && !of.is_length);
     let warnings = unread.map(|(_, values)| {
         let field = spec.sources.text(values.span);
         Diagnostic::warning(
