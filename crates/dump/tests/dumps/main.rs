@@ -3,5 +3,6 @@
 mod builds;
 mod cuts;
 mod damage;
+mod hprof;
 mod roots;
 mod stopped;
