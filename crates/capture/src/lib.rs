@@ -1,8 +1,10 @@
 //! Takes cores with gdb: of a program at a function's entry or at its crash, or of a process now.
+//! Of a running JVM it takes an HPROF dump.
 //!
 //! Internal to heapwright; this interface may change in any release.
 
 mod gdb;
+mod jvm;
 mod output;
 
 use std::ffi::OsString;
@@ -12,6 +14,7 @@ use heapwright_heap::{Budget, Halt};
 use heapwright_shape::Diagnostic;
 
 pub use gdb::script;
+pub use jvm::is_jvm;
 
 pub enum Target<'a> {
     /// It goes on running afterwards.
@@ -82,7 +85,14 @@ impl Capture<'_> {
             Target::Program(_, Moment::EveryEntry { .. } | Moment::Spread { .. })
         );
         let staging = output::Staging::beside(self.output, is_series)?;
-        let (count, entries, ending) = gdb::run(self, staging.folder())?;
+        let (count, entries, ending) = match self.target {
+            Target::Process(pid) if is_jvm(pid) => {
+                let is_gzipped = self.output.extension().is_some_and(|end| end == "gz");
+                jvm::dump(pid, &staging.place(1), is_gzipped, self.budget)?;
+                (1, 0, Ending::Done)
+            }
+            _ => gdb::run(self, staging.folder())?,
+        };
         Ok(Captured { cores: staging.publish(count)?, entries, ending })
     }
 }

@@ -49,6 +49,11 @@ impl Staging {
         self.folder.path()
     }
 
+    /// Where the core with this number is written.
+    pub fn place(&self, number: u64) -> PathBuf {
+        self.folder().join(format!("{number}.core"))
+    }
+
     pub fn publish(self, count: u64) -> Result<Vec<PathBuf>, Error> {
         let publish = |number: u64| {
             let path = match self.is_series {
@@ -56,7 +61,7 @@ impl Staging {
                 false => self.output.clone(),
             };
             let real = path.canonicalize().unwrap_or(path.clone());
-            std::fs::rename(self.folder().join(format!("{number}.core")), real).map(|()| path)
+            std::fs::rename(self.place(number), real).map(|()| path)
         };
         let ready = if self.is_series && count > 0 { self.clear() } else { Ok(()) };
         let published = ready.and_then(|()| (1..=count).map(publish).collect());

@@ -30,7 +30,7 @@ pub struct Args {
     /// The most cores in a series
     #[arg(long, value_name = "N", default_value_t = 1000, requires = "every", value_parser = value_parser!(u64).range(1..))]
     limit: u64,
-    /// Take a core of this running process, which then goes on
+    /// Take a core of this running process, or an HPROF dump if it is a JVM. It then goes on
     #[arg(long, value_name = "P", conflicts_with_all = ["at", "program"], value_parser = value_parser!(u32).range(1..))]
     pid: Option<u32>,
     /// The program to run, and its arguments
@@ -58,7 +58,8 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
         Some(pid) => format!("process {pid}"),
         None => args.program[0].display().to_string(),
     };
-    let mut report = Report::new("capture", "core");
+    let is_jvm = args.pid.is_some_and(heapwright_capture::is_jvm);
+    let mut report = Report::new("capture", if is_jvm { "dump" } else { "core" });
     match capture.run() {
         Ok(captured) => describe(args, &name, &captured, &mut report),
         Err(Error::Input(diagnostic)) => return Err(Failure::unplaced(diagnostic)),

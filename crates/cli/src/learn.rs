@@ -17,6 +17,7 @@ use crate::args::{Building, Format, Running};
 use crate::failure::Failure;
 use crate::heaps::HeapArgs;
 use crate::session::{self, Session};
+use crate::subject::Form;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,7 +30,7 @@ pub struct Args {
     /// A heap that the predicate must reject
     #[arg(long = "not", value_name = "FILE")]
     invalid: Vec<PathBuf>,
-    /// The C file or '<header.h>' with the types. The shape file names it, and gets ops for it
+    /// The C file, '<header.h>', Java file or class with the types. The shape file names it, and gets ops for it
     #[arg(long, value_name = "FILE")]
     source: Option<String>,
     /// Run PROGRAM, and learn from its heap at entries of this function
@@ -122,10 +123,11 @@ fn learn(args: &Args, session: &Session) -> Result<Report, Failure> {
     } else {
         preamble(args, &args.running.out, session)?
     };
-    let ops = here
-        .as_ref()
-        .map(|here| here.ops(&learned.text.predicates, &learned.text.name))
-        .transpose();
+    let ops = here.as_ref().map(|here| {
+        let classes = heapwright_learn::classes(&examples, &learned.text, here.declarations());
+        here.ops(&(classes + &learned.text.predicates), &learned.text.name)
+    });
+    let ops = ops.transpose();
     let ops = ops.map_err(|error| Failure::native(error, &Sources::default()))?.unwrap_or_default();
     let declarations =
         [&here, &there].map(|preamble| preamble.as_ref().map_or("", Preamble::declarations));
@@ -173,11 +175,20 @@ fn capture(
     Ok(story)
 }
 
+fn is_java(args: &Args) -> bool {
+    let form = args.source.as_ref().map(|source| Form::of(Path::new(source), &args.building));
+    matches!(form, Some(Form::JavaSource | Form::Class))
+}
+
 /// What the shape file says of the source, with paths as `folder` sees them.
 fn preamble(args: &Args, folder: &Path, session: &Session) -> Result<Option<Preamble>, Failure> {
     let Some(source) = &args.source else { return Ok(None) };
     std::fs::create_dir_all(folder).map_err(|cause| FileError { path: folder.into(), cause })?;
-    let preamble = Preamble::new(source, folder, &args.building.options(&session.budget)?);
+    let preamble = if is_java(args) {
+        Preamble::java(source, folder, &args.building.java_options(&session.budget))
+    } else {
+        Preamble::new(source, folder, &args.building.options(&session.budget)?)
+    };
     preamble.map(Some).map_err(|error| Failure::native(error, &Sources::default()))
 }
 
@@ -200,7 +211,8 @@ fn read(
         document.is_some_and(|document| matches!(document.types(), Ok(None)))
     };
     let mut shape = None;
-    if args.heaps.exe.is_none() && valid.first().is_some_and(lacks_types) {
+    // A dump lacks the declared types of fields.
+    if args.heaps.exe.is_none() && (is_java(args) || valid.first().is_some_and(lacks_types)) {
         let Some(preamble) = preamble(args, scratch, session)? else {
             return Ok((gather_untyped(&gathering).map_err(Failure::unplaced)?, Vec::new()));
         };

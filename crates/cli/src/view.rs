@@ -194,11 +194,10 @@ fn survey(
     let dump = heaps.read(index)?;
     let roots = Survey::roots(&mut heaps.reader, &dump, &args.heaps.roots)?;
     let mut survey = Survey::take(&mut heaps.reader, &dump, &roots);
-    if let Some(shapes) = shapes {
-        let arguments = if args.heaps.roots.is_empty() { &[][..] } else { &roots };
-        let shapes = Shapes { arguments, ..*shapes };
-        survey.apply(&shapes, &mut heaps.reader, &dump).map_err(Failure::Halted)?;
-    }
+    let arguments = if args.heaps.roots.is_empty() { &[][..] } else { &roots };
+    let shapes = shapes.map(|shapes| Shapes { arguments, ..*shapes });
+    let applied = survey.apply(shapes.as_ref(), (&mut heaps.reader, &dump), &session.budget);
+    applied.map_err(Failure::Halted)?;
     Ok(survey)
 }
 

@@ -81,6 +81,11 @@ impl Document {
         document
     }
 
+    /// For ops that follow this text.
+    pub fn after(text: &str) -> Document {
+        Document { opening: text.into(), ..Document::default() }
+    }
+
     /// Writes what stands above the parts, which are all there.
     pub fn open(&mut self, sources: &Sources, further: &str) {
         let Sources { name, declarations, .. } = sources;

@@ -15,7 +15,12 @@ use crate::{unplaced, unusable};
 
 pub struct Preamble {
     sources: Sources,
-    options: Options,
+    language: Language,
+}
+
+enum Language {
+    C(Options),
+    Java(heapwright_jvm::Options),
 }
 
 /// The predicate that ops are to keep, with its types by name.
@@ -30,7 +35,19 @@ impl Preamble {
     /// `source` is a path or a `<header.h>`. Paths start from `folder`, which must exist.
     pub fn new(source: &str, folder: &Path, options: &Options) -> Result<Preamble, Error> {
         let sources = Sources::new(source, folder, options)?;
-        Ok(Preamble { sources, options: Options { cflags: Vec::new(), ..options.clone() } })
+        let language = Language::C(Options { cflags: Vec::new(), ..options.clone() });
+        Ok(Preamble { sources, language })
+    }
+
+    /// `subject` is a `.java` file or the name of a class.
+    pub fn java(
+        subject: &str,
+        folder: &Path,
+        options: &heapwright_jvm::Options,
+    ) -> Result<Preamble, Error> {
+        let sources = Sources::java(subject, folder, options)?;
+        let options = heapwright_jvm::Options { classpath: Vec::new(), ..options.clone() };
+        Ok(Preamble { sources, language: Language::Java(options) })
     }
 
     pub fn declarations(&self) -> &str {
@@ -40,16 +57,20 @@ impl Preamble {
     /// An op that keeps the predicate `name`, for each public function whose use is plain from its
     /// signature. It is an error if the predicates do not fit the source.
     pub fn ops(&self, predicates: &str, name: &str) -> Result<String, Error> {
-        let (compiler, path) =
-            (Compiler::find(&self.options)?, self.sources.folder.join("learned.shape"));
+        let path = self.sources.folder.join("learned.shape");
         let text = format!("{}{predicates}", self.declarations());
+        let options = match &self.language {
+            Language::C(options) => options,
+            Language::Java(options) => return crate::java::ops(&path, &text, name, options),
+        };
+        let compiler = Compiler::find(options)?;
         let parsed = heapwright_shape::load_text(&path, &text).map_err(unusable)?;
         let build = parsed.build();
         let mut program =
-            CProgram::open_with(compiler.clone(), &build, &self.options).map_err(unplaced)?;
+            CProgram::open_with(compiler.clone(), &build, options).map_err(unplaced)?;
         let spec = parsed.check(&mut program).map_err(unusable)?;
         let Some(invariant) = Invariant::of(&spec, name) else { return Ok(String::new()) };
-        let outline = Outline::read(compiler, &build, &self.options).map_err(unplaced)?;
+        let outline = Outline::read(compiler, &build, options).map_err(unplaced)?;
         let code = Code::new(&outline);
         let public =
             code.functions().filter(|function| !function.private && is_plain(&function.name));

@@ -1,6 +1,6 @@
 //! Reads cores and snapshots into examples that share their types and their roots.
 
-use heapwright_dump::{Argument, Dump, Entry, Home, Reader, Refusal};
+use heapwright_dump::{Argument, Cut, Dump, Entry, Home, Reader, Refusal};
 use heapwright_heap::snapshot::Document;
 use heapwright_heap::{Budget, Root, Schema, TypeId, Types};
 use heapwright_report::words::{counted, list};
@@ -57,7 +57,8 @@ pub fn gather(
         let roots = reader
             .roots(&dump, wanted)
             .map_err(|(Refusal::Invalid(why) | Refusal::Missing(why))| why)?;
-        let cut = reader.cut(&dump, &roots);
+        let mut cut = reader.cut(&dump, &roots);
+        narrow_roots(&mut cut);
         if cut.unfollowed + cut.shortened > 0 {
             let message = format!("{} has more than 2^20 objects, or one of over 8 MiB", dump.name);
             return Err(Diagnostic::unplaced(message)
@@ -74,6 +75,19 @@ pub fn gather(
         examples.add(example, &cut.roots, is_valid)?;
     }
     Ok((examples, warnings))
+}
+
+/// In Java, a variable may be declared as an interface, and its object has the fields.
+fn narrow_roots(Cut { schema, roots, instance, .. }: &mut Cut) {
+    let is_java = schema.types.is_java();
+    for (root, &value) in roots.iter_mut().zip(&instance.args).filter(|_| is_java) {
+        let declared = schema.types.pointee(root.ty);
+        if declared.is_some_and(|ty| schema.types.fields(ty).is_empty())
+            && let Some((object, _)) = instance.heap.locate(value as u64)
+        {
+            root.ty = schema.types.pointer_to(instance.heap.objects[object].ty);
+        }
+    }
 }
 
 /// From snapshots alone, with types inferred from their fields.
@@ -174,6 +188,13 @@ fn likeliest_root(reader: &mut Reader, dump: &Dump) -> Result<String, Diagnostic
         if leads_to_nodes(reader.types(), variable.ty) {
             found.extend(reader.value_of(dump, &variable).ok().map(|value| (is_parameter, value)));
         }
+    }
+    if dump.is_hprof() {
+        let roots = reader.roots(dump, &[]).unwrap_or_default().into_iter();
+        let fields = roots.filter(|of| !of.root.name.starts_with("in "));
+        found.extend(
+            fields.filter(|of| leads_to_nodes(reader.types(), of.root.ty)).map(|of| (false, of)),
+        );
     }
     let parameter = found.iter().find(|(is_parameter, _)| *is_parameter);
     if let Some((_, only)) = parameter.or(found.first().filter(|_| found.len() == 1)) {

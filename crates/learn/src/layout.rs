@@ -1,6 +1,6 @@
 //! A type as the learner sees it: scalars and arrays, each with what the examples keep in it.
 
-use heapwright_heap::{Kind, Scalar, TypeId, Types};
+use heapwright_heap::{Boxed, Kind, Repr, Scalar, TypeId, Types};
 
 use crate::examples::Example;
 
@@ -57,7 +57,15 @@ pub enum Storage {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Length {
     Constant(u64),
-    Member { member: usize, plus: i128 },
+    Member {
+        member: usize,
+        plus: i128,
+    },
+    /// That of this array of the layout's, which in Java knows its own. A null one has none.
+    Own {
+        array: usize,
+        may_be_null: bool,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -116,7 +124,8 @@ impl Layout {
             // Nothing says which member of a union is live.
             Kind::Record { union: true, .. } => {}
             Kind::Record { ref fields, .. } => {
-                for field in fields {
+                // Iterators compare this count of changes, which says nothing of the shape.
+                for field in fields.iter().filter(|of| !types.is_java() || of.name != "modCount") {
                     let path = joined(&path, &field.name);
                     self.add(types, path, field.ty, bit + field.bit, field.width);
                 }
@@ -168,12 +177,17 @@ impl Layout {
     }
 
     pub fn read(&self, of: &Member, example: &Example, record: u64, index: u32) -> Option<i128> {
-        example.read(self.holder(of, example, record, index)?, &of.scalar)
+        let value = example.read(self.holder(of, example, record, index)?, &of.scalar)?;
+        let is_boxed = of.role == Role::Number && matches!(of.scalar.repr, Repr::Pointer { .. });
+        Some(
+            Boxed::number_of(value as u64).filter(|_| is_boxed).map_or(value, |(_, number)| number),
+        )
     }
 
     pub fn length(&self, length: Length, example: &Example, record: u64) -> Option<i128> {
         match length {
             Length::Constant(length) => Some(length.into()),
+            Length::Own { array, .. } => Some(self.arrays[array].room(example, record).into()),
             Length::Member { member, plus } => {
                 example.read(record, &self.members[member].scalar)?.checked_add(plus)
             }

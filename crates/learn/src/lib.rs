@@ -26,4 +26,4 @@ pub use choice::{Alternative, Error, Learned, Rejection, learn};
 pub use examples::{Example, Examples};
 pub use gather::{Gathering, gather, gather_untyped};
 pub use judge::Judge;
-pub use publish::{Destination, MARK};
+pub use publish::{Destination, MARK, classes};

@@ -59,14 +59,36 @@ pub fn of_roots(examples: &Examples) -> Vec<String> {
 pub fn of_type(types: &Types, ty: TypeId) -> Option<String> {
     match types[ty].kind {
         Kind::Pointer(target) => of_type(types, target).map(|target| format!("*{target}")),
-        _ => types[ty].name.split(' ').all(is_word).then(|| types[ty].name.clone()),
+        Kind::Array { element, .. } if types.is_java() => {
+            of_type(types, element).map(|_| types[ty].name.clone())
+        }
+        _ => types[ty].name.split([' ', '.']).all(is_word).then(|| types[ty].name.clone()),
     }
+}
+
+/// The type to which any pointer can be cast.
+pub fn any_pointer(types: &Types) -> &'static str {
+    if types.is_java() { "*Object" } else { "*void" }
+}
+
+/// A type as a part of a predicate's name: `entry` for `TreeMap.Entry`.
+pub fn of_kind(types: &Types, ty: TypeId) -> String {
+    if !types.is_java() {
+        return types[ty].noun().trim_matches('_').into();
+    }
+    let (mut name, mut last) = (String::new(), '_');
+    for letter in types[ty].name.rsplit('.').next().unwrap_or_default().chars() {
+        name.extend((letter.is_ascii_uppercase() && last.is_ascii_lowercase()).then_some('_'));
+        name.extend(letter.is_ascii_alphanumeric().then_some(letter.to_ascii_lowercase()));
+        last = letter;
+    }
+    name
 }
 
 /// The type of a parameter that takes values of this type.
 pub fn of_parameter(types: &Types, ty: TypeId) -> String {
     match types[ty].kind {
-        Kind::Pointer(_) => of_type(types, ty).unwrap_or_else(|| "*void".into()),
+        Kind::Pointer(_) => of_type(types, ty).unwrap_or_else(|| any_pointer(types).into()),
         Kind::Bool => "bool".into(),
         _ => "int".into(),
     }

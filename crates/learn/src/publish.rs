@@ -1,5 +1,6 @@
 //! Writes what was learnt: the shape file, its alternatives with their pictures, and the report.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use heapwright_draw::{Culprit, Scene};
@@ -185,7 +186,9 @@ impl Destination<'_> {
 fn file(examples: &Examples, learned: &Learned, text: &Text, declarations: &str) -> String {
     let (heaps, records) =
         (counted(examples.valid.len(), "heap"), counted(learned.records, "object"));
+    let classes = declarations.to_owned() + &classes(examples, text, declarations);
     let declarations = match declarations {
+        _ if examples.types.is_java() => &classes,
         "" => {
             "// To use this without --exe, name the file that defines the types: source \"FILE.c\";\n"
         }
@@ -197,4 +200,16 @@ fn file(examples: &Examples, learned: &Learned, text: &Text, declarations: &str)
          {declarations}\n{}",
         text.predicates
     )
+}
+
+/// A `class` declaration for each class that the predicates name, unless it is `declared` already.
+pub fn classes(examples: &Examples, text: &Text, declared: &str) -> String {
+    let types = &examples.types;
+    let words = text.predicates.split(|c: char| !c.is_alphanumeric() && !"_.*".contains(c));
+    let named = BTreeSet::from_iter(words.filter_map(|word| word.strip_prefix('*')));
+    let classes = types.ids().filter(|&ty| named.contains(&*types[ty].name));
+    let outermost = classes.filter_map(|ty| types.class(ty)?.binary_name.split('$').next());
+    let lines = outermost.filter(|&name| name != "java.lang.Object");
+    let lines = BTreeSet::from_iter(lines.map(|name| format!("class \"{name}\";\n")));
+    lines.into_iter().filter(|line| !declared.contains(line)).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use heapwright_heap::{Kind, Repr, Scalar, TypeId, Types, address};
+use heapwright_heap::{BoxKind, Boxed, Kind, Repr, Scalar, TypeId, Types, address};
 use rustc_hash::FxHashSet;
 
 use crate::examples::{Example, Examples, innermost_element};
@@ -60,7 +60,11 @@ fn records(examples: &Examples) -> BTreeMap<TypeId, Vec<Record<'_>>> {
     for example in &examples.valid {
         for (index, object) in example.instance.heap.objects.iter().enumerate() {
             let ty = innermost_element(types, object.ty);
-            if !object.freed && !types.fields(ty).is_empty() {
+            // An array in Java has only references and numbers.
+            if !object.freed
+                && !types.fields(ty).is_empty()
+                && (ty == object.ty || !types.is_java())
+            {
                 let places = (0..types.elements(ty, object.size.into()))
                     .map(|element| (example, address::of(index) + element * types[ty].size));
                 records.entry(ty).or_default().extend(places);
@@ -181,6 +185,12 @@ fn role(types: &Types, scalar: &Scalar, seen: &[(&Example, i128)]) -> Role {
     match votes.into_iter().max_by_key(|&(_, count)| count) {
         Some((target, _)) => Role::Link(target),
         None if seen.iter().all(|&(_, value)| value == 0) => Role::Null,
+        None if seen.iter().all(|&(_, value)| {
+            Boxed::number_of(value as u64).is_some_and(|(kind, _)| kind != BoxKind::String)
+        }) =>
+        {
+            Role::Number
+        }
         None if declared == Some(Types::VOID) && seen.iter().all(is_small) => Role::Number,
         None => Role::Opaque,
     }
@@ -188,6 +198,9 @@ fn role(types: &Types, scalar: &Scalar, seen: &[(&Example, i128)]) -> Role {
 
 /// The element type, if this pointer leads to an array and not to one record or to text.
 fn array_element(types: &Types, member: &Member, seen: &[(&Example, i128)]) -> Option<TypeId> {
+    if types.is_java() {
+        return types.element(types.pointee(member.scalar.ty)?).filter(|_| !member.path.is_empty());
+    }
     let element = types.pointee(member.scalar.ty).filter(|&ty| types[ty].size > 1)?;
     let is_record = !types.fields(element).is_empty();
     let links_to_itself =
@@ -217,7 +230,11 @@ fn split_tagged(
     let is_link = |&(example, value): &(&Example, i128)| example.room((value & !mask) as u64) > 0;
     let is_word =
         member.scalar.width == 64 && matches!(types[member.scalar.ty].kind, Kind::Int { .. });
-    if !is_word || !seen.iter().any(is_link) || !seen.iter().all(|v| v.1 <= mask || is_link(v)) {
+    if !is_word
+        || types.is_java()
+        || !seen.iter().any(is_link)
+        || !seen.iter().all(|v| v.1 <= mask || is_link(v))
+    {
         return None;
     }
     let (outer, field) = member.path.rsplit_once('.').unwrap_or(("", &member.path));
@@ -267,6 +284,11 @@ fn measure(types: &Types, layout: &mut Layout, index: usize, records: &[Record])
     let least = records.iter().map(|&(example, at)| array.room(example, at)).min().unwrap_or(0);
     let capacity = match array.storage {
         Storage::Inline { length, .. } => Some(Length::Constant(length)),
+        _ if types.is_java() => {
+            let may_be_null =
+                records.iter().any(|&(example, at)| array.start(example, at) == Some(0));
+            Some(Length::Own { array: index, may_be_null })
+        }
         _ => {
             let mut lengths = stored.iter().copied().chain([Length::Constant(least)]);
             lengths.find(|&length| holds(length, &fills))
@@ -278,7 +300,10 @@ fn measure(types: &Types, layout: &mut Layout, index: usize, records: &[Record])
     // Slots in use are all set. What follows them is null, or left over in a growable array.
     let is_packed = |(example, at): Record, length: u64, room: u64| {
         let read = |i: u64| link.and_then(|link| layout.read(link, example, at, i as u32));
-        let is_set = |i: u64| read(i).is_some_and(|value| example.room(value as u64) > 0);
+        let is_set = |i: u64| {
+            read(i)
+                .is_some_and(|value| example.room(value as u64) > 0 || Boxed::is_word(value as u64))
+        };
         (0..length).all(is_set) && (length == room || length > 0 || !is_set(0))
     };
     let total = |length: &Length| -> i128 {

@@ -1,8 +1,13 @@
 //! A heap pattern once lowered: an automaton with a state for each step that is written.
 
+use std::path::Path;
+
 use heapwright_heap::TypeId;
 
+use crate::program::Program;
 use crate::source::Span;
+
+const JDK: &str = include_str!("../library/jdk.shape");
 
 #[derive(Clone, Debug)]
 pub struct Pattern {
@@ -22,4 +27,14 @@ pub struct Move {
     pub member: Option<String>,
     /// The moves that can come after it.
     pub next: Vec<usize>,
+}
+
+/// The patterns for those of the JDK's collections that a program has types for.
+pub fn of_jdk(program: &mut dyn Program) -> Vec<Pattern> {
+    let lower = |line: &str| {
+        let class = line.split_once('*')?.1.split(' ').next()?;
+        program.types().class_named(class)?;
+        crate::load_text(Path::new("jdk.shape"), line).ok()?.check(program).ok()?.patterns.pop()
+    };
+    JDK.lines().filter(|line| line.starts_with("pattern")).filter_map(lower).collect()
 }

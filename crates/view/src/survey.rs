@@ -1,7 +1,7 @@
 //! One heap, with all that is known of it before it is folded.
 
 use heapwright_dump::{Argument, Cut, Dump, Home, Reader, Refusal};
-use heapwright_heap::{Halt, Heap, Object, Types, address};
+use heapwright_heap::{Budget, Halt, Heap, Object, Types, address};
 use heapwright_recognise::{Family, Links, Recognition, recognise};
 use heapwright_report::words::counted;
 
@@ -9,7 +9,7 @@ use crate::changes::Changes;
 use crate::faults::Fault;
 use crate::forest::Forest;
 use crate::pools;
-use crate::regions::{Regions, Shapes};
+use crate::regions::{self, Regions, Shapes};
 
 pub struct Survey {
     pub name: String,
@@ -81,9 +81,17 @@ impl Survey {
         }
     }
 
-    /// Finds the instances of a shape file's predicates and patterns.
-    pub fn apply(&mut self, shapes: &Shapes, reader: &mut Reader, dump: &Dump) -> Result<(), Halt> {
-        shapes.apply(self, reader, dump)?;
+    /// Finds the instances of a shape file's predicates and patterns, and of the JDK's collections.
+    pub fn apply(
+        &mut self,
+        shapes: Option<&Shapes>,
+        heap: (&mut Reader, &Dump),
+        budget: &Budget,
+    ) -> Result<(), Halt> {
+        if shapes.is_none() && !self.types().is_java() {
+            return Ok(());
+        }
+        regions::find(shapes, self, heap, budget)?;
         self.forest = Forest::grow(&self.cut, &self.found, &self.regions);
         Ok(())
     }

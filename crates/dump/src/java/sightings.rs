@@ -65,13 +65,17 @@ impl Sightings {
     /// Takes in a dump's classes, and gives the name under which each is kept.
     pub fn add(&mut self, store: &Store) -> Vec<String> {
         let mut names = vec![String::new(); store.classes.len()];
+        // Older JVMs list fields last to first, and a string declares `value` first.
+        let string = store.classes.iter().find(|class| class.name == "java/lang/String");
+        let is_reversed =
+            string.and_then(|of| of.fields.last()).is_some_and(|of| &*of.0 == "value");
         for class in 0..store.classes.len() {
             let lineage =
                 std::iter::successors(Some(class), |&class| store.classes[class].superclass);
             let unnamed = Vec::from_iter(lineage.take_while(|&class| names[class].is_empty()));
             for class in unnamed.into_iter().rev() {
                 let superclass = store.classes[class].superclass.map(|above| names[above].clone());
-                names[class] = self.add_class(&store.classes[class], superclass);
+                names[class] = self.add_class(&store.classes[class], superclass, is_reversed);
             }
         }
         let instances = store.layouts.iter().filter(|layout| layout.form == Form::Instance);
@@ -100,7 +104,12 @@ impl Sightings {
         names
     }
 
-    fn add_class(&mut self, class: &crate::hprof::Class, superclass: Option<String>) -> String {
+    fn add_class(
+        &mut self,
+        class: &crate::hprof::Class,
+        superclass: Option<String>,
+        is_reversed: bool,
+    ) -> String {
         if class.name.starts_with('[') {
             return class.name.clone();
         }
@@ -117,9 +126,13 @@ impl Sightings {
             basic: *basic,
             values: None,
         };
+        let mut declared = Vec::from_iter(class.fields.iter().map(held));
+        if is_reversed {
+            declared.reverse();
+        }
         self.0.entry(name.clone()).or_insert_with(|| Sighting {
             superclass,
-            fields: class.fields.iter().map(held).collect(),
+            fields: declared,
             is_own: class.is_own,
             ..Sighting::default()
         });

@@ -14,15 +14,17 @@ use std::path::Path;
 
 use heapwright_heap::TypeId;
 use heapwright_jvm::{Error, JavaProgram, Options};
-use heapwright_shape::{Diagnostic, Program};
+use heapwright_shape::ir::Ty;
+use heapwright_shape::{Diagnostic, Program, Rejected};
 
 use crate::code::Code;
 use crate::document::Document;
 use crate::names::Names;
+use crate::predicate::{Predicate, Summary};
 use crate::sources::Sources;
 use crate::{Draft, unplaced, unusable};
 use evidence::Evidence;
-use guess::Guesser;
+use guess::{Described, Guesser};
 
 /// `subject` is a `.java` file or the name of a class. Paths in the draft start from `folder`,
 /// which must exist.
@@ -48,15 +50,43 @@ pub fn draft(subject: &str, folder: &Path, options: &Options) -> Result<Draft, E
         op::write_all(&code, &evidence, &described, &mut op_names, &mut document);
     }
     document.open(&sources, &guesser.declarations());
-    document.settle(|text| {
-        let parsed = heapwright_shape::load_text(&path, text);
-        let parsed = match parsed {
-            Ok(parsed) => parsed,
-            Err(rejected) => return Ok(Some(rejected)),
-        };
-        let mut program = JavaProgram::open(&parsed.build(), &options).map_err(unplaced)?;
-        Ok(parsed.check(&mut program.catalogue).err())
-    })
+    document.settle(|text| objections(&path, text, &options))
+}
+
+/// An op for each method that is to keep the predicate `name` of a shape file, which has this text.
+pub(crate) fn ops(path: &Path, text: &str, name: &str, options: &Options) -> Result<String, Error> {
+    let parsed = heapwright_shape::load_text(path, text).map_err(unusable)?;
+    let mut program = JavaProgram::open(&parsed.build(), options).map_err(unplaced)?;
+    let spec = parsed.check(&mut program.catalogue).map_err(unusable)?;
+    let pred = spec.preds.iter().find(|pred| pred.name == name);
+    let root = pred.and_then(|pred| match &pred.body.locals[..pred.body.params] {
+        [only] => Some((only.ty.target()?, &pred.result)),
+        _ => None,
+    });
+    let Some((class, result)) = root else { return Ok(String::new()) };
+    // Only a named class has its methods looked at.
+    let binary_name = spec.schema.types.class(class).map_or("", |of| &of.binary_name);
+    program.catalogue.name(binary_name).map_err(Error::Setup)?;
+    let evidence = Evidence::gather(&mut program.catalogue);
+    let code = Code::of_classes(&evidence.types, &evidence.spellings);
+    let node = if let Ty::Seq(element) = result { element.target() } else { None };
+    let result = Summary { keys: false, nodes: node.is_some() };
+    let predicate = Predicate { name: name.into(), result, ..Predicate::default() };
+    let described =
+        Described { node, is_bare: node == Some(class), ..Described::new(class, predicate) };
+    let mut document = Document::after(text);
+    op::write_all(&code, &evidence, &described, &mut Names::default(), &mut document);
+    let draft = document.settle(|text| objections(path, text, options))?;
+    Ok(draft.text[text.len()..].into())
+}
+
+fn objections(path: &Path, text: &str, options: &Options) -> Result<Option<Rejected>, Error> {
+    let parsed = match heapwright_shape::load_text(path, text) {
+        Ok(parsed) => parsed,
+        Err(rejected) => return Ok(Some(rejected)),
+    };
+    let mut program = JavaProgram::open(&parsed.build(), options).map_err(unplaced)?;
+    Ok(parsed.check(&mut program.catalogue).err())
 }
 
 /// The class that was asked for or, if that holds nothing, the others of its file that are no part

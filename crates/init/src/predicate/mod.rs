@@ -10,7 +10,7 @@ use crate::guess::{Anchor, Body, Buckets, Element, Form, Linked, Structure};
 use crate::names::{Names, words};
 
 /// The main predicate of a structure, and the declarations that it needs.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Predicate {
     pub name: String,
     /// What the structure was taken for: "a doubly linked list".

@@ -172,6 +172,9 @@ impl Rules<'_> {
             let (Storage::Behind(_), Some(capacity)) = (array.storage, array.capacity) else {
                 continue;
             };
+            if skeleton.types().is_java() {
+                continue;
+            }
             let records =
                 found.rows.iter().map(|&row| (skeleton.example(row), skeleton.row(row).address));
             let empty = records

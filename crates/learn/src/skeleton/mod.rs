@@ -200,6 +200,12 @@ impl Base<'_> {
     pub fn length_text(&self, length: Length) -> String {
         match length {
             Length::Constant(length) => length.to_string(),
+            Length::Own { array, may_be_null } => {
+                match self.member_text(&self.layout.arrays[array].path) {
+                    array if may_be_null => format!("({array} == null ? 0 : {array}.length)"),
+                    array => format!("{array}.length"),
+                }
+            }
             Length::Member { member, plus } => {
                 let stored = self.member_text(&self.layout.members[member].path);
                 if plus == 0 { stored } else { format!("{stored} + {plus}") }

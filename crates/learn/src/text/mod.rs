@@ -36,15 +36,16 @@ pub fn write(skeleton: &Skeleton, draft: &Draft) -> Text {
         writer.lines.push(String::new());
         writer.predicate(part);
     }
+    let predicates = writer.lines.join("\n").trim_start().to_string() + "\n";
     Text {
-        predicates: writer.lines.join("\n").trim_start().to_string() + "\n",
+        predicates: predicates.replace("*void", names::any_pointer(skeleton.types())),
         name: writer.names[TOP].clone(),
     }
 }
 
 fn predicate_names(skeleton: &Skeleton) -> Vec<String> {
     let (types, mut scope) = (skeleton.types(), Scope::default());
-    let noun = |ty| types[ty].noun().trim_matches('_').to_string();
+    let noun = |ty| names::of_kind(types, ty);
     let kind = |part: usize| match (skeleton.is_list(part), skeleton.joining(part).is_empty()) {
         _ if skeleton.parts[part].is_overlay => "chain",
         (true, _) => "list",

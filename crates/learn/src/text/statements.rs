@@ -39,8 +39,14 @@ impl Writer<'_> {
                     base.length_text(used)
                 ));
             }
-            if !matches!(array.storage, Storage::Inline { .. }) {
-                self.line(format!("own {}[0..{length}];", base.member_text(&array.path)));
+            let whole = base.member_text(&array.path);
+            match (array.storage, capacity) {
+                (Storage::Inline { .. }, _) => {}
+                (_, Length::Own { may_be_null: true, .. }) => {
+                    self.line(format!("if {whole} != null {{ own {whole}; }}"));
+                }
+                (_, Length::Own { .. }) => self.line(format!("own {whole};")),
+                _ => self.line(format!("own {whole}[0..{length}];")),
             }
         }
     }

@@ -21,7 +21,8 @@ pub struct Bare {
 
 impl Bare {
     pub fn of(body: &Body) -> Option<Bare> {
-        let [Stmt { kind: StmtKind::Validate { function, call, .. }, span }, rest @ ..] = &body.stmts[..]
+        let [Stmt { kind: StmtKind::Validate { function, call, .. }, span }, rest @ ..] =
+            &body.stmts[..]
         else {
             return None;
         };

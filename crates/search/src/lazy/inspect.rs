@@ -161,7 +161,8 @@ impl<'a> Inspector<'a> {
         let (symbols, first) = (image.addresses.len(), machine.memory.object_count());
         let types = &self.spec.schema.types;
         for object in symbols..heap.objects.len() {
-            let blank = machine.allocate_like(types, heap, object, Class::Input, Value::UNDEFINED)?;
+            let blank =
+                machine.allocate_like(types, heap, object, Class::Input, Value::UNDEFINED)?;
             image.addresses.push(blank);
         }
         let args = self.spec.placed_arguments(function, args, machine, &image)?;

@@ -184,7 +184,8 @@ impl<'a> Plans<'a> {
                 (*first, *end) = (index.min(*first), index + 1);
             }
         }
-        let may_widen = !types.is_java() && (form.ty == Types::VOID || types.containers(form.ty).next().is_some());
+        let may_widen = !types.is_java()
+            && (form.ty == Types::VOID || types.containers(form.ty).next().is_some());
         let openings = slots.iter().filter(|slot| slot.opens).count() as u32 + u32::from(may_widen);
         Plan { form, slots, by_byte, openings }
     }

@@ -7,8 +7,8 @@ use heapwright_dump::{Argument, Dump, Reader};
 use heapwright_heap::{Budget, Halt, TypeId};
 use heapwright_machine::ir::Module;
 use heapwright_recognise::Link;
-use heapwright_shape::Spec;
 use heapwright_shape::ir::PredId;
+use heapwright_shape::{Spec, pattern};
 use rustc_hash::FxHashMap;
 
 use crate::survey::Survey;
@@ -50,17 +50,22 @@ pub struct Regions {
     holders: Vec<(Option<u32>, bool)>,
 }
 
-impl Shapes<'_> {
-    pub(crate) fn apply(
-        &self,
-        survey: &mut Survey,
-        reader: &mut Reader,
-        dump: &Dump,
-    ) -> Result<(), Halt> {
-        survey.regions.holders = vec![(None, false); survey.cut.addresses.len()];
-        predicates::find(self, survey, reader, dump)?;
-        patterns::find(self, survey)
+/// Finds what a shape file names, and then the JDK's collections.
+pub fn find(
+    shapes: Option<&Shapes>,
+    survey: &mut Survey,
+    (reader, dump): (&mut Reader, &Dump),
+    budget: &Budget,
+) -> Result<(), Halt> {
+    survey.regions.holders = vec![(None, false); survey.cut.addresses.len()];
+    if let Some(shapes) = shapes {
+        predicates::find(shapes, survey, reader, dump)?;
+        patterns::find(&shapes.spec.patterns, survey, budget)?;
     }
+    if survey.types().is_java() {
+        patterns::find_built_in(&pattern::of_jdk(reader.program()), survey, budget)?;
+    }
+    Ok(())
 }
 
 impl Regions {
@@ -99,7 +104,10 @@ fn instances(survey: &Survey, ty: TypeId) -> Vec<(u32, u64)> {
     let (mut offsets, mut found) = (FxHashMap::default(), Vec::new());
     for &object in survey.forest.order.iter().filter(|&&object| !survey.object(object).freed) {
         let held = survey.object(object);
-        let find = || survey.types().offsets_of(ty, held.ty, held.size.into());
+        let find = || match survey.types() {
+            types if types.is_java() => Vec::from_iter(types.extends(held.ty, ty).then_some(0)),
+            types => types.offsets_of(ty, held.ty, held.size.into()),
+        };
         let offsets = offsets.entry((held.ty, held.size)).or_insert_with(find);
         found.extend(offsets.iter().map(|&offset| (object, offset)));
     }

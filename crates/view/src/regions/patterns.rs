@@ -1,10 +1,10 @@
 //! Follows each pattern's paths, and reports objects that two groups share without nesting.
 
-use heapwright_heap::{Halt, Kind, Repr, Scalar, TypeId, Types, address};
+use heapwright_heap::{Budget, Halt, Kind, Repr, Scalar, TypeId, Types, address};
 use heapwright_shape::pattern::Pattern;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Region, Shapes, Standing, instances};
+use super::{Region, Standing, instances};
 use crate::faults::Fault;
 use crate::survey::Survey;
 
@@ -26,28 +26,56 @@ struct Group<'a> {
     members: FxHashMap<u32, Option<Pointer>>,
 }
 
-pub fn find(shapes: &Shapes, survey: &mut Survey) -> Result<(), Halt> {
-    let mut groups: Vec<Group> = Vec::new();
-    for pattern in &shapes.spec.patterns {
+pub fn find(patterns: &[Pattern], survey: &mut Survey, budget: &Budget) -> Result<(), Halt> {
+    let groups = groups(patterns, survey, budget)?;
+    survey.faults.extend(sharing(survey, &groups));
+    groups.into_iter().for_each(|group| add(group.pattern.name.clone(), group, survey));
+    Ok(())
+}
+
+/// These yield to what a shape file names, and go by their heads' own classes. Empty collections
+/// share their arrays, so sharing is no fault.
+pub fn find_built_in(
+    patterns: &[Pattern],
+    survey: &mut Survey,
+    budget: &Budget,
+) -> Result<(), Halt> {
+    for mut group in groups(patterns, survey, budget)? {
+        group.members.retain(|&object, _| object == group.head || survey.object(object).size > 0);
+        if survey.regions.headed_by(group.head).is_none() {
+            add(survey.types()[survey.object(group.head).ty].noun(), group, survey);
+        }
+    }
+    Ok(())
+}
+
+fn add(name: String, Group { head, members, .. }: Group, survey: &mut Survey) {
+    let region = Region { name, head, objects: members.len(), standing: Standing::Pattern };
+    survey.regions.add(region, &Vec::from_iter(members.into_keys()));
+}
+
+fn groups<'a>(
+    patterns: &'a [Pattern],
+    survey: &Survey,
+    budget: &Budget,
+) -> Result<Vec<Group<'a>>, Halt> {
+    let mut groups = Vec::new();
+    for pattern in patterns {
         let mut seen = FxHashSet::default();
         let mut entered = FxHashSet::default();
         for (head, offset) in instances(survey, pattern.from) {
-            shapes.budget.check()?;
+            budget.check()?;
             // Each node of a list would otherwise start a group of the rest.
             if !entered.contains(&(head, offset)) {
                 let mut walk = Walk { survey, pattern, seen: &mut seen, entered: &mut entered };
-                let members = walk.run(Place { object: head, offset, ty: pattern.from });
+                let ty =
+                    if survey.types().is_java() { survey.object(head).ty } else { pattern.from };
+                let members = walk.run(Place { object: head, offset, ty });
                 groups.push(Group { pattern, head, members });
             }
         }
     }
-    survey.faults.extend(sharing(survey, &groups));
-    for Group { pattern, head, members } in groups {
-        let (name, objects) = (pattern.name.clone(), members.len());
-        let region = Region { name, head, objects, standing: Standing::Pattern };
-        survey.regions.add(region, &Vec::from_iter(members.into_keys()));
-    }
-    Ok(())
+    Ok(groups)
 }
 
 struct Walk<'a> {
@@ -68,7 +96,7 @@ impl Walk<'_> {
             if !self.seen.insert((place, step)) || self.survey.object(place.object).freed {
                 continue;
             }
-            if place.ty == *from && first.contains(&step) {
+            if self.survey.types().extends(place.ty, *from) && first.contains(&step) {
                 self.entered.insert((place.object, place.offset));
             }
             for scalar in self.parts(place, moves[step].member.as_deref()) {
@@ -114,7 +142,8 @@ impl Walk<'_> {
         (scalar.bit + u64::from(scalar.width) <= end).then_some(())?;
         let (to, offset) =
             heap.locate(heap.get(object as usize, &scalar)? as u64 & address::MASK)?;
-        let ty = if pointee == Types::VOID { heap.objects[to].ty } else { pointee };
+        let ty =
+            if pointee == Types::VOID || types.is_java() { heap.objects[to].ty } else { pointee };
         let offset = u64::try_from(offset).ok()? & !(types[ty].align.clamp(1, 8) - 1);
         Some(Place { object: to as u32, offset, ty })
     }
