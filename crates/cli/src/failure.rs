@@ -4,7 +4,7 @@ use heapwright_heap::Halt;
 use heapwright_report::FileError;
 use heapwright_shape::{Diagnostic, Rejected, Sources};
 
-use crate::terminal;
+use crate::{terminal, unloadable};
 
 const BAD_INPUT: u8 = 2;
 const FAULT: u8 = 4;
@@ -53,9 +53,10 @@ impl Failure {
             Failure::BadInput(text) => (text, BAD_INPUT),
             Failure::Halted(Halt::Deadline) => ("inconclusive: time ran out".into(), 3),
             Failure::Halted(Halt::Interrupted) => ("inconclusive: interrupted".into(), 3),
-            Failure::NotModelled(what) => {
-                (format!("inconclusive: this is not modelled: {what}"), 3)
-            }
+            Failure::NotModelled(what) => match unloadable::in_message(&what) {
+                Some(refusal) => return refusal.report(),
+                None => (format!("inconclusive: this is not modelled: {what}"), 3),
+            },
             Failure::Internal(what) => {
                 (format!("error: this is a fault in heapwright, not in your input: {what}"), FAULT)
             }

@@ -18,6 +18,7 @@ mod session;
 mod subject;
 mod terminal;
 mod test;
+mod unloadable;
 mod view;
 mod wrap;
 

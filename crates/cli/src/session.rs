@@ -10,6 +10,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use crate::args::{Format, Running};
 use crate::failure::Failure;
 use crate::terminal::{self, Display};
+use crate::unloadable;
 
 pub struct Session {
     pub budget: Budget,
@@ -45,6 +46,7 @@ impl Session {
     /// Prints the report, and gives the exit code.
     pub fn finish(self, report: &Report) -> Result<u8, Failure> {
         drop(self.display);
+        unloadable::in_report(report)?;
         terminal::print(
             report.render(self.format.into(), terminal::stdout_has_color()).as_bytes(),
         )?;
@@ -61,6 +63,7 @@ impl Session {
         if !streams && (!counts || self.format != Format::Text) {
             return self.finish(report);
         }
+        unloadable::in_report(report)?;
         let code = self.finish_aside(report);
         if counts && report.doubts.is_empty() {
             terminal::print(format!("{}\n", report.count()).as_bytes())?;
@@ -69,7 +72,7 @@ impl Session {
     }
 
     /// For a command whose standard output holds something else.
-    pub fn finish_aside(self, report: &Report) -> u8 {
+    fn finish_aside(self, report: &Report) -> u8 {
         drop(self.display);
         terminal::say(&report.render(self.format.into(), terminal::stderr_has_color()));
         report.verdict().exit_code()

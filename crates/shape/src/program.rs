@@ -125,6 +125,11 @@ pub trait Program {
         Vec::new()
     }
 
+    /// In Java: why a type's class cannot be read, if it cannot.
+    fn unreadable(&self, _: TypeId) -> Option<String> {
+        None
+    }
+
     /// In Java: candidates for a misspelt method or static field of `owner`.
     fn member_names(&self, _owner: TypeId) -> Vec<String> {
         Vec::new()

@@ -34,8 +34,9 @@ pub fn generate(args: &Args, session: &Session) -> Result<Report, Failure> {
         let junit = Junit { args, subject, wanted, name, roots: &roots, session };
         let mut sink = Sink::new(junit, printer)?;
         let mut show = |instance: &Instance, sequence: Sequence| {
-            let calls = serde_json::Value::from(search.lines(&sequence)).to_string();
-            sink.push(instance, Some(sequence), &[("calls", calls)])
+            let lines = || serde_json::Value::from(search.lines(&sequence)).to_string();
+            let calls = (args.emit != Emit::Junit).then(|| ("calls", lines()));
+            sink.push(instance, Some(sequence), calls.as_slice())
         };
         let listing =
             Listing { pred, sizes: args.bounds.sizes(), judges: args.emit == Emit::Junit };

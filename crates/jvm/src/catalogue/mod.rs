@@ -109,6 +109,10 @@ impl Program for Catalogue {
         self.find_sentinels()
     }
 
+    fn unreadable(&self, ty: TypeId) -> Option<String> {
+        self.class_of(ty).err()
+    }
+
     fn member_names(&self, owner: TypeId) -> Vec<String> {
         self.class_of(owner).map(|class| self.names_in(&class)).unwrap_or_default()
     }

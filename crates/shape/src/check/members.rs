@@ -20,6 +20,12 @@ pub(super) struct Member {
 }
 
 impl Checker<'_> {
+    /// Refuses a class that is missing or damaged.
+    pub(super) fn readable(&self, ty: TypeId, span: Span) -> Check<()> {
+        let why = self.program.unreadable(ty);
+        why.map_or(Ok(()), |why| Err(Diagnostic::error(span, why).into()))
+    }
+
     pub(super) fn find_member(&self, record: TypeId, name: &Name) -> Check<Member> {
         let types = self.types();
         let (fields, views) = (types.fields(record), types.views(record));
@@ -36,6 +42,7 @@ impl Checker<'_> {
         if self.broken_views.contains(&name.text) {
             return Err(Stop::Echo);
         }
+        self.readable(record, name.span)?;
         let message = format!("`{}` has no member `{}`", types[record].name, name.text);
         let error = Diagnostic::error(name.span, message);
         let names = fields.iter().map(|field| &*field.name).chain(views.iter().map(|v| &*v.name));

@@ -132,6 +132,7 @@ impl Checker<'_> {
             return Ok(StmtKind::OwnRange { first, from, to, length });
         }
         let place = if addressed { self.lvalue(inner)? } else { self.owned_pointee(target)? };
+        self.readable(place.ty, target.span)?;
         self.sized(&place, "own", target.span)?;
         Ok(StmtKind::Own(place))
     }
