@@ -1,10 +1,10 @@
-//! Each `cases/NAME.c` must give `cases/NAME.shape`. `BLESS=1` rewrites those.
+//! Each `cases/NAME.c` and `cases/NAME.java` must give `cases/NAME.shape`. `BLESS=1` rewrites those.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use heapwright_c::{CProgram, Options};
-use heapwright_init::draft;
+use heapwright_init::{draft, java};
 
 /// As `heapwright lint` does it.
 fn assert_checks(path: &Path, text: &str) {
@@ -38,6 +38,21 @@ fn cases() {
         let text = fs::read_to_string(&expected).unwrap();
         assert_checks(&expected, &text);
         assert_checks(&expected, &with_suggestions(&text));
+    }
+}
+
+#[test]
+fn java_cases() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
+    let files = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
+    for source in files.filter(|path| path.extension().is_some_and(|end| end == "java")) {
+        let expected = source.with_extension("shape");
+        let draft = java::draft(source.to_str().unwrap(), &folder, &Default::default()).unwrap();
+        if std::env::var_os("BLESS").is_some() {
+            fs::write(&expected, &draft.text).unwrap();
+        }
+        let wanted = fs::read_to_string(&expected).unwrap_or_default();
+        assert!(draft.text == wanted, "{} would be:\n{}", expected.display(), draft.text);
     }
 }
 

@@ -1,5 +1,7 @@
 //! Sequences of calls: the five outcomes of `compare`, and counts against drivers that merge nothing.
 
+mod java;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;

@@ -4,6 +4,7 @@ mod calls;
 mod capture;
 mod examples;
 mod formats;
+mod java;
 mod libraries;
 mod manual;
 mod mutate;

@@ -20,9 +20,10 @@ fn counts_are_korats_on_any_number_of_cores() {
         ("fibonacci --max-size 5 --values 5", "52281"),
         ("binomial --max-size 6 --values 6", "7602"),
     ] {
-        for jobs in [1, 3] {
-            let line =
-                format!("heapwright generate code/korat.shape --count -j {jobs} --pred {options}");
+        for (folder, jobs) in [("code", 1), ("code", 3), ("java", 2)] {
+            let line = format!(
+                "heapwright generate {folder}/korat.shape --count -j {jobs} --pred {options}"
+            );
             assert_eq!(project.run(&line).exits(0).stdout.trim(), count, "{line}");
         }
     }

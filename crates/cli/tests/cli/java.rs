@@ -1,0 +1,6 @@
+//! Java, from class files to heap dumps.
+
+mod agreement;
+mod code;
+mod dumps;
+mod running;

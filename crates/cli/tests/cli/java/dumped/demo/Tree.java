@@ -1,0 +1,28 @@
+package demo;
+
+public class Tree {
+  static class Node {
+    Node left, right;
+    int key;
+  }
+
+  Node root;
+  int size;
+
+  public void add(int key) {
+    root = add(root, key);
+  }
+
+  private Node add(Node n, int key) {
+    if (n == null) {
+      n = new Node();
+      n.key = key;
+      size++;
+    } else if (key < n.key) {
+      n.left = add(n.left, key);
+    } else if (key > n.key) {
+      n.right = add(n.right, key);
+    }
+    return n;
+  }
+}
