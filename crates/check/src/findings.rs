@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::code::Code;
 use crate::explain::names::Names;
-use crate::explain::paths::Paths;
+use crate::explain::paths::{Field, Paths};
 use crate::explain::{Narrator, Story};
 use crate::picture::Focus;
 use crate::repair::{Mender, Repair};
@@ -60,6 +60,7 @@ pub fn findings(
     let narrator = Narrator { spec, names, paths, trace: &trace };
     let (mut mender, mut findings) =
         (Mender::new(question, code, outcome.clone()), Findings::default());
+    let mut blamed = Vec::new();
     for (fault, evidence) in outcome.faults.iter().zip(&trace.evidence) {
         if !mender.remains(fault) {
             continue;
@@ -68,20 +69,41 @@ pub fn findings(
             continue;
         }
         let (story, before) = (narrator.tell(fault, evidence), mender.outcome.faults.len());
-        let mut told = tell(&narrator, fault, &story);
-        if let Some(repair) = mender.mend(fault, evidence, &story, &narrator) {
-            let is_alone = findings.list.is_empty() && mender.outcome.faults.is_empty();
-            let effect = match before - mender.outcome.faults.len() - 1 {
-                _ if is_alone && mender.outcome.holds() => "the structure is valid".into(),
-                _ if is_alone => "all that could be checked holds".into(),
-                0 => "this fault is gone".into(),
-                echoes => format!("this fault and {} are gone", counted(echoes, "other")),
-            };
-            blame(&mut told, &narrator, &repair, &effect, is_alone && mender.outcome.holds());
-        }
-        findings.list.push(told);
+        let told = tell(&narrator, fault, &story);
+        let Some(repair) = mender.mend(fault, evidence, &story, &narrator) else {
+            findings.list.push(told);
+            continue;
+        };
+        // A better value for a field that has been blamed is no new finding.
+        let earlier = blamed.iter().position(|of: &Blamed| of.field == repair.field);
+        let earlier = earlier.unwrap_or_else(|| {
+            let (field, index) = (repair.field.clone(), findings.list.len());
+            blamed.push(Blamed { field, index, told: told.clone(), faults: 0 });
+            findings.list.push(told);
+            blamed.len() - 1
+        });
+        let earlier = &mut blamed[earlier];
+        earlier.faults += before - mender.outcome.faults.len();
+        let is_alone = findings.list.len() == 1 && mender.outcome.faults.is_empty();
+        let effect = match earlier.faults - 1 {
+            _ if is_alone && mender.outcome.holds() => "the structure is valid".into(),
+            _ if is_alone => "all that could be checked holds".into(),
+            0 => "this fault is gone".into(),
+            echoes => format!("this fault and {} are gone", counted(echoes, "other")),
+        };
+        let told = &mut findings.list[earlier.index];
+        *told = earlier.told.clone();
+        blame(told, &narrator, &repair, &effect, is_alone && mender.outcome.holds());
     }
     findings
+}
+
+/// A finding that has a culprit, as it was told without one, and how many faults that explains.
+struct Blamed {
+    field: Field,
+    index: usize,
+    told: (Finding, Focus),
+    faults: usize,
 }
 
 /// What the symbols and the arguments point to.

@@ -11,6 +11,7 @@ const DRAWN: usize = 12;
 const READ: usize = 400;
 
 /// What a picture is about.
+#[derive(Clone)]
 pub struct Focus {
     /// The most telling first.
     pub seeds: Vec<Seed>,

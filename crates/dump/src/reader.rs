@@ -167,6 +167,13 @@ impl Reader {
         }
     }
 
+    /// In Java, marks the counters and caches of some classes, in a copy of the types.
+    pub fn mark_bookkeeping(&self, classes: &[TypeId], types: &mut Types) {
+        if let Code::Java(java) = &self.code {
+            java.catalogue.mark_bookkeeping_of(classes, types);
+        }
+    }
+
     pub fn types(&self) -> &Types {
         match &self.code {
             Code::Linked(linked) => linked.types(),

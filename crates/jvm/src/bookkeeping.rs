@@ -1,7 +1,7 @@
 //! Finds the fields that are no part of a structure: counters of changes, and caches that are filled
 //! on demand. Zero is as good in them as any value, so nobody need be told that they stay zero.
 
-use heapwright_heap::TypeId;
+use heapwright_heap::{TypeId, Types};
 use heapwright_shape::Spec;
 use heapwright_shape::ir::StmtKind;
 use heapwright_shape::visit::walk_stmts;
@@ -21,11 +21,16 @@ impl Catalogue {
                 }
             });
         }
-        let code = self.sketches(&owned);
-        for ty in owned {
+        self.mark_bookkeeping_of(&owned, &mut spec.schema.types);
+    }
+
+    /// `types` are this catalogue's, or a copy.
+    pub fn mark_bookkeeping_of(&self, classes: &[TypeId], types: &mut Types) {
+        let code = self.sketches(classes);
+        for &ty in classes {
             let fields = self.fields_of(ty).into_iter().enumerate();
             let idle = fields.filter(|(_, field)| is_bookkeeping(field, &code));
-            spec.schema.types.class_mut(ty).bookkeeping = idle.map(|(index, _)| index).collect();
+            types.class_mut(ty).bookkeeping = idle.map(|(index, _)| index).collect();
         }
     }
 

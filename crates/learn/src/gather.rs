@@ -1,5 +1,7 @@
 //! Reads cores and snapshots into examples that share their types and their roots.
 
+use std::collections::BTreeSet;
+
 use heapwright_dump::{Argument, Cut, Dump, Entry, Home, Reader, Refusal};
 use heapwright_heap::snapshot::Document;
 use heapwright_heap::{Budget, Root, Schema, TypeId, Types};
@@ -21,7 +23,7 @@ pub struct Gathering<'a> {
 impl Gathering<'_> {
     /// Shape text that names the snapshots' types, since a compiler keeps only those in use.
     pub fn mention_types(&self) -> String {
-        let mut named = std::collections::BTreeSet::new();
+        let mut named = BTreeSet::new();
         for document in
             self.entries().filter_map(|(entry, _)| Document::parse(entry.snapshot()?).ok())
         {
@@ -46,7 +48,7 @@ pub fn gather(
     gathering: &Gathering,
 ) -> Result<(Examples, Vec<Diagnostic>), Diagnostic> {
     let (mut examples, mut warnings) = (Examples::default(), Vec::new());
-    let mut texts = gathering.roots.to_vec();
+    let (mut texts, mut classes) = (gathering.roots.to_vec(), BTreeSet::new());
     for (entry, is_valid) in gathering.entries() {
         let mut dump = reader.read(entry)?;
         warnings.append(&mut dump.warnings);
@@ -71,9 +73,12 @@ pub fn gather(
             symbols: cut.schema.symbols,
             addresses,
         };
+        classes.extend(example.instance.heap.objects.iter().map(|object| object.ty));
         examples.types = cut.schema.types;
         examples.add(example, &cut.roots, is_valid)?;
     }
+    classes.retain(|&ty| examples.types.class(ty).is_some());
+    reader.mark_bookkeeping(&Vec::from_iter(classes), &mut examples.types);
     Ok((examples, warnings))
 }
 

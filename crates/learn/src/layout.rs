@@ -124,8 +124,7 @@ impl Layout {
             // Nothing says which member of a union is live.
             Kind::Record { union: true, .. } => {}
             Kind::Record { ref fields, .. } => {
-                // Iterators compare this count of changes, which says nothing of the shape.
-                for field in fields.iter().filter(|of| !types.is_java() || of.name != "modCount") {
+                for (_, field) in (0..).zip(fields).filter(|&(at, _)| !is_idle(types, ty, at)) {
                     let path = joined(&path, &field.name);
                     self.add(types, path, field.ty, bit + field.bit, field.width);
                 }
@@ -201,6 +200,15 @@ impl Layout {
         let room = self.arrays[array].room(example, record);
         used.unwrap_or(0).clamp(0, room.into()) as u32
     }
+}
+
+/// A count of changes, or a view that the JDK keeps. A user's field that is filled on demand may
+/// well hold the structure.
+fn is_idle(types: &Types, record: TypeId, index: usize) -> bool {
+    let declarer = types.class(types.declarer(record, index));
+    types.is_bookkeeping(record, index)
+        && (types.pointee(types.fields(record)[index].ty).is_none()
+            || declarer.is_some_and(|class| class.binary_name.starts_with("java.")))
 }
 
 pub fn joined(path: &str, name: &str) -> String {

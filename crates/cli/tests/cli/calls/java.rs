@@ -68,12 +68,19 @@ fn javac_accepts_exactly_the_well_typed_expressions() {
         project.run(&line).exits(0).stdout
     };
     let (typed, all) = (list("expressions"), list("untyped"));
-    let fields = all.lines().zip(0..).map(|(text, number)| format!("Object e{number} = {text};\n"));
-    project.write("All.java", &format!("class All {{ {}}}\n", fields.collect::<String>()));
-    let ran = project.run("javac -Xmaxerrs 100000 -XDrawDiagnostics All.java").exits(1);
-    let line = |error: &str| error.strip_prefix("All.java:")?.split(':').next()?.parse().ok();
-    let rejected: Vec<usize> = ran.stderr.lines().filter_map(line).collect();
-    let accepted = all.lines().zip(1..).filter(|(_, line)| !rejected.contains(line));
+    let errors = |ty: &str| -> Vec<usize> {
+        let fields =
+            all.lines().zip(0..).map(|(text, number)| format!("{ty} e{number} = {text};\n"));
+        project.write("All.java", &format!("class All {{ {}}}\n", fields.collect::<String>()));
+        let ran = project.run("javac -Xmaxerrs 100000 -XDrawDiagnostics All.java").exits(1);
+        let line = |error: &str| error.strip_prefix("All.java:")?.split(':').next()?.parse().ok();
+        ran.stderr.lines().filter_map(line).collect()
+    };
+    let rejected = ["int", "boolean"].map(errors);
+    let accepted = all
+        .lines()
+        .zip(1..)
+        .filter(|(_, line)| !rejected.iter().all(|as_one| as_one.contains(line)));
     let (mut accepted, mut typed) =
         (Vec::from_iter(accepted.map(|(text, _)| text)), Vec::from_iter(typed.lines()));
     accepted.sort_unstable();

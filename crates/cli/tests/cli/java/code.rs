@@ -60,7 +60,10 @@ fn a_validator_is_tested_in_the_jvm() {
     project.reproduce("heapwright-out/repOk-suite.java").fails();
     let report = project.run(&format!("heapwright {command} --format json")).exits(1).json();
     let finding = &report["findings"][0];
-    assert_eq!((&finding["kind"], &finding["class"]), (&"wrongly_accepted".into(), &"ordered".into()));
+    assert_eq!(
+        (&finding["kind"], &finding["class"]),
+        (&"wrongly_accepted".into(), &"ordered".into())
+    );
     project.reproduce(finding["reproducer"].as_str().unwrap()).fails().says("accepts an invalid");
     project.run(&format!("heapwright {}", command.replace("Ok", "OK"))).exits(2).says("`repOk`");
 }
@@ -108,7 +111,8 @@ fn guards_reject_before_and_after_the_call() {
     let report = project.run("heapwright wrap tree-map.shape -o . --after --format json").json();
     let opens = report["jvm_options"][0].as_str().unwrap();
     let ran = project.run(&format!("javac -Xlint:all -Werror *.java && java {opens} Client"));
-    let expected = "empty\ntrue 7 99999\nfalse false\ncheck `size` (tree-map.shape:21) false false\n";
+    let expected =
+        "empty\ntrue 7 99999\nfalse false\ncheck `size` (tree-map.shape:21) false false\n";
     assert_eq!(ran.exits(0).stdout, expected);
     project.write("Guard.java", "class Guard {}");
     project.run("heapwright wrap tree-map.shape -o .").exits(2).says("did not write it");

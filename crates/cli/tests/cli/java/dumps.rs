@@ -28,6 +28,7 @@ fn every_instance_is_checked_plain_or_gzipped() {
         let report = project.run(&format!("{check} --format json")).exits(1).json();
         let [finding] = &report["findings"].as_array().unwrap()[..] else { panic!("{report}") };
         assert_eq!(finding["check"], "ordered");
+        assert_eq!(finding["culprit"]["valid"], true);
         assert_eq!(finding["path"], "demo.Main.broken.root.left.right");
         project.run(&format!("{check} --root demo.Main.sond")).exits(2).says("`sound`");
         project.run(&format!("head -c 500000 {heap} >short")).exits(0);
@@ -50,7 +51,7 @@ fn the_jdks_collections_fold_by_themselves() {
     };
     let only = |title: &str, objects: u32| json!([{"title": title, "objects": objects}]);
     assert_eq!(view("--root demo.Main.cache"), only("LinkedHashMap", 202));
-    assert_eq!(view("--root demo.Main.index"), only("TreeMap", 201));
+    assert_eq!(view("--root demo.Main.index"), only("TreeMap", 202));
     assert_eq!(view("--root demo.Main.rows")[0]["title"], "ArrayList");
     let own =
         "class \"java.util.LinkedHashMap\";\npattern cache from *LinkedHashMap = table[*].next*;";
