@@ -10,11 +10,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from statistics import geometric_mean
 
-from measure import ROOT, Bench, BenchError, Figure, Timing, agree
+from measure import ROOT, Bench, BenchError, Command, Figure, Timing, agree
 
-SHAPE = ROOT / "examples/counts/code/korat.shape"
+SHAPES = {
+    "C": ROOT / "examples/counts/code/korat.shape",
+    "Java": ROOT / "examples/counts/java/korat.shape",
+}
+CORES = {1: "one core", 2: "two cores"}
 BASELINE = ROOT / "bench/baselines/reexecute.c"
 # What Korat's class loader needs on JDK 17.
 JAVA = [
@@ -42,9 +47,10 @@ ROWS = [
 ]
 
 
-def ours(bench: Bench, row: Row, cores: int) -> Timing:
-    flags = [*row.bounds.split(), "--count", "--jobs", str(cores), "--format", "json"]
-    return bench.run([bench.heapwright, "generate", SHAPE, "--pred", row.pred, *flags], cores=cores)
+def ours(bench: Bench, language: str, row: Row, cores: int) -> Timing:
+    subject: Command = [SHAPES[language], "--pred", row.pred, *row.bounds.split()]
+    flags = ["--count", "--jobs", str(cores), "--format", "json"]
+    return bench.run([bench.heapwright, "generate", *subject, *flags], cores=cores)
 
 
 def theirs(bench: Bench, row: Row) -> Timing:
@@ -67,22 +73,25 @@ def figures(bench: Bench) -> Iterator[Figure]:
     has_korat = "korat" in bench.options
     peer = "Korat" if has_korat else "the search in C"
     bench.run(["cc", "-O2", BASELINE, "-o", "reexecute"])
-    ratios: dict[int, list[float]] = {1: [], 2: []}
+    for shape in SHAPES.values():
+        # Korat's examples are compiled beforehand too.
+        bench.run([bench.heapwright, "lint", shape])
+    ratios: dict[tuple[str, int], list[float]] = {key: [] for key in product(SHAPES, CORES)}
     for row in ROWS:
-        other, one, two = bench.best(
-            partial(theirs, bench, row), partial(ours, bench, row, 1), partial(ours, bench, row, 2)
-        )
-        count = int(json.loads(one.stdout)["count"])
-        agree(row.pred, count, found(other.stdout))
-        ratios[1].append(other.wall / one.wall)
-        ratios[2].append(other.wall / two.wall)
-        yield Figure(
-            f"`{row.pred}` {row.size}, one core, against {peer}",
-            ratios[1][-1],
-            "times",
-            f"{count:,} instances in {one.wall:.2f} s and {other.wall:.2f} s",
-            at_least=1 if has_korat else None,
-        )
-    for cores, name in ((1, "one core"), (2, "two cores")):
-        mean = geometric_mean(ratios[cores])
-        yield Figure(f"geometric mean, {name}", mean, "times", at_least=3 if has_korat else None)
+        contenders = (partial(ours, bench, language, row, cores) for language, cores in ratios)
+        other, *timings = bench.best(partial(theirs, bench, row), *contenders)
+        for (language, cores), timing in zip(ratios, timings, strict=True):
+            count = int(json.loads(timing.stdout)["count"])
+            agree(row.pred, count, found(other.stdout))
+            ratios[language, cores].append(other.wall / timing.wall)
+            if cores == 1:
+                yield Figure(
+                    f"`{row.pred}` {row.size} in {language}, one core, against {peer}",
+                    other.wall / timing.wall,
+                    "times",
+                    f"{count:,} instances in {timing.wall:.2f} s and {other.wall:.2f} s",
+                    at_least=1 if has_korat else None,
+                )
+    for (language, cores), measured in ratios.items():
+        name = f"geometric mean in {language}, {CORES[cores]}"
+        yield Figure(name, geometric_mean(measured), "times", at_least=3 if has_korat else None)

@@ -20,7 +20,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Write a first shape file, guessed from a C source's types and functions
+    /// Write a first shape file, guessed from the types and functions of some code
     #[command(after_help = "Example:\n  heapwright init src/rbtree.c --cflags '-Iinclude'")]
     Init(crate::init::Args),
     /// Run every op on every valid input, smallest first

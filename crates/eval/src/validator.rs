@@ -58,7 +58,7 @@ impl<'a> Walker<'a, '_> {
             });
             return Ok(());
         }
-        let message = crate::wording::rejected(name, &self.spec.pure[function].title(), &how);
+        let message = crate::wording::rejected(name, self.spec.pure[function].title(), &how);
         let failure = self.scene().failure(FailureKind::Check, span, message);
         Err(Failure { check: Some(name.into()), ..failure }.into())
     }

@@ -20,12 +20,34 @@ fn counts_are_korats_on_any_number_of_cores() {
         ("fibonacci --max-size 5 --values 5", "52281"),
         ("binomial --max-size 6 --values 6", "7602"),
     ] {
-        for (folder, jobs) in [("code", 1), ("code", 3), ("java", 2)] {
-            let line = format!(
-                "heapwright generate {folder}/korat.shape --count -j {jobs} --pred {options}"
-            );
+        for jobs in [1, 3] {
+            let line =
+                format!("heapwright generate code/korat.shape --count -j {jobs} --pred {options}");
             assert_eq!(project.run(&line).exits(0).stdout.trim(), count, "{line}");
         }
+    }
+}
+
+#[test]
+fn java_validators_count_what_the_predicates_do() {
+    let project = Project::copy_of("examples/counts");
+    for (pred, shape, bounds) in [
+        ("binary_tree", "binary-tree", "--size 6"),
+        ("search_tree", "search-tree", "--size 5 --values 5"),
+        ("red_black", "red-black-any-root", "--size 5 --values 5"),
+        ("sorted_list", "sorted-list", "--size 5 --values 5"),
+        ("array_heap", "array-heap", "--max-size 5 --values 6"),
+        ("union_find", "union-find", "--max-size 4 --values 4"),
+        ("fibonacci", "fibonacci-heap", "--max-size 4 --values 4"),
+        ("binomial", "binomial-heap", "--max-size 4 --values 4"),
+    ] {
+        let count = |subject: String| {
+            project.run(&format!("heapwright generate {subject} {bounds} --count")).exits(0).stdout
+        };
+        assert_eq!(
+            count(format!("java/korat.shape --pred {pred}")),
+            count(format!("{shape}.shape"))
+        );
     }
 }
 

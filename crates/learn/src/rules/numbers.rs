@@ -28,6 +28,10 @@ impl<'a> Rules<'a> {
     }
 
     fn explain_by_measure(&mut self, part: usize, field: usize, demands: &[Demand]) -> bool {
+        // In one heap, a root with dense keys passes for a sentinel that counts its left side.
+        if demands.len() == 1 && part == TOP && self.is_of_a_sentinel(field) {
+            return false;
+        }
         let telling = demands.iter().filter(|(_, value)| *value != 0).count();
         let tolerance = terms::tolerance(demands).min(1 + telling / 20);
         let Some((term, misses)) = terms::best(self.measures(part, field), demands, tolerance)
@@ -54,6 +58,13 @@ impl<'a> Rules<'a> {
         self.draft.cost -= if is_on { 2 * OFFSET } else { 0 };
         self.add_law(part, Check { stage, is_on, ..check }, &misses);
         true
+    }
+
+    /// Whether a header's field is in a record of the same type as some nodes.
+    fn is_of_a_sentinel(&self, field: usize) -> bool {
+        let (top, nodes) = (&self.skeleton.parts[TOP], &self.skeleton.parts[TOP + 1..]);
+        let holder = top.fields[field].base.map(|base| top.bases[base].ty);
+        nodes.iter().any(|part| part.bases.first().is_some_and(|base| Some(base.ty) == holder))
     }
 
     /// What can be computed from the results of a part's calls.

@@ -2,7 +2,7 @@ package heapwright;
 
 import java.io.IOException;
 
-/** Counts lines and branches. `Coverage` does so with JaCoCo, and is built only if that is there. */
+/** Counts lines and branches. `Coverage` does so with JaCoCo, and is built only if it is there. */
 abstract class Counter {
   /** This comes before any class of the program is loaded. */
   abstract void start(Wire wire) throws Exception;

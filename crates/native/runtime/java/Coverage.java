@@ -100,7 +100,8 @@ final class Coverage extends Counter {
         Wire.append(out, owner.getName());
         Wire.append(out, method.getName());
         Wire.append(out, method.getDesc());
-        out.append(reached.contains(key(owner.getName(), method.getName(), method.getDesc())) ? 1 : 0);
+        String key = key(owner.getName(), method.getName(), method.getDesc());
+        out.append(reached.contains(key) ? 1 : 0);
         out.append(method.getInstructionCounter().getCoveredCount());
         out.append(method.getInstructionCounter().getTotalCount());
         writeLines(method, out);
@@ -111,7 +112,8 @@ final class Coverage extends Counter {
 
   /** Each has its number, whether it ran, and its branches: taken and in all. Zero ends them. */
   private static void writeLines(IMethodCoverage method, Growing out) {
-    for (int number = Math.max(method.getFirstLine(), 1); number <= method.getLastLine(); number++) {
+    int first = Math.max(method.getFirstLine(), 1);
+    for (int number = first; number <= method.getLastLine(); number++) {
       ILine line = method.getLine(number);
       if (line.getInstructionCounter().getTotalCount() > 0) {
         out.append(number);

@@ -87,7 +87,7 @@ final class Statics {
     }
   }
 
-  /** The program's own classes and the JDK's containers, but nothing that threads or files share. */
+  /** The program's classes and the JDK's containers, but nothing that threads or files share. */
   private static boolean isData(Class<?> type) {
     String name = type.getName();
     if (!type.getModule().isNamed()) {
