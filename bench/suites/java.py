@@ -8,7 +8,7 @@ from measure import ROOT, Bench, Command, Figure, agree
 
 JDK = ROOT / "examples/jdk"
 TESTS = {
-    "tree-map": "--op put --max-size 9",
+    "tree-map": "--max-size 10 --values 14",
     "linked-list": "--max-size 6",
     "priority-queue": "--max-size 7",
 }
@@ -25,9 +25,9 @@ def test_rate(bench: Bench, name: str, bounds: str) -> Figure:
 
 def dump(bench: Bench, name: str, maps: int) -> Iterator[Figure]:
     path = bench.scratch / "heap.hprof"
-    program = ROOT / "bench/baselines/BigHeap.java"
-    bench.run(["java", "-Xmx3g", program, path, maps, ENTRIES // maps])
-    root = ["--root", "BigHeap.maps[0]"] if maps == 1 else ["--root", "BigHeap.maps[*]"]
+    bench.run(["javac", "-d", ".", ROOT / "bench/baselines/BigHeap.java"])
+    bench.run(["java", "-Xmx3g", "BigHeap", path, maps, ENTRIES // maps])
+    root = ["--root", "BigHeap.maps[0]"] if maps == 1 else []
     command: Command = [bench.heapwright, "check", JDK / "tree-map.shape", "--heap", path, *root]
     (run,) = bench.best(partial(bench.run, [*command, "--format", "json"]))
     agree("objects", int(json.loads(run.stdout)["count"]), ENTRIES + maps)

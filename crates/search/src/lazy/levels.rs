@@ -29,9 +29,10 @@ impl Levels {
 
     /// Takes the outcome of a level, and is true if there is another.
     pub fn step(&mut self, found: bool, wanted_more: bool) -> bool {
-        let Extent { sizing: Sizing::Field { .. } | Sizing::Computed, size } = self.extent else {
+        let Extent { sizing, size } = self.extent;
+        if let Sizing::Nodes = sizing {
             return false;
-        };
+        }
         self.any_found |= found;
         let is_spent = self.nodes > size && self.any_found && !found || self.nodes >= 2 * size + 4;
         if wanted_more && is_spent {

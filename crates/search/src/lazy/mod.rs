@@ -17,7 +17,7 @@ mod sketch;
 mod widen;
 
 use heapwright_heap::{Budget, Scalar, TypeId};
-use heapwright_shape::ir::{ExprKind, Place, PureId, Stmt, StmtKind};
+use heapwright_shape::ir::{ExprKind, Place, PureId, Reference, Stmt, StmtKind};
 use heapwright_shape::{Span, Spec};
 
 pub use bare::Bare;
@@ -57,6 +57,8 @@ pub enum Sizing {
     Nodes,
     /// A field of the object that an argument points to, which can be set before the code runs.
     Field { arg: usize, scalar: Scalar },
+    /// The length of the Java array in such a field.
+    Length { arg: usize, holder: TypeId, scalar: Scalar },
     /// Any other expression, which only the walk around the validator can evaluate.
     Computed,
 }
@@ -65,12 +67,19 @@ impl Sizing {
     /// `size` is the statement after the validator, in a body with `params` parameters.
     pub fn of(size: Option<&Stmt>, params: usize) -> Sizing {
         let Some(Stmt { kind: StmtKind::Size(size), .. }) = size else { return Sizing::Nodes };
-        if let ExprKind::Read(place @ Place { scalar: Some(scalar), .. }) = &size.kind
+        let (field, is_length) = match &size.kind {
+            ExprKind::Reference(Reference::Length, array) => (&**array, true),
+            _ => (size, false),
+        };
+        if let ExprKind::Read(place @ Place { scalar: Some(scalar), .. }) = &field.kind
             && let ExprKind::Local(arg) = place.base.kind
             && arg < params
             && place.operands().len() == 1
         {
-            return Sizing::Field { arg, scalar: *scalar };
+            return match place.base.ty.target().filter(|_| is_length) {
+                Some(holder) => Sizing::Length { arg, holder, scalar: *scalar },
+                None => Sizing::Field { arg, scalar: *scalar },
+            };
         }
         Sizing::Computed
     }

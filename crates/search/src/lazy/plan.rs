@@ -80,7 +80,7 @@ impl Options {
 }
 
 pub struct Plans<'a> {
-    spec: &'a Spec,
+    pub(super) spec: &'a Spec,
     pub(super) domains: Domains<'a>,
     list: Vec<Plan>,
     by_form: FxHashMap<Form, PlanId>,
@@ -146,8 +146,11 @@ impl<'a> Plans<'a> {
 
     /// A plan of one slot, which can take only this value.
     pub fn settled(&mut self, scalar: Scalar, first: i128) -> PlanId {
-        let slot = Slot { scalar, options: Options::Numbers { first, count: 1 }, opens: false };
-        let form = Form { ty: scalar.ty, size: 0, values: None };
+        self.single(Slot { scalar, options: Options::Numbers { first, count: 1 }, opens: false })
+    }
+
+    pub(super) fn single(&mut self, slot: Slot) -> PlanId {
+        let form = Form { ty: slot.scalar.ty, size: 0, values: None };
         self.list.push(Plan { form, slots: vec![slot], by_byte: Vec::new(), openings: 0 });
         self.list.len() - 1
     }

@@ -2,7 +2,7 @@
 
 use heapwright_heap::{BoxKind, Scalar, TypeId, address};
 
-use super::plan::{Form, Options, Plans};
+use super::plan::{Form, Options, PlanId, Plans, Slot};
 use super::sketch::Target;
 use crate::walk::number_field;
 
@@ -43,6 +43,21 @@ impl Boxes {
 }
 
 impl Plans<'_> {
+    /// A plan of one slot, which takes a new array of this length unless `values` rules that out.
+    pub(super) fn array_of(&mut self, holder: TypeId, scalar: Scalar, length: u64) -> PlanId {
+        let (spec, types) = (self.spec, self.types());
+        let declared = spec.length_at(holder, scalar.bit / 8);
+        let is_allowed =
+            declared.is_none_or(|id| self.lengths(id).into_iter().any(|n| n == length));
+        let form = |ty: TypeId| {
+            let size = u32::try_from(length * types[types.element(ty)?].size).ok()?;
+            Some((Form { ty, size, values: spec.values_at(holder, scalar.bit) }, false))
+        };
+        let fresh = Vec::from_iter(types.pointee(scalar.ty).and_then(form).filter(|_| is_allowed));
+        let array = Reference { nullable: false, shared: None, is_outer: false, fresh };
+        self.single(Slot { scalar, options: Options::Reference(array), opens: true })
+    }
+
     /// A declaration lists all that there is to choose, so it leaves out null.
     pub(super) fn reference(
         &self,

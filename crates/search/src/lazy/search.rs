@@ -85,6 +85,9 @@ impl<'a> Search<'a> {
             Sizing::Field { arg, scalar } => {
                 Some((plans.settled(scalar, quest.extent.size.into()), arg))
             }
+            Sizing::Length { arg, holder, scalar } => {
+                Some((plans.array_of(holder, scalar, quest.extent.size.into()), arg))
+            }
             _ => None,
         };
         Ok(Search {
