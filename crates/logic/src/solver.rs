@@ -1,0 +1,203 @@
+//! An SMT solver at the other end of a pipe.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::time::{Duration, Instant};
+
+use heapwright_heap::{Budget, Halt};
+use heapwright_toolchain::process::locate;
+use rustc_hash::FxHashMap;
+
+use crate::formula::Bool;
+use crate::int::Int;
+use crate::smtlib::Script;
+use crate::store::Logic;
+
+const PATIENCE: Duration = Duration::from_secs(20);
+const GLANCE: Duration = Duration::from_millis(50);
+const PRELUDE: &str = "(set-option :produce-models true)\n(set-logic ALL)\n";
+/// How much text of questions is kept, with their answers.
+const KEPT_BYTES: usize = 1 << 26;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SolverError {
+    Halted(Halt),
+    /// A clause that can follow "the solver".
+    Failed(String),
+}
+
+/// It starts when it is first asked, and again after it has failed.
+pub struct Solver {
+    words: Vec<String>,
+    budget: Budget,
+    running: Option<Running>,
+    answers: FxHashMap<String, bool>,
+    kept_bytes: usize,
+    pub questions: u64,
+}
+
+/// A thread writes and another reads, so that a solver which does neither cannot hang us.
+struct Running {
+    child: Child,
+    input: Sender<String>,
+    lines: Receiver<String>,
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+impl Solver {
+    /// `command` is a program, with its options if it is neither z3 nor cvc5.
+    pub fn new(command: &str, budget: &Budget) -> Solver {
+        let mut words = match Path::new(command).is_file() {
+            true => vec![command.to_owned()],
+            false => Vec::from_iter(command.split_whitespace().map(String::from)),
+        };
+        if let [program] = &words[..] {
+            let name = program.rsplit('/').next().unwrap_or_default();
+            let known = [("z3", "-in"), ("cvc", "--incremental")];
+            words.extend(known.iter().find(|of| name.starts_with(of.0)).map(|of| of.1.into()));
+        }
+        let (running, answers, kept_bytes, questions) = Default::default();
+        Solver { words, budget: budget.clone(), running, answers, kept_bytes, questions }
+    }
+
+    pub fn is_installed(&self) -> bool {
+        self.words.first().and_then(|program| locate(program)).is_some()
+    }
+
+    /// Whether a condition can hold beside the facts that bear on it. The others are not looked at.
+    pub fn allows(&mut self, logic: &Logic, condition: Bool) -> Result<bool, SolverError> {
+        let mut facts = logic.facts_about(condition);
+        facts.insert(0, condition);
+        self.satisfiable(logic, &facts)
+    }
+
+    /// Whether all the facts can hold.
+    pub fn is_consistent(&mut self, logic: &Logic) -> Result<bool, SolverError> {
+        self.satisfiable(logic, &logic.facts)
+    }
+
+    fn satisfiable(&mut self, logic: &Logic, facts: &[Bool]) -> Result<bool, SolverError> {
+        let mut script = Script::new(logic);
+        facts.iter().for_each(|&fact| script.assert(fact));
+        if let Some(&known) = self.answers.get(&script.text) {
+            return Ok(known);
+        }
+        let answer = self.check(format!("(push 1)\n{}(check-sat)\n(pop 1)\n", script.text))?;
+        if self.kept_bytes < KEPT_BYTES {
+            self.kept_bytes += script.text.len();
+            self.answers.insert(script.text, answer);
+        }
+        Ok(answer)
+    }
+
+    /// Values of some terms under which the facts hold, with each wish in turn that can too. They
+    /// do not depend on what was asked before.
+    pub fn model(
+        &mut self,
+        logic: &Logic,
+        wishes: &[Bool],
+        terms: &[Int],
+    ) -> Result<Option<Vec<i128>>, SolverError> {
+        let mut script = Script::new(logic);
+        logic.facts.iter().for_each(|&fact| script.assert(fact));
+        let wishes = Vec::from_iter(wishes.iter().map(|&wish| script.condition(wish)));
+        let terms = Vec::from_iter(terms.iter().map(|&term| script.term(term)));
+        self.running = None;
+        let outcome = self.search(script.text, &wishes, &terms);
+        self.running = None;
+        outcome
+    }
+
+    fn search(&mut self, facts: String, wishes: &[String], terms: &[String]) -> Result<Option<Vec<i128>>, SolverError> {
+        if !self.check(facts + "(check-sat)\n")? {
+            return Ok(None);
+        }
+        for wish in wishes {
+            if !self.check(format!("(push 1)(assert {wish})(check-sat)\n"))? {
+                self.send("(pop 1)\n".into())?;
+            }
+        }
+        self.check("(check-sat)\n".into())?;
+        terms.iter().map(|term| self.value(term)).collect::<Result<_, _>>().map(Some)
+    }
+
+    /// The answer is `((TERM 5))` or `((TERM (- 5)))`, on any number of lines.
+    fn value(&mut self, term: &str) -> Result<i128, SolverError> {
+        self.send(format!("(get-value ({term}))\n"))?;
+        let mut answer = self.line()?;
+        while answer.matches('(').count() > answer.matches(')').count() {
+            answer = answer + " " + &self.line()?;
+        }
+        let inner = answer.trim_end_matches([')', ' ']);
+        let before = inner.trim_end_matches(|c: char| c.is_ascii_digit());
+        let sign = if before.trim_end().ends_with("(-") { -1 } else { 1 };
+        let magnitude = inner[before.len()..].parse::<i128>();
+        magnitude.map(|it| sign * it).map_err(|_| self.fail(format!("answers `{answer}`")))
+    }
+
+    fn check(&mut self, text: String) -> Result<bool, SolverError> {
+        self.questions += 1;
+        self.send(text)?;
+        match self.line()?.trim() {
+            "sat" => Ok(true),
+            "unsat" => Ok(false),
+            other => Err(self.fail(format!("answers `{}`", String::from_iter(other.chars().take(200))))),
+        }
+    }
+
+    /// A solver goes on after an error, so nothing more that it says can be trusted.
+    fn fail(&mut self, how: String) -> SolverError {
+        self.running = None;
+        SolverError::Failed(how)
+    }
+
+    fn send(&mut self, text: String) -> Result<(), SolverError> {
+        if self.running.is_none() {
+            let started = start(&self.words).map_err(|cause| self.fail(format!("cannot be started: {cause}")))?;
+            self.running = Some(started);
+        }
+        self.running.iter().for_each(|running| _ = running.input.send(text.clone()));
+        Ok(())
+    }
+
+    fn line(&mut self) -> Result<String, SolverError> {
+        let deadline = Instant::now() + PATIENCE;
+        while let Some(running) = self.running.as_ref().filter(|_| Instant::now() < deadline) {
+            let outcome = running.lines.recv_timeout(GLANCE);
+            match (outcome, self.budget.check()) {
+                (Ok(line), _) => return Ok(line),
+                (_, Err(halt)) => {
+                    self.running = None;
+                    return Err(SolverError::Halted(halt));
+                }
+                (Err(RecvTimeoutError::Disconnected), _) => return Err(self.fail("has died".into())),
+                (Err(RecvTimeoutError::Timeout), _) => {}
+            }
+        }
+        Err(self.fail(format!("gives no answer in {} s", PATIENCE.as_secs())))
+    }
+}
+
+fn start(words: &[String]) -> std::io::Result<Running> {
+    let (program, options) = words.split_first().ok_or(std::io::ErrorKind::NotFound)?;
+    let mut command = Command::new(program);
+    command.args(options).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child = command.spawn()?;
+    let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).ok_or(std::io::ErrorKind::BrokenPipe)?;
+    let ((input, texts), (sender, lines)) = (channel::<String>(), channel());
+    std::thread::spawn(move || {
+        let mut all = std::iter::once(PRELUDE.to_owned()).chain(texts);
+        all.try_for_each(|text| stdin.write_all(text.as_bytes()))
+    });
+    std::thread::spawn(move || {
+        BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+    });
+    Ok(Running { child, input, lines })
+}
