@@ -32,5 +32,13 @@ pub fn program(java: &JavaProgram, spec: &Spec) -> Program {
     Program::with_runtime(linker.module(), Box::new(linker))
 }
 
+/// The same for unknown numbers, which cannot be looked up in a cache of boxes. Whoever runs it must
+/// allow that any two equal boxes are one object.
+pub fn symbolic_program(java: &JavaProgram, spec: &Spec) -> Program {
+    let mut linker = linker::Linker::new(java, &spec.schema);
+    linker.boxes_anew = true;
+    Program::with_runtime(linker.module(), Box::new(linker))
+}
+
 /// What is not modelled, as a noun phrase.
 type Result<T> = std::result::Result<T, String>;

@@ -2,8 +2,8 @@
 
 use heapwright_heap::{BoxKind, Boxed};
 use heapwright_jvm::descriptor::class_name;
-use heapwright_machine::ir::{Aspect, Tag};
-use heapwright_machine::{Fault, Memory, Stop, Value};
+use heapwright_machine::ir::Tag;
+use heapwright_machine::{Fault, Objects, Stop, Value};
 
 use crate::insn::Letter;
 use crate::kinds::OBJECT;
@@ -75,7 +75,7 @@ impl Native {
 }
 
 impl Linker {
-    pub fn run(&self, native: Native, args: &[Value], memory: &mut Memory) -> Result<u64, Stop> {
+    pub fn run(&self, native: Native, args: &[Value], memory: &mut dyn Objects) -> Result<u64, Stop> {
         let arg =
             |index: usize| args.get(index).and_then(|it| it.known()).ok_or(Fault::Uninitialised);
         match native {
@@ -85,9 +85,9 @@ impl Linker {
             },
             Native::Make => memory.make(self.kinds.of(arg(0)? as Tag).size(), arg(0)? as Tag),
             Native::Clone => {
-                let (tag, size) = (memory.tag(arg(0)?)?, memory.describe(arg(0)?, Aspect::Size)?);
-                let copy = memory.make(size.into(), tag)?;
-                memory.copy(copy, arg(0)?, size.into()).map(|()| copy)
+                let (tag, size) = (memory.tag(arg(0)?)?, memory.size(arg(0)?)?);
+                let copy = memory.make(size, tag)?;
+                memory.copy(copy, arg(0)?, size).map(|()| copy)
             }
             Native::ArrayCopy => {
                 let (from, to) = ((arg(0)?, arg(1)? as i64), (arg(2)?, arg(3)? as i64));
@@ -117,7 +117,7 @@ impl Linker {
         from: (u64, i64),
         to: (u64, i64),
         count: i64,
-        memory: &mut Memory,
+        memory: &mut dyn Objects,
     ) -> Result<(), Stop> {
         const WRONG_TYPE: &str = "java.lang.ArrayStoreException";
         let (source, target) = (memory.tag(from.0)?, memory.tag(to.0)?);
@@ -130,7 +130,7 @@ impl Linker {
         for (array, index) in [from, to] {
             if index < 0
                 || count < 0
-                || (index + count) * bytes > memory.describe(array, Aspect::Size)?.into()
+                || (index + count) * bytes > memory.size(array)? as i64
             {
                 return raise("java.lang.ArrayIndexOutOfBoundsException");
             }
@@ -146,7 +146,7 @@ impl Linker {
         if fitting < count { raise(WRONG_TYPE) } else { Ok(()) }
     }
 
-    fn may_hold(&self, wanted: &str, object: u64, memory: &Memory) -> Result<bool, Stop> {
+    fn may_hold(&self, wanted: &str, object: u64, memory: &mut dyn Objects) -> Result<bool, Stop> {
         if object == 0 {
             return Ok(true);
         }
@@ -156,12 +156,12 @@ impl Linker {
     }
 
     /// A table holds chains of nodes, or else keys and values in turn.
-    fn has_open_order(&self, table: u64, memory: &mut Memory) -> Result<bool, Stop> {
+    fn has_open_order(&self, table: u64, memory: &mut dyn Objects) -> Result<bool, Stop> {
         if table == 0 {
             return Ok(false);
         }
         let is_flat = self.kinds.of(memory.tag(table)?).element() == Some(OBJECT);
-        let end = table + u64::from(memory.describe(table, Aspect::Size)?);
+        let end = table + memory.size(table)?;
         let (mut keys, mut is_open) = (0, is_flat);
         for slot in (table..end).step_by(if is_flat { 16 } else { 8 }) {
             let mut node = memory.need(slot, 8)?;

@@ -3,7 +3,7 @@
 use heapwright_heap::{BoxKind, Boxed, Symbol, TypeId};
 use heapwright_jvm::descriptor::of_class;
 use heapwright_machine::ir::{Function, FunctionId, Selector, Tag};
-use heapwright_machine::{Exception, Fault, Layout, Memory, Runtime, Stop, Value};
+use heapwright_machine::{Exception, Fault, Layout, Memory, Objects, Reading, Runtime, Stop, Value};
 
 use crate::insn::{Letter, Member};
 use crate::kinds::OBJECT;
@@ -69,7 +69,7 @@ impl Runtime for Linker {
         }
     }
 
-    fn native(&self, native: u32, args: &[Value], memory: &mut Memory) -> Result<Value, Stop> {
+    fn native(&self, native: u32, args: &[Value], memory: &mut dyn Objects) -> Result<Value, Stop> {
         self.run(Native::numbered(native), args, memory).map(Value::of)
     }
 
@@ -90,7 +90,7 @@ impl Runtime for Linker {
         RAISED.into_iter().find(|&known| known == class).map(|it| self.id(&Routine::Raiser(it)))
     }
 
-    fn exception(&self, object: u64, memory: &Memory) -> Exception {
+    fn exception(&self, object: u64, memory: &mut dyn Reading) -> Exception {
         let message = self.read(object, "detailMessage", 8, memory);
         let message = message.and_then(|string| self.read_string(string, memory)).ok();
         let class = self.kinds.of(memory.tag(object).unwrap_or(0)).name();
@@ -114,13 +114,13 @@ impl Runtime for Linker {
         self.kinds.of(tag).layout(&self.loader, &self.types)
     }
 
-    fn unbox(&self, object: u64, memory: &Memory) -> Option<u64> {
+    fn unbox(&self, object: u64, mut memory: &Memory) -> Option<u64> {
         let of = self.kinds.of(memory.tag(object).ok()?);
         let kind = of.boxes?;
-        let value = || memory.need(object, Letter::of(&of.fields.first()?.descriptor).bytes()).ok();
+        let value = move || memory.need(object, Letter::of(&of.fields.first()?.descriptor).bytes()).ok();
         Some(match kind {
-            BoxKind::String => Boxed::Text(self.read_string(object, memory).ok()?.into()).word(),
-            BoxKind::Enum(_) => kind.word(self.read(object, "ordinal", 4, memory).ok()?.into()),
+            BoxKind::String => Boxed::Text(self.read_string(object, &mut memory).ok()?.into()).word(),
+            BoxKind::Enum(_) => kind.word(self.read(object, "ordinal", 4, &mut memory).ok()?.into()),
             BoxKind::Double => Boxed::Real(kind, value()?).word(),
             BoxKind::Float => {
                 Boxed::Real(kind, f64::from(f32::from_bits(value()? as u32)).to_bits()).word()

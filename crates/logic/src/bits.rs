@@ -1,5 +1,6 @@
 //! Machine words as integers: wrapping, and operations on bits.
 
+use crate::formula::Bool;
 use crate::int::Int;
 use crate::store::{Definition, Logic};
 
@@ -93,5 +94,24 @@ impl Logic {
             edges &= edges - 1;
         }
         Some(sum)
+    }
+
+    /// Of two sign-extended words. Unsigned numbers are compared as they were before that.
+    pub fn equal_words(&mut self, a: Int, b: Int) -> Bool {
+        let (a, b) = (self.normal(a), self.normal(b));
+        let width = |term: Int| match *self.items(term) {
+            [(var, 1)] if let Definition::Remainder(_, by) = self.variables[var as usize].definition => {
+                by.literal().filter(|&by| by.count_ones() == 1 && by == -2 * term.offset()).map(i128::ilog2)
+            }
+            _ => None,
+        };
+        let fits = |term: Int, width: u32| magnitude(self.interval(term)) < width;
+        match width(a).or(width(b)).filter(|&width| fits(a, width) && fits(b, width)) {
+            Some(width) => {
+                let (a, b) = (self.unsigned(a, width), self.unsigned(b, width));
+                self.eq(a, b)
+            }
+            None => self.eq(a, b),
+        }
     }
 }

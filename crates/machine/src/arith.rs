@@ -17,7 +17,7 @@ impl Arith {
     }
 
     #[inline]
-    fn on_known(self, width: u8, a: u64, b: u64) -> Result<u64, Fault> {
+    pub fn on_known(self, width: u8, a: u64, b: u64) -> Result<u64, Fault> {
         let (x, y) = (a as i64, b as i64);
         let exact = |result: Option<i64>| {
             let bits = result.map(|result| result as u64);
@@ -86,7 +86,7 @@ impl Arith {
 
 impl Test {
     #[inline]
-    pub(crate) fn holds(self, a: u64, b: u64) -> bool {
+    pub fn holds(self, a: u64, b: u64) -> bool {
         match self {
             Test::Eq => a == b,
             Test::Ne => a != b,
@@ -119,12 +119,12 @@ impl Test {
 }
 
 impl Float {
-    pub(crate) fn is_unary(self) -> bool {
+    pub fn is_unary(self) -> bool {
         use Float::*;
         !matches!(self, Add | Sub | Mul | Div | Rem | Eq | Lt | Le)
     }
 
-    pub(crate) fn apply(self, width: u8, left: Value, right: Value) -> Value {
+    pub fn apply(self, width: u8, left: Value, right: Value) -> Value {
         if left.unknown != 0 || right.unknown != 0 && !self.is_unary() {
             let truth = matches!(self, Float::Eq | Float::Lt | Float::Le);
             return Value { bits: 0, unknown: if truth { 1 } else { u64::MAX } };

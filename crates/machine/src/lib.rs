@@ -29,7 +29,7 @@ mod value;
 pub use backtrace::Activation;
 pub use image::Image;
 pub use machine::{Machine, Mark};
-pub use memory::{Class, Extent, Memory, Outside};
+pub use memory::{Class, Extent, Memory, Objects, Outside, Reading};
 pub use program::Program;
 pub use runtime::{Layout, MAX_FUNCTIONS, MAX_SELECTORS, Runtime};
 pub use state::State;

@@ -23,6 +23,11 @@ pub(crate) enum Deed {
 }
 
 impl Machine<'_> {
+    /// What [`Instr::Once`](crate::ir::Instr::Once) does.
+    pub fn once(&mut self, function: FunctionId, flag: u64) -> Result<(), Stop> {
+        self.permanently(Deed::Once(function, flag)).map(drop)
+    }
+
     /// Gives the call's result, which is kept.
     pub(crate) fn permanently(&mut self, deed: Deed) -> Result<u64, Stop> {
         if self.memory.lasting.nesting > 0 {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::code::Code;
 use crate::compile::compile;
-use crate::ir::{FunctionId, GlobalId, Module, Name, Operand};
+use crate::ir::{FunctionId, GlobalId, Module, Name, Operand, Selector, Tag};
 use crate::memory::Spare;
 use crate::permanent::Deed;
 use crate::runtime::{Dispatch, MAX_FUNCTIONS, Runtime};
@@ -75,8 +75,13 @@ impl Program {
     }
 
     #[inline]
-    pub(crate) fn runtime(&self) -> Option<&dyn Runtime> {
+    pub fn runtime(&self) -> Option<&dyn Runtime> {
         self.dispatch.as_ref().map(|dispatch| &*dispatch.runtime)
+    }
+
+    /// The runtime's answer for objects with this tag, or 0 if there is no runtime.
+    pub fn select(&self, selector: Selector, tag: Tag) -> u32 {
+        self.dispatch.as_ref().map_or(0, |dispatch| dispatch.select(selector, tag))
     }
 
     /// A call of this function will stop the machine, whether or not it has a body.
@@ -115,12 +120,12 @@ impl Program {
         }
     }
 
-    pub(crate) fn is_intercepted(&self, function: FunctionId) -> bool {
+    pub fn is_intercepted(&self, function: FunctionId) -> bool {
         self.intercepted.contains(&function)
     }
 
     /// Turns a symbol into its address.
-    pub(crate) fn resolve(&self, operand: Operand) -> Operand {
+    pub fn resolve(&self, operand: Operand) -> Operand {
         match operand {
             Operand::Global(id, offset) => {
                 Operand::Const((self.globals[id as usize] as i64).wrapping_add(offset))

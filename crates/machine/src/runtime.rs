@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use heapwright_heap::{Symbol, TypeId};
 
 use crate::ir::{Function, FunctionId, Selector, Tag};
-use crate::memory::Memory;
+use crate::memory::{Memory, Objects, Reading};
 use crate::stop::{Exception, Fault, Stop};
 use crate::value::Value;
 
@@ -26,7 +26,7 @@ pub trait Runtime: Send + Sync {
     fn select(&self, selector: Selector, tag: Tag) -> u32;
 
     /// After a stop it is run again, so it must read all that it needs before it writes.
-    fn native(&self, native: u32, args: &[Value], memory: &mut Memory) -> Result<Value, Stop>;
+    fn native(&self, native: u32, args: &[Value], memory: &mut dyn Objects) -> Result<Value, Stop>;
 
     /// The binary name of the exception that a fault is, if it is one.
     fn class_of<'f>(&self, fault: &'f Fault) -> Option<&'f str>;
@@ -35,7 +35,7 @@ pub trait Runtime: Send + Sync {
     fn raiser(&self, fault: &Fault) -> Option<FunctionId>;
 
     /// What has been thrown.
-    fn exception(&self, object: u64, memory: &Memory) -> Exception;
+    fn exception(&self, object: u64, memory: &mut dyn Reading) -> Exception;
 
     /// Whether this fault is an exception of this class.
     fn is_instance(&self, fault: &Fault, class: TypeId) -> bool;

@@ -33,7 +33,7 @@ impl Machine<'_> {
         match self.program.runtime() {
             _ if self.catch(Catch::Exception, object) => Ok(()),
             Some(runtime) => {
-                Err(Fault::Thrown(runtime.exception(object, &self.memory).into()).into())
+                Err(Fault::Thrown(runtime.exception(object, &mut self.memory).into()).into())
             }
             None => Err(Fault::BadCall.into()),
         }

@@ -11,7 +11,7 @@ pub use reflection::{Reflection, simple_name};
 
 use crate::Result;
 use crate::insn::Letter::{self, I, J, L, V};
-use crate::insn::{Body, Insn, Member};
+use crate::insn::{Body, Dispatch, Insn, Member};
 use crate::kinds::MIRROR;
 use crate::linker::{Constant, Linker, Question};
 use crate::natives::{Native, REAL_FUNCTIONS};
@@ -130,6 +130,12 @@ fn write(linker: &Linker, body: &mut Body, found: &Found, result: Letter) -> Res
     match (class.strip_prefix("java/lang/").unwrap_or(class), &*method.name) {
         ("Object", "getClass") => {
             body.add([first, Insn::Ask(Question::Mirror, format!("({MIRROR}){MIRROR}"))])
+        }
+        ("Integer" | "Long" | "Short" | "Byte" | "Character", "valueOf")
+            if linker.boxes_anew && method.descriptor.find(')') == Some(2) =>
+        {
+            let init = Member::new(class, "<init>", &format!("{}V", &method.descriptor[..3]));
+            body.add([Insn::New(class.into()), Insn::DUP, first, Insn::Call(Dispatch::Special, init)])
         }
         ("Object" | "Enum", "hashCode") => body.add([first, Insn::Identity]),
         ("System", "identityHashCode") => {

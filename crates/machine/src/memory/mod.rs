@@ -4,11 +4,13 @@
 //! pointer carries its object, its offset and any tag bits through every cast.
 
 mod access;
+mod objects;
 mod outside;
 mod tagged;
 
 use heapwright_heap::address::{self, MAX_OBJECT_BYTES, MAX_OBJECTS};
 
+pub use objects::{Objects, Reading};
 pub use outside::Outside;
 pub use tagged::Spare;
 

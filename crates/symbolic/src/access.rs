@@ -1,0 +1,193 @@
+//! Reads and writes bits. A whole cell moves as it is, so a value that is only copied stays unknown.
+
+use std::ops::Range;
+
+use heapwright_logic::Int;
+use heapwright_machine::{Access, Fault};
+
+use crate::end::{End, Outcome};
+use crate::host::Host;
+use crate::memory::{Cell, ObjectId, Origin};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum View {
+    /// The inputs and the globals as they were before anything was written.
+    Initial,
+    Current,
+}
+
+/// A cell that has the first of some bits, and where what it says of them ends.
+#[inline]
+fn piece<'p>(host: &mut impl Host<'p>, id: ObjectId, bits: Range<i64>, view: View) -> Outcome<(Cell, i64)> {
+    let (object, mut end) = (&host.state().memory[id], bits.end);
+    if view == View::Current || object.is_made_by_the_code() {
+        match object.written.get(Cell::search(&object.written, bits.start)) {
+            Some(&cell) if cell.bit <= bits.start => return Ok((cell, end.min(cell.end()))),
+            next => end = next.map_or(end, |next| end.min(next.bit)),
+        }
+    }
+    loop {
+        let object = &host.state().memory[id];
+        let gap = match object.initial.get(Cell::search(&object.initial, bits.start)) {
+            Some(&cell) if cell.bit <= bits.start => return Ok((cell, end.min(cell.end()))),
+            next => next.map_or(end, |next| end.min(next.bit)).min(bits.start + 64),
+        };
+        if object.is_made_by_the_code() || !host.fill(id, bits.start)? {
+            return blank(host, id, bits.start..gap).map(|cell| (cell, cell.end()));
+        }
+    }
+}
+
+/// For bits that have no cell.
+fn blank<'p>(host: &mut impl Host<'p>, id: ObjectId, bits: Range<i64>) -> Outcome<Cell> {
+    let state = host.state();
+    let (object, mut width) = (&state.memory[id], (bits.end - bits.start) as u32);
+    if object.is_zeroed {
+        return Ok(Cell::new(bits.start, width, Int::ZERO));
+    } else if matches!(object.origin, Origin::Global | Origin::Constant) {
+        let skipped = (bits.start % 8) as u32;
+        width = width.min(64 - skipped);
+        let bytes = (skipped + width).div_ceil(8) as u8;
+        let value = state.machine.memory.load(object.address + bits.start as u64 / 8, bytes)?;
+        if let Some(known) = value.known() {
+            return Ok(Cell::new(bits.start, width, Int::from(known as i64 >> skipped)));
+        }
+    }
+    let cell = Cell::new(bits.start, width, state.fresh_junk(width));
+    state.memory[id].initialise(cell);
+    Ok(cell)
+}
+
+/// A number whose low bits are those of a cell from `bit` up.
+fn from_bit<'p>(host: &mut impl Host<'p>, cell: Cell, bit: i64) -> Outcome<Int> {
+    let value = if host.state().has_address(cell.value) { host.settle(cell.value)? } else { cell.value };
+    let skipped = bit - cell.bit + i64::from(cell.shift);
+    Ok(if skipped == 0 { value } else { host.state().logic.floor(value, 1 << skipped) })
+}
+
+/// A number whose low bits are these, of which there are at most 64.
+#[inline]
+pub fn read<'p>(host: &mut impl Host<'p>, id: ObjectId, bits: Range<i64>, view: View) -> Outcome<Int> {
+    let (mut sum, mut at) = (Int::ZERO, bits.start);
+    while at < bits.end {
+        let (cell, end) = piece(host, id, at..bits.end, view)?;
+        if (cell.bit, cell.end(), end, cell.shift) == (bits.start, bits.end, bits.end, 0) && at == bits.start {
+            return Ok(cell.value);
+        }
+        let (part, logic) = (from_bit(host, cell, at)?, &mut host.state().logic);
+        let part = logic.unsigned(part, (end - at) as u32);
+        (sum, at) = (logic.combine(sum, 1 << (at - bits.start), part), end);
+    }
+    Ok(sum)
+}
+
+/// Takes out what was written to some bits, and gives the place for what replaces it.
+fn erase<'p>(host: &mut impl Host<'p>, id: ObjectId, bits: Range<i64>) -> Outcome<usize> {
+    let written = &host.state().memory[id].written;
+    let places = Cell::overlapping(written, &bits);
+    let ends = written[places.clone()].first().copied().zip(written[places.clone()].last().copied());
+    let (mut before, mut after) = (None, None);
+    if let Some((first, last)) = ends {
+        before = (first.bit < bits.start).then(|| Cell { width: (bits.start - first.bit) as u32, ..first });
+        if last.end() > bits.end {
+            after = Some(Cell::new(bits.end, (last.end() - bits.end) as u32, from_bit(host, last, bits.end)?));
+        }
+    }
+    host.state().memory[id].written.splice(places.clone(), before.into_iter().chain(after));
+    Ok(places.start + usize::from(before.is_some()))
+}
+
+/// Where a term leads. It has to be one place, so the path may fork.
+#[inline]
+pub fn address<'p>(host: &mut impl Host<'p>, term: Int) -> Outcome<u64> {
+    match host.state().logic.constant(term) {
+        Some(known) => Ok(known as u64),
+        None => unknown_address(host, term),
+    }
+}
+
+fn unknown_address<'p>(host: &mut impl Host<'p>, term: Int) -> Outcome<u64> {
+    let term = if host.state().has_address(term) { host.follow(term)? } else { term };
+    let state = host.state();
+    let (least, most) = state.logic.range(term);
+    if most.abs_diff(least) < 1 << 10 {
+        return state.number(term, "an address").map(|known| known as u64);
+    } else if state.types.is_java() {
+        return Err(End::not_modelled("a use of a value that could not be worked out"));
+    }
+    let (address, bytes, write, demand, usage) = Default::default();
+    Err(Fault::Wild(Access { address, bytes, write, demand, usage }).into())
+}
+
+#[inline]
+fn enter<'p>(host: &mut impl Host<'p>, address: u64, bytes: u64, writes: bool) -> Outcome<(ObjectId, Range<i64>)> {
+    let (id, bit) = host.state().place(address, bytes, writes)?;
+    let bits = bit..bit + bytes as i64 * 8;
+    if !host.state().memory[id].is_made_by_the_code() {
+        host.access(id, bits.clone(), writes)?;
+    }
+    Ok((id, bits))
+}
+
+/// Sign-extended, as a register holds it.
+#[inline]
+pub fn load<'p>(host: &mut impl Host<'p>, address: u64, bytes: u8, view: View) -> Outcome<Int> {
+    let (id, bits) = enter(host, address, bytes.into(), false)?;
+    let value = read(host, id, bits, view)?;
+    Ok(host.state().logic.signed(value, u32::from(bytes) * 8))
+}
+
+#[inline]
+pub fn store<'p>(host: &mut impl Host<'p>, address: u64, bytes: u8, value: Int) -> Outcome {
+    let (id, bits) = enter(host, address, bytes.into(), true)?;
+    let cell = Cell::new(bits.start, u32::from(bytes) * 8, value);
+    let written = &mut host.state().memory[id].written;
+    let place = Cell::search(written, cell.bit);
+    match written.get_mut(place) {
+        Some(old) if (old.bit, old.width) == (cell.bit, cell.width) => *old = cell,
+        Some(old) if old.bit < bits.end => {
+            let place = erase(host, id, bits)?;
+            host.state().memory[id].written.insert(place, cell);
+        }
+        _ => written.insert(place, cell),
+    }
+    Ok(())
+}
+
+pub fn copy<'p>(host: &mut impl Host<'p>, destination: u64, source: u64, size: u64, view: View) -> Outcome {
+    if size == 0 {
+        return Ok(());
+    }
+    let ((from, bits), (to, target)) = (enter(host, source, size, false)?, enter(host, destination, size, true)?);
+    let (mut cells, mut at) = (Vec::new(), bits.start);
+    while at < bits.end {
+        let (mut cell, end) = piece(host, from, at..bits.end, view)?;
+        if cell.bit < at || end < cell.end() {
+            cell = Cell::new(at, (end - at) as u32, from_bit(host, cell, at)?);
+        }
+        cells.push(Cell { bit: at - bits.start + target.start, ..cell });
+        at = end;
+    }
+    let place = erase(host, to, target)?;
+    host.state().memory[to].written.splice(place..place, cells);
+    Ok(())
+}
+
+pub fn fill<'p>(host: &mut impl Host<'p>, destination: u64, byte: Int, size: u64) -> Outcome {
+    if size == 0 {
+        return Ok(());
+    }
+    let (id, bits) = enter(host, destination, size, true)?;
+    let (place, state) = (erase(host, id, bits.clone())?, host.state());
+    let (byte, object) = (state.logic.unsigned(byte, 8), &mut state.memory[id]);
+    let is_whole = object.is_made_by_the_code() && bits == (0..object.bytes.end * 8);
+    if is_whole && byte.literal() == Some(0) {
+        object.initial.clear();
+        object.is_zeroed = true;
+        return Ok(());
+    }
+    let word = state.logic.scale(byte, 0x0101_0101_0101_0101);
+    let cell = |bit: i64| Cell::new(bit, (bits.end - bit).min(64) as u32, word);
+    object.written.splice(place..place, bits.clone().step_by(64).map(cell));
+    Ok(())
+}

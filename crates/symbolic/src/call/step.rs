@@ -1,0 +1,169 @@
+//! The instructions that neither jump nor call.
+
+use heapwright_logic::Int;
+use heapwright_machine::ir::{Aspect, ELEMENT_SHIFT, Instr, Lifetime, Operand, Reg};
+use heapwright_machine::{Fault, Value};
+
+use super::Call;
+use crate::access;
+use crate::end::{End, Outcome};
+use crate::host::Host;
+use crate::memory::{ObjectId, Origin};
+use crate::natives::{Lent, known};
+use crate::numbers;
+
+pub fn targets(instr: &Instr) -> &[Reg] {
+    use Instr::*;
+    match instr {
+        Move { to, .. } | Arith { to, .. } | Compare { to, .. } | Narrow { to, .. } | Float { to, .. }
+        | Offset { to, .. } | Load { to, .. } | Allocate { to, .. } | SizeOf { to, .. } | New { to, .. }
+        | Describe { to, .. } | Lookup { to, .. } | Native { to, .. } => std::slice::from_ref(to),
+        Call { results, .. } => results,
+        Store { .. } | Free { .. } | Copy { .. } | Fill { .. } | Once { .. } => &[],
+    }
+}
+
+impl<'p, H: Host<'p>> Call<'_, 'p, H> {
+    #[inline]
+    fn number(&mut self, operand: Operand) -> Outcome<Int> {
+        let value = self.get(operand);
+        numbers::number(self.host, value)
+    }
+
+    fn known(&mut self, operand: Operand, what: &str) -> Outcome<i128> {
+        let value = self.get(operand);
+        known(self.host, value, what)
+    }
+
+    #[inline]
+    pub(super) fn step(&mut self, instr: &Instr) -> Outcome {
+        let (to, value) = match *instr {
+            Instr::Move { to, from } => (to, self.raw(from)),
+            Instr::Arith { op, width, to, left, right } => {
+                let (a, b) = (self.number(left)?, self.number(right)?);
+                (to, self.host.state().arith(op, width, a, b)?)
+            }
+            Instr::Compare { test, to, left, right } => {
+                let (a, b) = (self.get(left), self.get(right));
+                (to, numbers::test(self.host, test, a, b)?.into())
+            }
+            Instr::Narrow { width, to, from } => {
+                let value = self.number(from)?;
+                (to, self.host.state().narrow(value, width))
+            }
+            Instr::Offset { to, base, index, scale } => {
+                let (base, index) = (self.get(base), self.get(index));
+                (to, numbers::offset(self.host, base, index, scale)?)
+            }
+            Instr::Load { to, address, bytes, .. } => {
+                let address = self.address(address)?;
+                (to, access::load(self.host, address, bytes, self.view)?)
+            }
+            Instr::Store { address, bytes, from } => {
+                let (address, value) = (self.address(address)?, self.get(from));
+                return access::store(self.host, address, bytes, value);
+            }
+            _ => {
+                let value = self.rare(instr)?;
+                let &[to] = targets(instr) else { return Ok(()) };
+                (to, value)
+            }
+        };
+        self.registers[self.base + to as usize] = value;
+        Ok(())
+    }
+
+    fn rare(&mut self, instr: &Instr) -> Outcome<Int> {
+        Ok(match *instr {
+            Instr::Float { op, width, left, right, .. } => {
+                let (a, b) = (self.number(left)?, self.number(if op.is_unary() { left } else { right })?);
+                let [a, b] = [a, b].map(|side| side.literal().map(|bits| Value::of(bits as u64)));
+                let (a, b) = a.zip(b).ok_or_else(|| End::not_modelled("arithmetic on an unknown float"))?;
+                Int::from(op.apply(width, a, b).bits as i64)
+            }
+            Instr::Allocate { size, lifetime, .. } => {
+                let origin = if lifetime == Lifetime::Call { Origin::Local } else { Origin::Allocated };
+                let (size, memory) = (self.known(size, "the size of a block")?, &mut self.host.state().memory);
+                let object = memory.allocate(size, origin, 0)?;
+                self.locals.extend((origin == Origin::Local).then_some(object));
+                memory[object].address.into()
+            }
+            Instr::New { size, tag, .. } => {
+                let (size, state) = (self.known(size, "the size of an array")?, self.host.state());
+                state.make(size, tag).map(|object| state.memory[object].address)?.into()
+            }
+            Instr::Free { address } => {
+                if let Some(object) = self.block(address)? {
+                    let bytes = self.host.state().memory[object].bytes.clone();
+                    if !self.host.state().memory[object].is_made_by_the_code() {
+                        self.host.access(object, bytes.start * 8..bytes.end * 8, true)?;
+                    }
+                    self.host.state().memory[object].is_live = false;
+                }
+                Int::ZERO
+            }
+            Instr::SizeOf { address, .. } => {
+                let bytes = self.block(address)?.map(|object| self.host.state().memory[object].bytes.clone());
+                bytes.map_or(0, |bytes| bytes.end - bytes.start).into()
+            }
+            Instr::Copy { destination, source, size } => {
+                let size = self.known(size, "the size of a copy")? as u64;
+                if size > 0 {
+                    let (to, from) = (self.address(destination)?, self.address(source)?);
+                    access::copy(self.host, to, from, size, self.view)?;
+                }
+                Int::ZERO
+            }
+            Instr::Fill { destination, byte, size } => {
+                let (size, byte) = (self.known(size, "the size of a fill")? as u64, self.number(byte)?);
+                let to = self.address(destination)?;
+                access::fill(self.host, to, byte, size).map(|()| Int::ZERO)?
+            }
+            Instr::Describe { address, aspect, .. } => {
+                let (address, state) = (self.address(address)?, self.host.state());
+                let id = state.referent(address)?;
+                let (tag, size) = (state.memory[id].tag, state.memory[id].bytes.end);
+                match aspect {
+                    Aspect::Tag => tag.into(),
+                    Aspect::Size => size.into(),
+                    Aspect::Length => (size >> (tag >> ELEMENT_SHIFT)).into(),
+                    Aspect::Identity => ((address >> 24) as u32 % (1 << 24) | 1 << 24).into(),
+                }
+            }
+            Instr::Lookup { address, selector, .. } => {
+                let (selector, address) = (self.known(selector, "a class")? as u32, self.address(address)?);
+                let state = self.host.state();
+                let tag = state.locate(address).map(|(object, _)| state.memory[object].tag);
+                tag.map_or(0, |tag| self.program.select(selector, tag)).into()
+            }
+            Instr::Native { native, ref args, .. } => self.native(native, args)?,
+            Instr::Once { function, flag } => {
+                let flag = self.address(flag)?;
+                self.host.state().machine.once(function, flag).map(|()| Int::ZERO)?
+            }
+            _ => Int::ZERO,
+        })
+    }
+
+    /// The live block that starts at an address, or none for null.
+    fn block(&mut self, address: Operand) -> Outcome<Option<ObjectId>> {
+        if self.equals(address, 0)? {
+            return Ok(None);
+        }
+        let (address, state) = (self.address(address)?, self.host.state());
+        let (id, offset) = state.locate(address).ok_or(Fault::BadFree)?;
+        let object = &state.memory[id];
+        if offset != object.bytes.start || !matches!(object.origin, Origin::Allocated | Origin::Input) {
+            return Err(Fault::BadFree.into());
+        }
+        if object.is_live { Ok(Some(id)) } else { Err(Fault::DoubleFree.into()) }
+    }
+
+    fn native(&mut self, native: u32, args: &[Operand]) -> Outcome<Int> {
+        let known = |&arg| self.known(arg, "an argument of a native method").map(|it| Value::of(it as u64));
+        let args = args.iter().map(known).collect::<Outcome<Vec<_>>>()?;
+        let mut lent = Lent { host: self.host, view: self.view, end: None };
+        let result = self.program.runtime().ok_or(Fault::BadCall)?.native(native, &args, &mut lent);
+        lent.end.map_or_else(|| Ok(Int::from(result?.bits as i64)), Err)
+    }
+}

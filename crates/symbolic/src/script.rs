@@ -1,0 +1,61 @@
+//! The answers that one path gets, which say where the search of all paths has come to.
+
+/// The answers from `taken` to `last` are yet to be explored, or are being.
+#[derive(Clone, Copy, Debug)]
+struct Turn {
+    taken: u32,
+    last: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    turns: Vec<Turn>,
+    at: usize,
+}
+
+impl Script {
+    pub fn rewind(&mut self) {
+        self.at = 0;
+    }
+
+    /// The answer that an earlier path got here.
+    #[inline]
+    pub(crate) fn replay(&mut self) -> Option<u32> {
+        let turn = self.turns.get(self.at)?;
+        self.at += 1;
+        Some(turn.taken)
+    }
+
+    /// Gives the first of some answers, and leaves the others to later paths.
+    #[inline]
+    pub(crate) fn record(&mut self, first: u32, last: u32) -> u32 {
+        self.turns.push(Turn { taken: first, last });
+        self.at += 1;
+        first
+    }
+
+    pub(crate) fn length(&self) -> usize {
+        self.at
+    }
+
+    /// Moves to the next path, if there is one.
+    pub fn advance(&mut self) -> bool {
+        self.turns.truncate(self.at);
+        while self.turns.pop_if(|turn| turn.taken == turn.last).is_some() {}
+        self.turns.last_mut().map(|turn| turn.taken += 1).is_some()
+    }
+
+    /// Hands over the latest of the paths that are left, from the earliest fork that has any.
+    pub(crate) fn split(&mut self) -> Option<Script> {
+        let at = self.turns.iter().position(|turn| turn.taken < turn.last)?;
+        let mut turns = self.turns[..=at].to_vec();
+        turns[at].taken += 1;
+        self.turns[at].last = self.turns[at].taken;
+        Some(Script { turns, at: 0 })
+    }
+
+    /// In the order in which one thread would take them.
+    pub(crate) fn comes_after(&self, other: &Script) -> bool {
+        self.turns.iter().map(|turn| turn.taken).gt(other.turns.iter().map(|turn| turn.taken))
+    }
+}
