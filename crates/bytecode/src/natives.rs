@@ -75,7 +75,12 @@ impl Native {
 }
 
 impl Linker {
-    pub fn run(&self, native: Native, args: &[Value], memory: &mut dyn Objects) -> Result<u64, Stop> {
+    pub fn run(
+        &self,
+        native: Native,
+        args: &[Value],
+        memory: &mut dyn Objects,
+    ) -> Result<u64, Stop> {
         let arg =
             |index: usize| args.get(index).and_then(|it| it.known()).ok_or(Fault::Uninitialised);
         match native {
@@ -128,10 +133,7 @@ impl Linker {
         };
         let bytes = i64::from(Letter::of(given).bytes());
         for (array, index) in [from, to] {
-            if index < 0
-                || count < 0
-                || (index + count) * bytes > memory.size(array)? as i64
-            {
+            if index < 0 || count < 0 || (index + count) * bytes > memory.size(array)? as i64 {
                 return raise("java.lang.ArrayIndexOutOfBoundsException");
             }
         }

@@ -3,7 +3,9 @@
 use heapwright_heap::{BoxKind, Boxed, Symbol, TypeId};
 use heapwright_jvm::descriptor::of_class;
 use heapwright_machine::ir::{Function, FunctionId, Selector, Tag};
-use heapwright_machine::{Exception, Fault, Layout, Memory, Objects, Reading, Runtime, Stop, Value};
+use heapwright_machine::{
+    Exception, Fault, Layout, Memory, Objects, Reading, Runtime, Stop, Value,
+};
 
 use crate::insn::{Letter, Member};
 use crate::kinds::OBJECT;
@@ -117,10 +119,15 @@ impl Runtime for Linker {
     fn unbox(&self, object: u64, mut memory: &Memory) -> Option<u64> {
         let of = self.kinds.of(memory.tag(object).ok()?);
         let kind = of.boxes?;
-        let value = move || memory.need(object, Letter::of(&of.fields.first()?.descriptor).bytes()).ok();
+        let value =
+            move || memory.need(object, Letter::of(&of.fields.first()?.descriptor).bytes()).ok();
         Some(match kind {
-            BoxKind::String => Boxed::Text(self.read_string(object, &mut memory).ok()?.into()).word(),
-            BoxKind::Enum(_) => kind.word(self.read(object, "ordinal", 4, &mut memory).ok()?.into()),
+            BoxKind::String => {
+                Boxed::Text(self.read_string(object, &mut memory).ok()?.into()).word()
+            }
+            BoxKind::Enum(_) => {
+                kind.word(self.read(object, "ordinal", 4, &mut memory).ok()?.into())
+            }
             BoxKind::Double => Boxed::Real(kind, value()?).word(),
             BoxKind::Float => {
                 Boxed::Real(kind, f64::from(f32::from_bits(value()? as u32)).to_bits()).word()

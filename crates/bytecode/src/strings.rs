@@ -37,8 +37,7 @@ impl Linker {
     pub fn read_string(&self, string: u64, memory: &mut dyn Reading) -> Result<Vec<u16>, Stop> {
         let (value, coder) =
             (self.read(string, "value", 8, memory)?, self.read(string, "coder", 1, memory)?);
-        let (size, width) =
-            (memory.size(value)?, 1 + u8::from(coder != 0));
+        let (size, width) = (memory.size(value)?, 1 + u8::from(coder != 0));
         let unit = |at| {
             memory
                 .need(at, width)
@@ -48,7 +47,13 @@ impl Linker {
     }
 
     /// A field of an object, by its name.
-    pub fn read(&self, object: u64, field: &str, bytes: u8, memory: &mut dyn Reading) -> Result<u64, Stop> {
+    pub fn read(
+        &self,
+        object: u64,
+        field: &str,
+        bytes: u8,
+        memory: &mut dyn Reading,
+    ) -> Result<u64, Stop> {
         let offset = self.kinds.of(memory.tag(object)?).offset(field);
         memory.need(object + offset.ok_or(Fault::raised("java.lang.NoSuchFieldError"))?, bytes)
     }

@@ -7,9 +7,10 @@ use heapwright_machine::ir::{Block, Exit, Instr, Lifetime, Line, Module, Operand
 use heapwright_shape::Spec;
 use heapwright_shape::ir::{Arg, Function, Op};
 
+use crate::entries::Entry;
 use crate::error::Error;
 use crate::roles::{Role, Roles};
-use crate::search::{Entry, Library};
+use crate::search::Library;
 
 /// C for the machine, with a function for each op's call. It needs clang.
 pub fn lower(program: &CProgram, spec: &Spec) -> Result<Module, Error> {

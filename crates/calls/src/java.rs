@@ -9,9 +9,10 @@ use heapwright_machine::ir::FunctionId;
 use heapwright_shape::Spec;
 use heapwright_shape::ir::{Method, Op};
 
+use crate::entries::Entry;
 use crate::error::Error;
 use crate::roles::Roles;
-use crate::search::{Entry, Library};
+use crate::search::Library;
 
 /// Java for the machine.
 pub fn lower(java: &JavaProgram, spec: &Spec) -> Arc<Program> {

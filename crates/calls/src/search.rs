@@ -13,16 +13,10 @@ use heapwright_shape::{PureFunctions, Spec};
 
 use crate::class::Client;
 use crate::counters::Counter;
+use crate::entries::Entry;
 use crate::error::Error;
 use crate::java::entry_of;
 use crate::roles::Roles;
-
-/// How the machine makes an op's call.
-pub(crate) struct Entry {
-    pub function: FunctionId,
-    /// For each of its parameters, which of the call's arguments it is, and its scalar type.
-    pub arguments: Vec<(usize, Option<TypeId>)>,
-}
 
 /// A method that looks at one object, for a predicate or for its size.
 pub(crate) struct Reader {

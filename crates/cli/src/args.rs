@@ -26,6 +26,9 @@ pub enum Command {
     /// Run every op on every valid input, smallest first
     #[command(after_help = "Example:\n  heapwright test rbtree.shape --max-size 8")]
     Test(crate::test::Args),
+    /// Prove every op for every valid input within a bound, without visiting each
+    #[command(after_help = "Example:\n  heapwright verify rbtree.shape --height 8")]
+    Verify(crate::verify::Args),
     /// List, count or sample the valid instances of a predicate
     #[command(
         after_help = "Example:\n  heapwright generate rbtree.shape --size 10 --values 10 --count"

@@ -18,7 +18,9 @@ mod session;
 mod subject;
 mod terminal;
 mod test;
+mod tracer;
 mod unloadable;
+mod verify;
 mod view;
 mod wrap;
 
@@ -46,6 +48,7 @@ fn run(command: &Command) -> Result<u8, Failure> {
     match command {
         Command::Init(args) => init::run(args),
         Command::Test(args) => test::run(args),
+        Command::Verify(args) => verify::run(args),
         Command::Generate(args) => generate::run(args),
         Command::Compare(args) => compare::run(args),
         Command::Mutate(args) => mutate::run(args),

@@ -69,12 +69,7 @@ impl Args {
 
     /// In bytes. Tables double as they grow, so the default keeps well inside a limit on the process.
     pub fn memory(&self) -> u64 {
-        let allowed =
-            [Resource::As, Resource::Data].map(|of| getrlimit(of).current.unwrap_or(u64::MAX));
-        let group = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok();
-        let group = group.and_then(|text| text.trim().parse().ok());
-        let least = allowed.into_iter().chain(group).min().unwrap_or(u64::MAX);
-        self.memory.map_or((MEBIBYTES << 20).min(least / 4), |mebibytes| mebibytes << 20)
+        self.memory.map_or_else(default_memory, |mebibytes| mebibytes << 20)
     }
 
     pub fn open(
@@ -197,4 +192,14 @@ pub fn search<T>(
         budget,
         progress,
     })
+}
+
+/// In bytes.
+pub fn default_memory() -> u64 {
+    let allowed =
+        [Resource::As, Resource::Data].map(|of| getrlimit(of).current.unwrap_or(u64::MAX));
+    let group = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok();
+    let group = group.and_then(|text| text.trim().parse().ok());
+    let least = allowed.into_iter().chain(group).min().unwrap_or(u64::MAX);
+    (MEBIBYTES << 20).min(least / 4)
 }

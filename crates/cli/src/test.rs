@@ -12,6 +12,7 @@ use crate::args::{Bounds, Building, Running, Sampling, seconds};
 use crate::failure::Failure;
 use crate::session::{Session, or_halted};
 use crate::subject::{Subject, unknown};
+use crate::tracer::{TRACE_CALLS, Tracer};
 
 #[derive(clap::Args)]
 #[command(mut_arg("calls", |arg| arg.conflicts_with_all(["size", "fail_alloc", "seconds"])))]
@@ -20,12 +21,8 @@ pub struct Args {
     /// Shape files, or with --calls C files
     #[arg(required = true, value_name = "SUBJECT")]
     subjects: Vec<PathBuf>,
-    /// Test only this op; may repeat
-    #[arg(long = "op", value_name = "O", value_delimiter = ',')]
-    ops: Vec<String>,
-    /// Leave this op out; may repeat
-    #[arg(long = "skip-op", value_name = "O", value_delimiter = ',')]
-    skipped: Vec<String>,
+    #[command(flatten)]
+    ops: OpChoice,
     /// Also run each case with each of its allocations failing in turn
     #[arg(long)]
     fail_alloc: bool,
@@ -45,7 +42,7 @@ pub struct Args {
     #[command(flatten)]
     sequences: crate::sequences::Args,
     /// How many calls to try, to find some that build the input of each finding; 0 tries none
-    #[arg(long, value_name = "N", default_value_t = 50_000, help_heading = "Sequences of calls")]
+    #[arg(long, value_name = "N", default_value_t = TRACE_CALLS, help_heading = "Sequences of calls")]
     trace_calls: u64,
     #[command(flatten)]
     building: Building,
@@ -53,6 +50,16 @@ pub struct Args {
     native: Native,
     #[command(flatten)]
     running: Running,
+}
+
+#[derive(clap::Args)]
+pub struct OpChoice {
+    /// Only this op; may repeat
+    #[arg(long = "op", value_name = "O", value_delimiter = ',')]
+    ops: Vec<String>,
+    /// Leave this op out; may repeat
+    #[arg(long = "skip-op", value_name = "O", value_delimiter = ',')]
+    skipped: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -159,7 +166,7 @@ type Tester<'a> = dyn Fn(usize, &[usize], &Path) -> Result<Report, Failure> + 'a
 
 fn test_each(args: &Args, subjects: &[&Subject], test: &Tester) -> Result<Report, Failure> {
     let (mut whole, mut folders) = (None::<Report>, Vec::new());
-    for (index, ops) in choose_ops(args, subjects)?.iter().enumerate() {
+    for (index, ops) in args.ops.of(subjects)?.iter().enumerate() {
         if ops.is_empty() {
             continue;
         }
@@ -205,36 +212,46 @@ fn test_inputs(
     };
     let (mut report, counterexamples) =
         test.run().map_err(|error| Failure::native(error, &subject.spec.sources))?;
-    sequences::trace(args, subject, (&mut report, &counterexamples), out, session);
+    let Test { values, sanitize, limits, .. } = test;
+    let tracer = Tracer {
+        effort: args.trace_calls,
+        values,
+        memory: args.sequences.memory(),
+        sanitize,
+        limits,
+    };
+    tracer.trace(subject, (&mut report, &counterexamples), out, session);
     Ok(report)
 }
 
-/// The ops to test in each subject. A name must be known to at least one.
-fn choose_ops(args: &Args, subjects: &[&Subject]) -> Result<Vec<Vec<usize>>, Failure> {
-    let known: Vec<&str> =
-        subjects.iter().flat_map(|subject| &subject.spec.ops).map(|op| &*op.name).collect();
-    if let Some(name) =
-        args.ops.iter().chain(&args.skipped).find(|name| !known.contains(&name.as_str()))
-    {
-        return Err(unknown(
-            if subjects.len() == 1 { &subjects[0].name } else { "any subject" },
-            "op",
-            name,
-            known,
-        ));
+impl OpChoice {
+    /// The ops to take in each subject. A name must be known to at least one.
+    pub fn of(&self, subjects: &[&Subject]) -> Result<Vec<Vec<usize>>, Failure> {
+        let known: Vec<&str> =
+            subjects.iter().flat_map(|subject| &subject.spec.ops).map(|op| &*op.name).collect();
+        if let Some(name) =
+            self.ops.iter().chain(&self.skipped).find(|name| !known.contains(&name.as_str()))
+        {
+            return Err(unknown(
+                if subjects.len() == 1 { &subjects[0].name } else { "any subject" },
+                "op",
+                name,
+                known,
+            ));
+        }
+        // Among several files, one may only hold predicates for the others to use.
+        if known.is_empty() {
+            return Err(Failure::usage(
+                format!("{} declares no op, so there is nothing to test", subjects[0].name),
+                "an `op` names a function to call, and what must hold before and after",
+            ));
+        }
+        let wanted = |name: &String| {
+            (self.ops.is_empty() || self.ops.contains(name)) && !self.skipped.contains(name)
+        };
+        let ops = |subject: &&Subject| {
+            (0..subject.spec.ops.len()).filter(|&op| wanted(&subject.spec.ops[op].name)).collect()
+        };
+        Ok(subjects.iter().map(ops).collect())
     }
-    // Among several files, one may only hold predicates for the others to use.
-    if known.is_empty() {
-        return Err(Failure::usage(
-            format!("{} declares no op, so there is nothing to test", subjects[0].name),
-            "an `op` names a function to call, and what must hold before and after",
-        ));
-    }
-    let wanted = |name: &String| {
-        (args.ops.is_empty() || args.ops.contains(name)) && !args.skipped.contains(name)
-    };
-    let ops = |subject: &&Subject| {
-        (0..subject.spec.ops.len()).filter(|&op| wanted(&subject.spec.ops[op].name)).collect()
-    };
-    Ok(subjects.iter().map(ops).collect())
 }

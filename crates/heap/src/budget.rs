@@ -29,6 +29,11 @@ impl Budget {
         }
     }
 
+    /// It can still be interrupted.
+    pub fn without_deadline(&self) -> Budget {
+        Budget { deadline: None, interrupted: self.interrupted.clone() }
+    }
+
     /// This budget, ending at `deadline` if that comes sooner.
     pub fn until(&self, deadline: Instant) -> Budget {
         let deadline = self.deadline.map_or(deadline, |own| own.min(deadline));

@@ -36,7 +36,9 @@ impl Logic {
     fn is_same_condition(&mut self, one: Bool, other: Bool) -> bool {
         one.is_negated() == other.is_negated()
             && match (self.node(one), self.node(other)) {
-                (Node::AtMostZero(a), Node::AtMostZero(b)) | (Node::Zero(a), Node::Zero(b)) => self.same(a, b),
+                (Node::AtMostZero(a), Node::AtMostZero(b)) | (Node::Zero(a), Node::Zero(b)) => {
+                    self.same(a, b)
+                }
                 (Node::And(a, b), Node::And(c, d)) => {
                     self.is_same_condition(a, c) && self.is_same_condition(b, d)
                 }
@@ -73,15 +75,18 @@ impl Logic {
             return if truth { then } else { otherwise };
         }
         let step = self.distance(then, otherwise);
-        if let Some(step) = step.filter(|&step| step == 0 || (then.len, then.offset, step) != (0, 1, 1)) {
-            let one = if step == 0 { Int::ZERO } else { self.choice(condition, Int::ONE, Int::ZERO) };
+        if let Some(step) =
+            step.filter(|&step| step == 0 || (then.len, then.offset, step) != (0, 1, 1))
+        {
+            let one =
+                if step == 0 { Int::ZERO } else { self.choice(condition, Int::ONE, Int::ZERO) };
             return self.combine(otherwise, step, one);
         } else if let Some(one) = step.and_then(|_| self.linear_truth(condition)) {
             return one;
         }
         let (a, b) = (self.range(then), self.range(otherwise));
-        let (result, is_new) =
-            self.define(Definition::Choice(condition, then, otherwise), (a.0.min(b.0), a.1.max(b.1)));
+        let (result, is_new) = self
+            .define(Definition::Choice(condition, then, otherwise), (a.0.min(b.0), a.1.max(b.1)));
         if is_new {
             self.note_cases(result, condition, then, otherwise);
         }
@@ -188,7 +193,8 @@ impl Logic {
         if least == most {
             return below;
         }
-        let (result, is_new) = self.define(Definition::Remainder(rest, modulus.into()), (0, modulus - 1));
+        let (result, is_new) =
+            self.define(Definition::Remainder(rest, modulus.into()), (0, modulus - 1));
         if is_new && most == least + 1 {
             let (fits, wrapped) = (self.lt(below, modulus), self.sub(below, modulus));
             self.note_cases(result, fits, below, wrapped);

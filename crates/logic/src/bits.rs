@@ -100,8 +100,12 @@ impl Logic {
     pub fn equal_words(&mut self, a: Int, b: Int) -> Bool {
         let (a, b) = (self.normal(a), self.normal(b));
         let width = |term: Int| match *self.items(term) {
-            [(var, 1)] if let Definition::Remainder(_, by) = self.variables[var as usize].definition => {
-                by.literal().filter(|&by| by.count_ones() == 1 && by == -2 * term.offset()).map(i128::ilog2)
+            [(var, 1)]
+                if let Definition::Remainder(_, by) = self.variables[var as usize].definition =>
+            {
+                by.literal()
+                    .filter(|&by| by.count_ones() == 1 && by == -2 * term.offset())
+                    .map(i128::ilog2)
             }
             _ => None,
         };

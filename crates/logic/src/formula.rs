@@ -76,7 +76,8 @@ impl Logic {
         if term.len == 0 || self.item(term, 0).1.abs() == 1 {
             return (term, true);
         }
-        let divisor = self.items(term).iter().fold(0, |so_far, item| common_divisor(so_far, item.1));
+        let divisor =
+            self.items(term).iter().fold(0, |so_far, item| common_divisor(so_far, item.1));
         let start = self.items.len() as u32;
         for index in 0..term.len {
             let (var, times) = self.item(term, index);

@@ -103,6 +103,18 @@ impl Logic {
         self.combine(a, -1, b.into())
     }
 
+    pub fn sum(&mut self, terms: &[Int]) -> Int {
+        match *terms {
+            [] => Int::ZERO,
+            [only] => only,
+            _ => {
+                let (first, second) = terms.split_at(terms.len() / 2);
+                let (first, second) = (self.sum(first), self.sum(second));
+                self.add(first, second)
+            }
+        }
+    }
+
     #[inline]
     pub fn scale(&mut self, a: Int, factor: i128) -> Int {
         self.combine(Int::ZERO, factor, a)
@@ -112,7 +124,11 @@ impl Logic {
     #[inline]
     pub fn normal(&mut self, term: Int) -> Int {
         let is_solved = |&(var, _): &(Var, i128)| self.states[var as usize].value.is_some();
-        if term.len > 0 && self.items(term).iter().any(is_solved) { self.substitute(term) } else { term }
+        if term.len > 0 && self.items(term).iter().any(is_solved) {
+            self.substitute(term)
+        } else {
+            term
+        }
     }
 
     fn substitute(&mut self, term: Int) -> Int {

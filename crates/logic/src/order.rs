@@ -60,7 +60,9 @@ impl Logic {
             && self.any_watched(term, &|logic, node, _| {
                 let Node::Zero(other) = node else { return false };
                 let other = logic.normal(other);
-                let is_it = |sign| logic.is_multiple(term, other, sign) && term.offset == sign * other.offset;
+                let is_it = |sign| {
+                    logic.is_multiple(term, other, sign) && term.offset == sign * other.offset
+                };
                 is_it(1) || is_it(-1)
             })
     }
@@ -77,8 +79,12 @@ impl Logic {
             let pending;
             (pending, watch) = self.watches[watch as usize];
             let pending = self.pending[pending as usize];
-            let is_claim = pending.fact.is_negated() || !matches!(self.node(pending.fact), Node::Zero(_));
-            if pending.is_active && is_claim && test(self, self.node(pending.fact), pending.fact.is_negated()) {
+            let is_claim =
+                pending.fact.is_negated() || !matches!(self.node(pending.fact), Node::Zero(_));
+            if pending.is_active
+                && is_claim
+                && test(self, self.node(pending.fact), pending.fact.is_negated())
+            {
                 return true;
             }
         }

@@ -55,7 +55,11 @@ impl Logic {
     fn split(&mut self, since: usize, splits: &mut u32) -> bool {
         let open = self.touched[since..].iter().find_map(|&id| {
             let Pending { fact, is_active } = self.pending[id as usize];
-            if let (true, Node::And(a, b)) = (is_active, self.node(fact)) { Some((id, a, b)) } else { None }
+            if let (true, Node::And(a, b)) = (is_active, self.node(fact)) {
+                Some((id, a, b))
+            } else {
+                None
+            }
         });
         let Some((id, a, b)) = open else { return false };
         *splits -= 1;

@@ -62,9 +62,12 @@ impl<'a> Script<'a> {
             Definition::Quotient(a, b) => binary("div", a, b),
             Definition::Remainder(a, b) => binary("mod", a, b),
             Definition::Product(a, b) => binary("*", a, b),
-            Definition::Choice(condition, a, b) => {
-                Some(format!("(ite {} {} {})", self.condition(condition), self.term(a), self.term(b)))
-            }
+            Definition::Choice(condition, a, b) => Some(format!(
+                "(ite {} {} {})",
+                self.condition(condition),
+                self.term(a),
+                self.term(b)
+            )),
             Definition::Bits(op, a, b) => Some(self.bits(op, a, b, variable.range)),
         };
         let (name, (least, most)) = (format!("v{}", self.names.len()), variable.range);
@@ -102,7 +105,8 @@ impl Logic {
             found
         };
         let mut reached = variables(condition);
-        let mut facts = Vec::from_iter(self.facts.iter().map(|&fact| (fact, variables(fact), false)));
+        let mut facts =
+            Vec::from_iter(self.facts.iter().map(|&fact| (fact, variables(fact), false)));
         let mut is_growing = true;
         while std::mem::take(&mut is_growing) {
             for (_, own, is_taken) in facts.iter_mut().filter(|fact| !fact.2) {

@@ -115,7 +115,12 @@ impl Solver {
         outcome
     }
 
-    fn search(&mut self, facts: String, wishes: &[String], terms: &[String]) -> Result<Option<Vec<i128>>, SolverError> {
+    fn search(
+        &mut self,
+        facts: String,
+        wishes: &[String],
+        terms: &[String],
+    ) -> Result<Option<Vec<i128>>, SolverError> {
         if !self.check(facts + "(check-sat)\n")? {
             return Ok(None);
         }
@@ -148,7 +153,9 @@ impl Solver {
         match self.line()?.trim() {
             "sat" => Ok(true),
             "unsat" => Ok(false),
-            other => Err(self.fail(format!("answers `{}`", String::from_iter(other.chars().take(200))))),
+            other => {
+                Err(self.fail(format!("answers `{}`", String::from_iter(other.chars().take(200)))))
+            }
         }
     }
 
@@ -160,7 +167,8 @@ impl Solver {
 
     fn send(&mut self, text: String) -> Result<(), SolverError> {
         if self.running.is_none() {
-            let started = start(&self.words).map_err(|cause| self.fail(format!("cannot be started: {cause}")))?;
+            let started = start(&self.words)
+                .map_err(|cause| self.fail(format!("cannot be started: {cause}")))?;
             self.running = Some(started);
         }
         self.running.iter().for_each(|running| _ = running.input.send(text.clone()));
@@ -177,7 +185,9 @@ impl Solver {
                     self.running = None;
                     return Err(SolverError::Halted(halt));
                 }
-                (Err(RecvTimeoutError::Disconnected), _) => return Err(self.fail("has died".into())),
+                (Err(RecvTimeoutError::Disconnected), _) => {
+                    return Err(self.fail("has died".into()));
+                }
                 (Err(RecvTimeoutError::Timeout), _) => {}
             }
         }
@@ -190,7 +200,8 @@ fn start(words: &[String]) -> std::io::Result<Running> {
     let mut command = Command::new(program);
     command.args(options).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = command.spawn()?;
-    let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).ok_or(std::io::ErrorKind::BrokenPipe)?;
+    let (mut stdin, stdout) =
+        child.stdin.take().zip(child.stdout.take()).ok_or(std::io::ErrorKind::BrokenPipe)?;
     let ((input, texts), (sender, lines)) = (channel::<String>(), channel());
     std::thread::spawn(move || {
         let mut all = std::iter::once(PRELUDE.to_owned()).chain(texts);

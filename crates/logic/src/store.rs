@@ -136,7 +136,14 @@ impl Logic {
         self.items.push((var, 1));
         self.variables.push(Variable { definition, range: (least, most), item });
         let (value, watches, above, below) = (None, NONE, NONE, NONE);
-        self.states.push(State { least: least.max(-i128::MAX), most, value, watches, above, below });
+        self.states.push(State {
+            least: least.max(-i128::MAX),
+            most,
+            value,
+            watches,
+            above,
+            below,
+        });
         if !matches!(definition, Definition::Free | Definition::Address) {
             self.defined.push(var);
         }
@@ -146,6 +153,11 @@ impl Logic {
     #[inline]
     pub fn term(&self, var: Var) -> Int {
         Int { start: self.variables[var as usize].item, len: 1, offset: 0 }
+    }
+
+    /// Without any, the quick prover seldom misses a conflict.
+    pub fn has_definitions(&self) -> bool {
+        !self.defined.is_empty()
     }
 
     /// The number that the next variable will get.

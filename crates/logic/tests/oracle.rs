@@ -41,7 +41,8 @@ impl Maker {
             _ => {}
         }
         let ((a, x), (b, y)) = (self.term(depth - 1), self.term(depth - 1));
-        let (logic, by, width) = (&mut self.logic, small.abs() + 1, small.unsigned_abs() as u32 + 1);
+        let (logic, by, width) =
+            (&mut self.logic, small.abs() + 1, small.unsigned_abs() as u32 + 1);
         let each = |f: &dyn Fn(i128, i128) -> i128| zip(&x, &y, f);
         match kind {
             4..7 => (logic.add(a, b), each(&|x, y| x + y)),
@@ -108,7 +109,8 @@ fn the_quick_prover_is_never_wrong_and_mostly_knows() {
         play(seed, |logic, condition, is_possible| {
             let is_refuted = logic.truth(condition) == Some(false) || logic.refutes(condition, 16);
             assert!(!(is_refuted && is_possible), "seed {seed}");
-            (impossible, refuted) = (impossible + u32::from(!is_possible), refuted + u32::from(is_refuted));
+            (impossible, refuted) =
+                (impossible + u32::from(!is_possible), refuted + u32::from(is_refuted));
         });
     }
     assert!(refuted * 10 > impossible * 8, "{refuted} of {impossible}");
@@ -120,7 +122,8 @@ fn the_solver_is_told_what_terms_mean() {
     for seed in 0..40 {
         play(seed, |logic, condition, is_possible| {
             let mark = logic.begin();
-            let is_consistent = logic.assume(condition).is_ok() && solver.is_consistent(logic).unwrap();
+            let is_consistent =
+                logic.assume(condition).is_ok() && solver.is_consistent(logic).unwrap();
             logic.end(mark);
             assert_eq!(is_consistent, is_possible, "seed {seed}");
             assert!(solver.allows(logic, condition).unwrap() || !is_possible, "seed {seed}");

@@ -24,7 +24,7 @@ impl Test<'_> {
             && matches!(&self.extent, Extent::Sizes(sizes) if *sizes.start() > 0);
         let finished = match &self.extent {
             Extent::Sizes(sizes) => run.completed() == Some(*sizes.end()),
-            Extent::For(_) => halt.is_none() && run.completed().is_some(),
+            Extent::For(_) | Extent::Given(_) => halt.is_none() && run.completed().is_some(),
         };
         let obstacle = |reason, message: String| Obstacle { reason, message, span: None };
         let so_far = run.so_far();

@@ -33,6 +33,8 @@ pub enum Extent {
     Sizes(RangeInclusive<u32>),
     /// Up from size 0, for this long.
     For(Duration),
+    /// For each op, one input and its size.
+    Given(Vec<(u32, Instance)>),
 }
 
 pub struct Test<'a> {
@@ -85,6 +87,7 @@ impl Test<'_> {
         let mut vacuity = Vacuity::default();
         let (sizes, allowed) = match &self.extent {
             Extent::Sizes(sizes) => (sizes.clone(), budget.clone()),
+            Extent::Given(_) => (0..=0, budget.clone()),
             Extent::For(time) => (0..=LARGEST_UNASKED, budget.until(Instant::now() + *time)),
         };
         let forecast = Forecast {
@@ -190,6 +193,14 @@ impl Test<'_> {
         supplies: &mut [Supply],
         vacuity: &mut Vacuity,
     ) -> Result<(), Error> {
+        if let Extent::Given(inputs) = &self.extent {
+            for (lane, (size, input)) in inputs.iter().enumerate() {
+                let mut level = feed.level(lane, *size);
+                let _ = level.push(input.clone().into());
+                level.finish(true);
+            }
+            return Ok(());
+        }
         let (mut last_input, first) = (0, *sizes.start());
         // A sample is about large inputs, but an op that has none should still be run.
         let fixed_at = if self.sample.is_some() { first } else { 0 };

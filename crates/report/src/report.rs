@@ -100,6 +100,7 @@ pub enum Reason {
     NotModelled,
     Memory,
     MissingMemory,
+    Solver,
 }
 
 impl Reason {
@@ -112,6 +113,7 @@ impl Reason {
             Reason::NotModelled => "not_modelled",
             Reason::Memory => "memory",
             Reason::MissingMemory => "missing_memory",
+            Reason::Solver => "solver",
         }
     }
 }

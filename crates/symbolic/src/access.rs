@@ -18,7 +18,12 @@ pub enum View {
 
 /// A cell that has the first of some bits, and where what it says of them ends.
 #[inline]
-fn piece<'p>(host: &mut impl Host<'p>, id: ObjectId, bits: Range<i64>, view: View) -> Outcome<(Cell, i64)> {
+fn piece<'p>(
+    host: &mut impl Host<'p>,
+    id: ObjectId,
+    bits: Range<i64>,
+    view: View,
+) -> Outcome<(Cell, i64)> {
     let (object, mut end) = (&host.state().memory[id], bits.end);
     if view == View::Current || object.is_made_by_the_code() {
         match object.written.get(Cell::search(&object.written, bits.start)) {
@@ -60,18 +65,26 @@ fn blank<'p>(host: &mut impl Host<'p>, id: ObjectId, bits: Range<i64>) -> Outcom
 
 /// A number whose low bits are those of a cell from `bit` up.
 fn from_bit<'p>(host: &mut impl Host<'p>, cell: Cell, bit: i64) -> Outcome<Int> {
-    let value = if host.state().has_address(cell.value) { host.settle(cell.value)? } else { cell.value };
+    let value =
+        if host.state().has_address(cell.value) { host.settle(cell.value)? } else { cell.value };
     let skipped = bit - cell.bit + i64::from(cell.shift);
     Ok(if skipped == 0 { value } else { host.state().logic.floor(value, 1 << skipped) })
 }
 
 /// A number whose low bits are these, of which there are at most 64.
 #[inline]
-pub fn read<'p>(host: &mut impl Host<'p>, id: ObjectId, bits: Range<i64>, view: View) -> Outcome<Int> {
+pub fn read<'p>(
+    host: &mut impl Host<'p>,
+    id: ObjectId,
+    bits: Range<i64>,
+    view: View,
+) -> Outcome<Int> {
     let (mut sum, mut at) = (Int::ZERO, bits.start);
     while at < bits.end {
         let (cell, end) = piece(host, id, at..bits.end, view)?;
-        if (cell.bit, cell.end(), end, cell.shift) == (bits.start, bits.end, bits.end, 0) && at == bits.start {
+        if (cell.bit, cell.end(), end, cell.shift) == (bits.start, bits.end, bits.end, 0)
+            && at == bits.start
+        {
             return Ok(cell.value);
         }
         let (part, logic) = (from_bit(host, cell, at)?, &mut host.state().logic);
@@ -85,12 +98,18 @@ pub fn read<'p>(host: &mut impl Host<'p>, id: ObjectId, bits: Range<i64>, view: 
 fn erase<'p>(host: &mut impl Host<'p>, id: ObjectId, bits: Range<i64>) -> Outcome<usize> {
     let written = &host.state().memory[id].written;
     let places = Cell::overlapping(written, &bits);
-    let ends = written[places.clone()].first().copied().zip(written[places.clone()].last().copied());
+    let ends =
+        written[places.clone()].first().copied().zip(written[places.clone()].last().copied());
     let (mut before, mut after) = (None, None);
     if let Some((first, last)) = ends {
-        before = (first.bit < bits.start).then(|| Cell { width: (bits.start - first.bit) as u32, ..first });
+        before = (first.bit < bits.start)
+            .then(|| Cell { width: (bits.start - first.bit) as u32, ..first });
         if last.end() > bits.end {
-            after = Some(Cell::new(bits.end, (last.end() - bits.end) as u32, from_bit(host, last, bits.end)?));
+            after = Some(Cell::new(
+                bits.end,
+                (last.end() - bits.end) as u32,
+                from_bit(host, last, bits.end)?,
+            ));
         }
     }
     host.state().memory[id].written.splice(places.clone(), before.into_iter().chain(after));
@@ -120,7 +139,12 @@ fn unknown_address<'p>(host: &mut impl Host<'p>, term: Int) -> Outcome<u64> {
 }
 
 #[inline]
-fn enter<'p>(host: &mut impl Host<'p>, address: u64, bytes: u64, writes: bool) -> Outcome<(ObjectId, Range<i64>)> {
+fn enter<'p>(
+    host: &mut impl Host<'p>,
+    address: u64,
+    bytes: u64,
+    writes: bool,
+) -> Outcome<(ObjectId, Range<i64>)> {
     let (id, bit) = host.state().place(address, bytes, writes)?;
     let bits = bit..bit + bytes as i64 * 8;
     if !host.state().memory[id].is_made_by_the_code() {
@@ -154,11 +178,18 @@ pub fn store<'p>(host: &mut impl Host<'p>, address: u64, bytes: u8, value: Int) 
     Ok(())
 }
 
-pub fn copy<'p>(host: &mut impl Host<'p>, destination: u64, source: u64, size: u64, view: View) -> Outcome {
+pub fn copy<'p>(
+    host: &mut impl Host<'p>,
+    destination: u64,
+    source: u64,
+    size: u64,
+    view: View,
+) -> Outcome {
     if size == 0 {
         return Ok(());
     }
-    let ((from, bits), (to, target)) = (enter(host, source, size, false)?, enter(host, destination, size, true)?);
+    let ((from, bits), (to, target)) =
+        (enter(host, source, size, false)?, enter(host, destination, size, true)?);
     let (mut cells, mut at) = (Vec::new(), bits.start);
     while at < bits.end {
         let (mut cell, end) = piece(host, from, at..bits.end, view)?;

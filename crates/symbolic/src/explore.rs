@@ -61,12 +61,14 @@ pub fn explore<W: Send, T: Send>(
             for worker in workers {
                 let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
                 // With fewer threads it only takes longer.
-                _ = thread.spawn_scoped(scope, move || shared.work(&mut |script| run(worker, script)));
+                _ = thread
+                    .spawn_scoped(scope, move || shared.work(&mut |script| run(worker, script)));
             }
             own.into_iter().for_each(|worker| shared.work(&mut |script| run(worker, script)));
         });
     }
-    let Board { paths, stop, .. } = shared.board.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let Board { paths, stop, .. } =
+        shared.board.into_inner().unwrap_or_else(PoisonError::into_inner);
     Exploration { paths, stop }
 }
 
@@ -137,7 +139,11 @@ impl<T> Shared<T> {
             Ending::Abort(reason) => (reason, true),
         };
         let mut board = self.board();
-        if board.stop.as_ref().is_none_or(|stop| !aborts && (board.is_aborted || stop.0.comes_after(script))) {
+        if board
+            .stop
+            .as_ref()
+            .is_none_or(|stop| !aborts && (board.is_aborted || stop.0.comes_after(script)))
+        {
             board.stop = Some((script.clone(), reason));
         }
         board.is_aborted |= aborts;

@@ -158,7 +158,8 @@ impl State<'_> {
             return Some(known);
         }
         let extent = self.machine.memory.extent(address::of(window))?;
-        let origin = if extent.class == Class::Constant { Origin::Constant } else { Origin::Global };
+        let origin =
+            if extent.class == Class::Constant { Origin::Constant } else { Origin::Global };
         let tag = self.machine.memory.tag(extent.start).unwrap_or(0);
         let id = self.memory.allocate(extent.size.into(), origin, tag).ok()?;
         (self.memory[id].address, self.memory[id].is_live) = (extent.start, extent.live);
@@ -179,16 +180,25 @@ impl State<'_> {
 
     /// The object and the first bit of an access that is allowed.
     #[inline]
-    pub(crate) fn place(&mut self, address: u64, bytes: u64, write: bool) -> Outcome<(ObjectId, i64)> {
+    pub(crate) fn place(
+        &mut self,
+        address: u64,
+        bytes: u64,
+        write: bool,
+    ) -> Outcome<(ObjectId, i64)> {
         let found = self.locate(address);
         if let Some((id, offset)) = found {
             let object = &self.memory[id];
-            let is_inside = object.bytes.start <= offset && bytes <= (object.bytes.end - offset).max(0) as u64;
+            let is_inside =
+                object.bytes.start <= offset && bytes <= (object.bytes.end - offset).max(0) as u64;
             if object.is_live && is_inside && !(write && object.origin == Origin::Constant) {
                 return Ok((id, offset * 8));
             }
         }
-        Err(self.refusal(found.map(|(id, _)| id), Access { address, bytes, write, demand: 0, usage: Default::default() }))
+        Err(self.refusal(
+            found.map(|(id, _)| id),
+            Access { address, bytes, write, demand: 0, usage: Default::default() },
+        ))
     }
 
     #[cold]
@@ -202,7 +212,9 @@ impl State<'_> {
             None => Fault::Wild(access),
             Some(Object { is_live: false, origin: Origin::Local, .. }) => Fault::Expired(access),
             Some(Object { is_live: false, .. }) => Fault::Freed(access),
-            Some(Object { origin: Origin::Constant, .. }) if access.write => Fault::ReadOnly(access),
+            Some(Object { origin: Origin::Constant, .. }) if access.write => {
+                Fault::ReadOnly(access)
+            }
             Some(_) => Fault::OutOfBounds(access),
         })
     }

@@ -21,7 +21,8 @@ pub struct Lent<'h, H> {
 impl State<'_> {
     /// The object that a reference leads to.
     pub(crate) fn referent(&mut self, address: u64) -> Outcome<ObjectId> {
-        let access = Access { address, bytes: 0, write: false, demand: 0, usage: Default::default() };
+        let access =
+            Access { address, bytes: 0, write: false, demand: 0, usage: Default::default() };
         self.locate(address).map(|(id, _)| id).ok_or_else(|| Fault::Null(access).into())
     }
 
@@ -52,7 +53,9 @@ impl<'p, H: Host<'p>> Reading for Lent<'_, H> {
     }
 
     fn size(&mut self, address: u64) -> Result<u64, Stop> {
-        self.lend(|host| host.state().referent(address).map(|id| host.state().memory[id].bytes.end as u64))
+        self.lend(|host| {
+            host.state().referent(address).map(|id| host.state().memory[id].bytes.end as u64)
+        })
     }
 
     fn need(&mut self, address: u64, bytes: u8) -> Result<u64, Stop> {
@@ -70,7 +73,9 @@ impl<'p, H: Host<'p>> Objects for Lent<'_, H> {
     }
 
     fn make(&mut self, size: u64, tag: Tag) -> Result<u64, Stop> {
-        self.lend(|host| host.state().make(size.into(), tag).map(|id| host.state().memory[id].address))
+        self.lend(|host| {
+            host.state().make(size.into(), tag).map(|id| host.state().memory[id].address)
+        })
     }
 
     fn copy(&mut self, destination: u64, source: u64, size: u64) -> Result<(), Stop> {

@@ -75,7 +75,8 @@ impl State<'_> {
 
     #[inline]
     pub(crate) fn arith(&mut self, op: Arith, width: u8, a: Int, b: Int) -> Outcome<Int> {
-        if width == 64 && self.window(a).or(self.window(b)).is_some() && !self.is_portable(op, a, b) {
+        if width == 64 && self.window(a).or(self.window(b)).is_some() && !self.is_portable(op, a, b)
+        {
             return Err(depends_on_addresses());
         }
         match (a.literal(), b.literal()) {
@@ -119,7 +120,8 @@ impl State<'_> {
         if matches!(op, Arith::UnsignedDiv | Arith::UnsignedRem) {
             (a, b) = (self.logic.unsigned(a, width), self.logic.unsigned(b, width));
         } else if op == Arith::Rem {
-            let (is_least, negates) = (self.logic.eq(a, -(1i128 << (width - 1))), self.logic.eq(b, -1));
+            let (is_least, negates) =
+                (self.logic.eq(a, -(1i128 << (width - 1))), self.logic.eq(b, -1));
             let overflows = self.logic.and(is_least, negates);
             self.require(!overflows, Fault::Overflow)?;
         }
@@ -134,7 +136,8 @@ impl State<'_> {
     pub(crate) fn narrow(&mut self, value: Int, width: u8) -> Int {
         let mut value = value;
         if (4..48).contains(&width) && self.window(value).is_some() {
-            let (low, high) = (self.logic.modulo(value, ALIGNMENT), self.fresh_junk(u32::from(width) - 3));
+            let (low, high) =
+                (self.logic.modulo(value, ALIGNMENT), self.fresh_junk(u32::from(width) - 3));
             value = self.logic.combine(low, ALIGNMENT, high);
         }
         self.logic.signed(value, width.into())
@@ -191,15 +194,20 @@ fn equal<'p>(host: &mut impl Host<'p>, a: Int, b: Int) -> Outcome<bool> {
         }
     }
     let state = host.state();
-    let (Some(a), Some(b)) = (state.logic.constant(a), state.logic.constant(b)) else { return Ok(false) };
+    let (Some(a), Some(b)) = (state.logic.constant(a), state.logic.constant(b)) else {
+        return Ok(false);
+    };
     if a == b || a == 0 || b == 0 || !state.types.is_java() {
         return Ok(a == b);
     }
     // Two boxes of one number may be one object, or not.
-    let Some((_, bytes)) = state.shareable_box(a).filter(|&kind| Some(kind) == state.shareable_box(b)) else {
+    let Some((_, bytes)) =
+        state.shareable_box(a).filter(|&kind| Some(kind) == state.shareable_box(b))
+    else {
         return Ok(false);
     };
-    let (a, b) = (load(host, a as u64, bytes, View::Current)?, load(host, b as u64, bytes, View::Current)?);
+    let (a, b) =
+        (load(host, a as u64, bytes, View::Current)?, load(host, b as u64, bytes, View::Current)?);
     let state = host.state();
     let is_equal = state.logic.eq(a, b);
     Ok(state.decide(is_equal)? && state.choose(2)? == 0)
@@ -210,13 +218,17 @@ fn equal<'p>(host: &mut impl Host<'p>, a: Int, b: Int) -> Outcome<bool> {
 pub fn offset<'p>(host: &mut impl Host<'p>, base: Int, index: Int, scale: i64) -> Outcome<Int> {
     let index = number(host, index)?;
     let distance = host.state().logic.scale(index, scale.into());
-    if distance.literal().is_some_and(|known| known.unsigned_abs() < address::MAX_OBJECT_BYTES.into()) {
+    if distance
+        .literal()
+        .is_some_and(|known| known.unsigned_abs() < address::MAX_OBJECT_BYTES.into())
+    {
         return Ok(host.state().logic.add(base, distance));
     }
     let start = crate::access::address(host, base)?;
     let state = host.state();
     let Some((id, at)) = state.locate(start) else { return Ok(Int::from(start as i64)) };
-    let (bytes, edge) = (state.memory[id].bytes.clone(), state.memory[id].address - address::MAX_OBJECT_BYTES / 2);
+    let (bytes, edge) =
+        (state.memory[id].bytes.clone(), state.memory[id].address - address::MAX_OBJECT_BYTES / 2);
     let is_inside = state.logic.within(distance, bytes.start - at, bytes.end - at);
     if !state.holds(is_inside)? {
         return Ok(edge.into());

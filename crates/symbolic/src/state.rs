@@ -43,7 +43,20 @@ impl<'p> State<'p> {
     pub fn new(machine: Machine<'p>, types: &'p Types, solver: Solver, budget: &'p Budget) -> Self {
         let (script, memory, is_attempting, is_careful, junk, bodies, layouts) = Default::default();
         let logic = Logic::new();
-        State { logic, solver, script, memory, machine, types, budget, is_attempting, is_careful, junk, bodies, layouts }
+        State {
+            logic,
+            solver,
+            script,
+            memory,
+            machine,
+            types,
+            budget,
+            is_attempting,
+            is_careful,
+            junk,
+            bodies,
+            layouts,
+        }
     }
 
     /// Readies it for another path, but for the script.
@@ -56,7 +69,9 @@ impl<'p> State<'p> {
 
     pub fn check_limits(&self) -> Outcome {
         if self.logic.is_spoilt() {
-            return Err(End::not_modelled("a number of over 127 bits, or a path with millions of terms"));
+            return Err(End::not_modelled(
+                "a number of over 127 bits, or a path with millions of terms",
+            ));
         } else if self.script.length() > MAX_TURNS {
             return Err(End::not_modelled("a loop that only unknown data bounds"));
         }
@@ -90,7 +105,9 @@ impl<'p> State<'p> {
     pub fn decide(&mut self, condition: Bool) -> Outcome<bool> {
         match self.logic.truth(condition) {
             Some(truth) => Ok(truth),
-            None => self.fork(condition.being(!condition.is_negated())).map(|is| is != condition.is_negated()),
+            None => self
+                .fork(condition.being(!condition.is_negated()))
+                .map(|is| is != condition.is_negated()),
         }
     }
 

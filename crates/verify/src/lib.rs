@@ -1,0 +1,23 @@
+//! Proves ops for every input within a bound, without visiting each: glass-box model checking.
+//!
+//! The real code runs on an input that is made up only as far as it looks. The rest stays folded, so
+//! one path stands for all the structures that the folds can be. `docs/verify.md` has the argument.
+//!
+//! Internal to heapwright; this interface may change in any release.
+
+mod account;
+mod assumption;
+mod context;
+mod count;
+mod ladder;
+mod lemma;
+mod prover;
+mod value;
+mod verify;
+mod walk;
+mod witness;
+mod worker;
+
+pub use context::Bounds;
+pub use verify::{Measure, Verified, Verify};
+pub use witness::Suspect;

@@ -135,7 +135,12 @@ fn write(linker: &Linker, body: &mut Body, found: &Found, result: Letter) -> Res
             if linker.boxes_anew && method.descriptor.find(')') == Some(2) =>
         {
             let init = Member::new(class, "<init>", &format!("{}V", &method.descriptor[..3]));
-            body.add([Insn::New(class.into()), Insn::DUP, first, Insn::Call(Dispatch::Special, init)])
+            body.add([
+                Insn::New(class.into()),
+                Insn::DUP,
+                first,
+                Insn::Call(Dispatch::Special, init),
+            ])
         }
         ("Object" | "Enum", "hashCode") => body.add([first, Insn::Identity]),
         ("System", "identityHashCode") => {

@@ -50,11 +50,22 @@ struct Call<'h, 'p, H> {
 }
 
 /// Gives the first result. The arguments are sign-extended.
-pub fn call<'p>(host: &mut impl Host<'p>, function: FunctionId, args: &[Int], view: View, fuel: u32) -> Outcome<Int> {
-    let (program, (frames, registers, base, locals)) = (host.state().machine.program, Default::default());
+pub fn call<'p>(
+    host: &mut impl Host<'p>,
+    function: FunctionId,
+    args: &[Int],
+    view: View,
+    fuel: u32,
+) -> Outcome<Int> {
+    let (program, (frames, registers, base, locals)) =
+        (host.state().machine.program, Default::default());
     let mut call = Call { host, program, view, frames, registers, base, locals, fuel };
     call.push(function)?;
-    call.registers.iter_mut().zip(args).take(call.frames[0].body.function.params as usize).for_each(|(to, &arg)| *to = arg);
+    call.registers
+        .iter_mut()
+        .zip(args)
+        .take(call.frames[0].body.function.params as usize)
+        .for_each(|(to, &arg)| *to = arg);
     loop {
         match call.run() {
             Ok(Some(result)) => return Ok(call.defined(result)),
@@ -94,7 +105,9 @@ impl<'p> Frame<'p> {
         let scope = |line: Line| function.scopes.get(line.file as usize);
         let mut lines = std::iter::successors(Some(line), |&line| scope(line)?.caller);
         let (name, file, line) = match program.runtime() {
-            Some(_) => lines.find_map(|line| Some((&scope(line)?.function, scope(line)?.file.as_ref()?, line)))?,
+            Some(_) => lines.find_map(|line| {
+                Some((&scope(line)?.function, scope(line)?.file.as_ref()?, line))
+            })?,
             None if function.library => return None,
             None => (&function.name.text, program.module().files.get(line.file as usize)?, line),
         };
@@ -107,7 +120,9 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
     #[inline]
     fn raw(&self, operand: Operand) -> Int {
         match operand {
-            Operand::Reg(reg) => self.registers.get(self.base + reg as usize).copied().unwrap_or(UNDEFINED),
+            Operand::Reg(reg) => {
+                self.registers.get(self.base + reg as usize).copied().unwrap_or(UNDEFINED)
+            }
             Operand::Const(number) => number.into(),
             Operand::Undefined | Operand::Selected(_) => UNDEFINED,
             symbol => self.raw(self.program.resolve(symbol)),
@@ -140,13 +155,21 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
         let body = self.host.state().body(function);
         if body.function.blocks.is_empty() {
             let name = &body.function.name.text;
-            return Err(End::not_modelled(format!("a call of `{name}`, whose body is in none of the sources")));
+            return Err(End::not_modelled(format!(
+                "a call of `{name}`, whose body is in none of the sources"
+            )));
         } else if self.frames.len() == MAX_DEPTH {
             return Err(Fault::StackOverflow.into());
         }
         self.base = self.registers.len();
         self.registers.resize(self.base + body.registers, UNDEFINED);
-        self.frames.push(Frame { body, block: 0, step: 0, base: self.base, locals: self.locals.len() });
+        self.frames.push(Frame {
+            body,
+            block: 0,
+            step: 0,
+            base: self.base,
+            locals: self.locals.len(),
+        });
         self.burn()
     }
 
@@ -191,7 +214,11 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
             let next = match &block.exit.0 {
                 &Exit::Jump(next) => next,
                 &Exit::Branch { condition, then, otherwise } => {
-                    if self.equals(condition, 0)? { otherwise } else { then }
+                    if self.equals(condition, 0)? {
+                        otherwise
+                    } else {
+                        then
+                    }
                 }
                 Exit::Switch { on, cases, otherwise } => {
                     let mut taken = None;
@@ -251,7 +278,8 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
 
     fn leave(&mut self, results: &[Operand]) -> Option<Int> {
         let first = results.first().map_or(UNDEFINED, |&result| self.raw(result));
-        let all = (results.len() > 1).then(|| Vec::from_iter(results.iter().map(|&it| self.raw(it))));
+        let all =
+            (results.len() > 1).then(|| Vec::from_iter(results.iter().map(|&it| self.raw(it))));
         self.pop();
         self.resume(all.as_deref().unwrap_or(&[first]), UNDEFINED);
         self.frames.is_empty().then_some(first)
@@ -259,7 +287,9 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
 
     /// How many frames stay if an exception is thrown now.
     fn catcher(&self) -> Option<usize> {
-        let catches = |frame: &Frame| matches!(frame.instr(), Some(Instr::Call { catches: Some(Catch::Exception), .. }));
+        let catches = |frame: &Frame| {
+            matches!(frame.instr(), Some(Instr::Call { catches: Some(Catch::Exception), .. }))
+        };
         self.frames.iter().rposition(catches).map(|position| position + 1)
     }
 
@@ -268,7 +298,8 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
         self.host.state().referent(address)?;
         let Some(depth) = self.catcher() else {
             let mut lent = Lent { host: self.host, view: self.view, end: None };
-            let thrown = self.program.runtime().ok_or(Fault::BadCall)?.exception(address, &mut lent);
+            let thrown =
+                self.program.runtime().ok_or(Fault::BadCall)?.exception(address, &mut lent);
             return Err(Fault::Thrown(thrown.into()).into());
         };
         while self.frames.len() > depth {
@@ -288,7 +319,9 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
             }
             End::NotModelled(what) => {
                 let place = self.frames.iter().rev().find_map(|frame| frame.place(self.program));
-                Err(place.map_or(End::NotModelled(what.clone()), |at| End::not_modelled(format!("{what}, in {at}"))))
+                Err(place.map_or(End::NotModelled(what.clone()), |at| {
+                    End::not_modelled(format!("{what}, in {at}"))
+                }))
             }
             _ => Err(end),
         }

@@ -15,9 +15,19 @@ use crate::numbers;
 pub fn targets(instr: &Instr) -> &[Reg] {
     use Instr::*;
     match instr {
-        Move { to, .. } | Arith { to, .. } | Compare { to, .. } | Narrow { to, .. } | Float { to, .. }
-        | Offset { to, .. } | Load { to, .. } | Allocate { to, .. } | SizeOf { to, .. } | New { to, .. }
-        | Describe { to, .. } | Lookup { to, .. } | Native { to, .. } => std::slice::from_ref(to),
+        Move { to, .. }
+        | Arith { to, .. }
+        | Compare { to, .. }
+        | Narrow { to, .. }
+        | Float { to, .. }
+        | Offset { to, .. }
+        | Load { to, .. }
+        | Allocate { to, .. }
+        | SizeOf { to, .. }
+        | New { to, .. }
+        | Describe { to, .. }
+        | Lookup { to, .. }
+        | Native { to, .. } => std::slice::from_ref(to),
         Call { results, .. } => results,
         Store { .. } | Free { .. } | Copy { .. } | Fill { .. } | Once { .. } => &[],
     }
@@ -76,14 +86,18 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
     fn rare(&mut self, instr: &Instr) -> Outcome<Int> {
         Ok(match *instr {
             Instr::Float { op, width, left, right, .. } => {
-                let (a, b) = (self.number(left)?, self.number(if op.is_unary() { left } else { right })?);
+                let (a, b) =
+                    (self.number(left)?, self.number(if op.is_unary() { left } else { right })?);
                 let [a, b] = [a, b].map(|side| side.literal().map(|bits| Value::of(bits as u64)));
-                let (a, b) = a.zip(b).ok_or_else(|| End::not_modelled("arithmetic on an unknown float"))?;
+                let (a, b) =
+                    a.zip(b).ok_or_else(|| End::not_modelled("arithmetic on an unknown float"))?;
                 Int::from(op.apply(width, a, b).bits as i64)
             }
             Instr::Allocate { size, lifetime, .. } => {
-                let origin = if lifetime == Lifetime::Call { Origin::Local } else { Origin::Allocated };
-                let (size, memory) = (self.known(size, "the size of a block")?, &mut self.host.state().memory);
+                let origin =
+                    if lifetime == Lifetime::Call { Origin::Local } else { Origin::Allocated };
+                let (size, memory) =
+                    (self.known(size, "the size of a block")?, &mut self.host.state().memory);
                 let object = memory.allocate(size, origin, 0)?;
                 self.locals.extend((origin == Origin::Local).then_some(object));
                 memory[object].address.into()
@@ -103,7 +117,9 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
                 Int::ZERO
             }
             Instr::SizeOf { address, .. } => {
-                let bytes = self.block(address)?.map(|object| self.host.state().memory[object].bytes.clone());
+                let bytes = self
+                    .block(address)?
+                    .map(|object| self.host.state().memory[object].bytes.clone());
                 bytes.map_or(0, |bytes| bytes.end - bytes.start).into()
             }
             Instr::Copy { destination, source, size } => {
@@ -115,7 +131,8 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
                 Int::ZERO
             }
             Instr::Fill { destination, byte, size } => {
-                let (size, byte) = (self.known(size, "the size of a fill")? as u64, self.number(byte)?);
+                let (size, byte) =
+                    (self.known(size, "the size of a fill")? as u64, self.number(byte)?);
                 let to = self.address(destination)?;
                 access::fill(self.host, to, byte, size).map(|()| Int::ZERO)?
             }
@@ -131,7 +148,8 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
                 }
             }
             Instr::Lookup { address, selector, .. } => {
-                let (selector, address) = (self.known(selector, "a class")? as u32, self.address(address)?);
+                let (selector, address) =
+                    (self.known(selector, "a class")? as u32, self.address(address)?);
                 let state = self.host.state();
                 let tag = state.locate(address).map(|(object, _)| state.memory[object].tag);
                 tag.map_or(0, |tag| self.program.select(selector, tag)).into()
@@ -153,14 +171,17 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
         let (address, state) = (self.address(address)?, self.host.state());
         let (id, offset) = state.locate(address).ok_or(Fault::BadFree)?;
         let object = &state.memory[id];
-        if offset != object.bytes.start || !matches!(object.origin, Origin::Allocated | Origin::Input) {
+        if offset != object.bytes.start
+            || !matches!(object.origin, Origin::Allocated | Origin::Input)
+        {
             return Err(Fault::BadFree.into());
         }
         if object.is_live { Ok(Some(id)) } else { Err(Fault::DoubleFree.into()) }
     }
 
     fn native(&mut self, native: u32, args: &[Operand]) -> Outcome<Int> {
-        let known = |&arg| self.known(arg, "an argument of a native method").map(|it| Value::of(it as u64));
+        let known =
+            |&arg| self.known(arg, "an argument of a native method").map(|it| Value::of(it as u64));
         let args = args.iter().map(known).collect::<Outcome<Vec<_>>>()?;
         let mut lent = Lent { host: self.host, view: self.view, end: None };
         let result = self.program.runtime().ok_or(Fault::BadCall)?.native(native, &args, &mut lent);

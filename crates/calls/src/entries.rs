@@ -1,0 +1,43 @@
+//! The real code as the machine calls it, for a command that explores it in a way of its own.
+
+use std::sync::Arc;
+
+use heapwright_heap::TypeId;
+use heapwright_machine::Program;
+use heapwright_machine::ir::FunctionId;
+use heapwright_native::Code;
+use heapwright_shape::Spec;
+
+use crate::error::Error;
+use crate::search::Library;
+
+/// How the machine makes an op's call.
+pub struct Entry {
+    pub function: FunctionId,
+    /// For each of its parameters, which of the call's arguments it is, and its scalar type.
+    pub arguments: Vec<(usize, Option<TypeId>)>,
+}
+
+pub struct Entries {
+    pub program: Arc<Program>,
+    pub ops: Vec<Entry>,
+    /// Each of [`Spec::pure`] that has a body.
+    pub pure: Vec<Option<FunctionId>>,
+    /// Each function that forks, with its place in [`Spec::choices`].
+    pub chosen: Vec<(FunctionId, usize)>,
+}
+
+impl Entries {
+    /// For running on unknown values.
+    pub fn symbolic(code: Code, spec: &Spec) -> Result<Entries, Error> {
+        let Library { program, entries: ops, chosen, .. } = match code {
+            Code::C(program) => Library::of_contracts(program, spec)?,
+            Code::Java(java) => {
+                let program = Some(heapwright_bytecode::symbolic_program(java, spec).into());
+                Library::of_methods(&java.catalogue, &Spec { program, ..spec.clone() })?
+            }
+        };
+        let pure = spec.pure.iter().map(|function| program.function(&function.name, function.unit));
+        Ok(Entries { pure: pure.collect(), program, ops, chosen })
+    }
+}

@@ -1,0 +1,165 @@
+//! `heapwright verify`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::value_parser;
+use heapwright_calls::Entries;
+use heapwright_logic::Solver;
+use heapwright_native::{Extent, Limits, Measure, Test};
+use heapwright_report::{Doubt, Reason, Report};
+use heapwright_search::MAX_SIZE;
+use heapwright_verify::{Bounds, Suspect, Verified, Verify};
+
+use crate::args::{Building, Running, seconds};
+use crate::failure::Failure;
+use crate::sequences;
+use crate::session::{Session, or_halted};
+use crate::subject::Subject;
+use crate::test::{Native, OpChoice};
+use crate::tracer::{TRACE_CALLS, Tracer};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A shape file
+    subject: PathBuf,
+    #[command(flatten)]
+    ops: OpChoice,
+    /// Every input whose recursive predicates nest at most this deep
+    #[arg(long, value_name = "H", help_heading = "Bounds", value_parser = value_parser!(u32).range(..=i64::from(MAX_SIZE)))]
+    height: Option<u32>,
+    /// Every input of at most this size
+    #[arg(long, value_name = "N", help_heading = "Bounds", value_parser = value_parser!(u32).range(..=i64::from(MAX_SIZE)))]
+    max_size: Option<u32>,
+    /// With no bound given, go up for this long
+    #[arg(long, value_name = "SECONDS", default_value = "10", help_heading = "Bounds", value_parser = seconds, conflicts_with_all = ["height", "max_size"])]
+    seconds: Duration,
+    /// How many calls of a `choose` function fork, on one path
+    #[arg(long, value_name = "N", help_heading = "Bounds", default_value_t = Limits::default().choices)]
+    choices: u32,
+    /// An SMT solver that reads SMT-LIB from its standard input, with any options that it needs
+    #[arg(long, value_name = "COMMAND", default_value = "z3")]
+    solver: String,
+    /// Also sum the structures that take each path, as a check at a small bound
+    #[arg(long)]
+    audit: bool,
+    /// How many calls to try, to find some that build the input of each finding; 0 tries none
+    #[arg(long, value_name = "N", default_value_t = TRACE_CALLS)]
+    trace_calls: u64,
+    #[command(flatten)]
+    building: Building,
+    #[command(flatten)]
+    native: Native,
+    #[command(flatten)]
+    running: Running,
+}
+
+pub fn run(args: &Args) -> Result<u8, Failure> {
+    let session = Session::start(&args.running, true);
+    let subject = args.subject.display().to_string();
+    let report = or_halted(verify(args, &session), Report::new("verify", "structure"), &subject)?;
+    session.finish(&report)
+}
+
+fn verify(args: &Args, session: &Session) -> Result<Report, Failure> {
+    session.progress.stage("reading");
+    let subject = Subject::open(&args.subject, &args.building, &session.budget)?;
+    let (spec, ops) = (&subject.spec, args.ops.of(&[&subject])?.concat());
+    if ops.is_empty() {
+        return Err(Failure::usage("no op is left to verify", "--skip-op leaves out every one"));
+    } else if !Solver::new(&args.solver, &session.budget).is_installed() {
+        return Err(Failure::usage(
+            format!("`verify` needs an SMT solver, and `{}` was not found", args.solver),
+            "install one, as with `apt install z3`, or name another with --solver",
+        ));
+    }
+    let entries = Entries::symbolic(subject.code(), spec);
+    let Verified { mut report, suspects } = Verify {
+        subject: &subject.name,
+        spec,
+        entries: &entries.map_err(|error| sequences::failure(error, &spec.sources))?,
+        ops: &ops,
+        bounds: Bounds { height: args.height, size: args.max_size },
+        time: args.seconds,
+        choices: args.choices,
+        solver: &args.solver,
+        audits: args.audit,
+        jobs: session.jobs,
+        budget: &session.budget,
+        progress: &session.progress,
+    }
+    .run();
+    if !suspects.is_empty() {
+        replay(args, &subject, suspects, &mut report, session)?;
+    }
+    Ok(report)
+}
+
+/// Runs each suspect as `test` would. One that passes is a doubt.
+fn replay(
+    args: &Args,
+    subject: &Subject,
+    suspects: Vec<(usize, Suspect, bool)>,
+    report: &mut Report,
+    session: &Session,
+) -> Result<(), Failure> {
+    let (sanitize, limits) =
+        (&args.native.sanitize(), Limits { choices: args.choices, ..args.native.limits() });
+    // What has been found is worth the time to confirm it, even if that has run out.
+    let budget = &session.budget.without_deadline();
+    let test = Test {
+        subject: &subject.name,
+        program: subject.code(),
+        spec: &subject.spec,
+        ops: &Vec::from_iter(suspects.iter().map(|suspect| suspect.0)),
+        extent: Extent::Given(
+            suspects.iter().map(|(_, of, _)| (of.size, of.input.clone())).collect(),
+        ),
+        values: None,
+        sample: None,
+        sanitize,
+        limits,
+        coverage: Measure::Off,
+        jobs: 1,
+        out: &args.running.out,
+        budget,
+        progress: &session.progress,
+    };
+    let (mut ran, counterexamples) =
+        test.run().map_err(|error| Failure::native(error, &subject.spec.sources))?;
+    let tracer = Tracer {
+        effort: args.trace_calls,
+        values: None,
+        memory: sequences::default_memory(),
+        sanitize,
+        limits,
+    };
+    tracer.trace(subject, (&mut ran, &counterexamples), &args.running.out, session);
+    for (op, suspect, is_smallest) in suspects {
+        let op = Some(subject.spec.ops[op].name.clone());
+        if let Some(finding) = ran.findings.iter_mut().find(|finding| finding.op == op) {
+            finding
+                .details
+                .extend((!is_smallest).then(|| ("shrunk", "a smaller input may fail too".into())));
+        } else if ran.doubts.iter().all(|doubt| doubt.op != op) {
+            let objects =
+                heapwright_eval::list_objects(&subject.spec.schema, &suspect.input.heap, 6)
+                    .join("; ");
+            let message = format!(
+                "it fails on the machine at size {}, but not when the real code runs; it may read what was never initialised ({objects})",
+                suspect.size
+            );
+            ran.doubts.push(Doubt {
+                reason: Reason::NotReplayed,
+                subject: subject.name.clone(),
+                op,
+                message,
+                place: None,
+            });
+        }
+    }
+    report.findings = ran.findings;
+    report.doubts.extend(ran.doubts);
+    report.notes.extend(ran.notes);
+    Ok(())
+}

@@ -1,0 +1,142 @@
+//! Takes every path of an op within one bound.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use heapwright_report::Progress;
+use heapwright_symbolic::{End, Ending, Outcome, explore};
+
+use crate::context::{Bounds, Context};
+use crate::lemma::Summaries;
+use crate::walk::Walk;
+use crate::witness::Suspect;
+use crate::worker::Worker;
+
+/// How many runs are spent on whether an op holds at every size, and on each try for a smaller input.
+const SIDE_RUNS: u64 = 1 << 14;
+/// Each run that fills folds asks the solver, and counts for this many.
+const FILLING: u64 = 32;
+
+pub enum Proof {
+    /// With this many paths.
+    Holds(u64),
+    Fails(Suspect),
+    Stopped(End),
+}
+
+pub struct Prover<'a, 'p> {
+    pub context: &'a Context<'p>,
+    pub workers: &'a mut [Worker<'p>],
+    pub summaries: &'a Summaries,
+    pub op: usize,
+    pub progress: &'a Progress,
+}
+
+/// What is done at the end of a path, besides.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Aim {
+    Prove,
+    /// Any failure only ends the search.
+    Generalise,
+    Shrink,
+    /// Each path is split into one for each structure that takes it.
+    Audit,
+}
+
+impl Prover<'_, '_> {
+    pub fn prove(&mut self, bounds: Bounds) -> Proof {
+        self.search(bounds, Aim::Prove)
+    }
+
+    /// Whether the proof goes through with no bound at all.
+    pub fn holds_at_every_size(&mut self) -> bool {
+        matches!(self.search(Bounds::default(), Aim::Generalise), Proof::Holds(_))
+    }
+
+    /// The sum over the paths of the structures that take each.
+    pub fn weigh(&mut self, bounds: Bounds) -> Proof {
+        self.search(bounds, Aim::Audit)
+    }
+
+    /// The smallest failing input that a limited search finds, and whether none is smaller.
+    pub fn shrink(
+        &mut self,
+        mut best: Suspect,
+        height: Option<u32>,
+        mut untried: u32,
+    ) -> (Suspect, bool) {
+        let mut is_smallest = true;
+        while untried < best.size {
+            let size = untried + (best.size - untried) / 2;
+            match self.search(Bounds { height, size: Some(size) }, Aim::Shrink) {
+                Proof::Fails(smaller) if smaller.size <= size => best = smaller,
+                Proof::Holds(_) => (untried, is_smallest) = (size + 1, true),
+                _ => (untried, is_smallest) = (size + 1, false),
+            }
+        }
+        (best, is_smallest)
+    }
+
+    fn search(&mut self, bounds: Bounds, aim: Aim) -> Proof {
+        let Prover { context, summaries, op: index, progress, .. } = *self;
+        let op = &context.spec.ops[index];
+        let (declares_size, runs) = (context.declares_size(&op.body.stmts), AtomicU64::new(0));
+        // On one thread, a limited search ends at the same place each time.
+        let is_limited = matches!(aim, Aim::Generalise | Aim::Shrink);
+        let workers = if is_limited { &mut self.workers[..1] } else { &mut *self.workers };
+        let path = |walk: &mut Walk| -> Outcome<Option<Suspect>> {
+            if is_limited && runs.fetch_add(1, Relaxed) > SIDE_RUNS {
+                return Err(End::Unsure);
+            }
+            walk.state().check_limits()?;
+            let mut locals = walk.begin(op, declares_size)?;
+            let outcome = walk.run_op(index, &mut locals);
+            walk.state().check_limits()?;
+            match outcome {
+                Ok(()) if aim == Aim::Audit => walk.split_structures().map(|()| None),
+                Ok(()) => Ok(None),
+                Err(end @ (End::Infeasible | End::Halted(_) | End::Solver(_) | End::Unsure)) => {
+                    Err(end)
+                }
+                Err(end) if aim == Aim::Generalise => {
+                    Err(if walk.state().is_feasible()? { end } else { End::Infeasible })
+                }
+                Err(end) => {
+                    runs.fetch_add(FILLING, Relaxed);
+                    walk.fill_folds()?;
+                    if let End::NotModelled(_) = end {
+                        Err(end)
+                    } else {
+                        walk.suspect(op, &locals).map(Some)
+                    }
+                }
+            }
+        };
+        let found = explore(workers, |worker, script| {
+            match Walk::take((context, summaries), worker, (script, bounds), path) {
+                Ok(None) => {
+                    progress.advance(1);
+                    Ending::Complete
+                }
+                Ok(Some(suspect)) => Ending::Stop(Proof::Fails(suspect)),
+                Err(End::Infeasible) => Ending::Void,
+                Err(end @ End::Halted(_)) => Ending::Abort(Proof::Stopped(end)),
+                Err(end) => Ending::Stop(Proof::Stopped(end)),
+            }
+        });
+        found.stop.map_or(Proof::Holds(found.paths), |(_, proof)| proof)
+    }
+}
+
+impl Walk<'_, '_> {
+    /// Opens every fold, and tries each value of each field that has few.
+    fn split_structures(&mut self) -> Outcome {
+        self.open_all()?;
+        for datum in self.data.clone() {
+            let (least, most) = self.logic().range(datum);
+            if most - least < 2 {
+                self.state().number(datum, "a field")?;
+            }
+        }
+        if self.state().is_feasible()? { Ok(()) } else { Err(End::Infeasible) }
+    }
+}

@@ -1,0 +1,198 @@
+//! Turns a path that fails into an input for the real code.
+
+use heapwright_heap::{Heap, Instance, JUNK, Patch, Repr, Types, address};
+use heapwright_logic::{Bool, Int};
+use heapwright_shape::ir::{Local, Op, Ty};
+use heapwright_symbolic::{Cell, End, ObjectId, Outcome};
+
+use crate::value::Value;
+use crate::walk::Walk;
+
+/// An input, and its size.
+#[derive(Clone, Debug)]
+pub struct Suspect {
+    pub input: Instance,
+    pub size: u32,
+}
+
+/// A number that cannot be below the size is kept below this, if it can be.
+const MODEST: i128 = 1000;
+
+impl Walk<'_, '_> {
+    /// Fills the folds, emptiest first, unless no input takes the path after all.
+    pub fn fill_folds(&mut self) -> Outcome {
+        let state = self.state();
+        (state.is_attempting, state.is_careful) = (false, true);
+        let confirm = |walk: &mut Self| {
+            if walk.state().is_feasible()? { Ok(()) } else { Err(End::Infeasible) }
+        };
+        confirm(self)?;
+        if self.closed_folds().next().is_some() {
+            self.open_all()?;
+            self.impose_domains()?;
+            confirm(self)?;
+        }
+        Ok(())
+    }
+
+    /// Every fold is open.
+    pub fn suspect(&mut self, op: &Op, locals: &[Value]) -> Outcome<Suspect> {
+        let args = &locals[..op.body.params];
+        let symbols = self.worker.symbols.addresses.clone();
+        let mut objects =
+            Vec::from_iter(symbols.iter().map(|&at| self.state().locate(at).map(|found| found.0)));
+        for object in self.state().memory.ids() {
+            if self.is_input(object)
+                && self.usage(object).ty.is_some_and(|ty| !self.types.is_value(ty))
+            {
+                objects.push(Some(object));
+            }
+        }
+        let mut terms = Vec::from_iter(args.iter().map(|arg| self.number(arg)));
+        terms.push(self.declared_size.unwrap_or(self.nodes.into()));
+        let memory = &self.worker.state.memory;
+        let inputs = memory.ids().filter(|&object| !memory[object].is_made_by_the_code());
+        let cells = Vec::from_iter(
+            inputs.flat_map(|id| memory[id].initial.iter().map(move |&cell| (id, cell))),
+        );
+        terms.extend(cells.iter().map(|(_, cell)| cell.value));
+        let (wishes, state) = (self.wishes(&cells, &terms[..=args.len()]), self.state());
+        let values = state.solver.model(&state.logic, &wishes, &terms)?.ok_or(End::Infeasible)?;
+        let cells = Vec::from_iter(cells.into_iter().zip(values[args.len() + 1..].iter().copied()));
+        let mut model = Model { objects, cells, heap: Heap::default() };
+        self.build(&mut model);
+        let word = |((arg, &value), local): ((&Value, &i128), &Local)| match local.ty {
+            Ty::Ptr(_) => self.word(&model, arg.int(), value).into(),
+            _ => value,
+        };
+        let numbers = Vec::from_iter(args.iter().zip(&values).zip(&op.body.locals).map(word));
+        Ok(Suspect {
+            input: Instance { heap: model.heap, args: numbers },
+            size: values[args.len()] as u32,
+        })
+    }
+
+    /// A small size and small numbers, and for the rest what a test would have.
+    fn wishes(&mut self, cells: &[(ObjectId, Cell)], roots: &[Int]) -> Vec<Bool> {
+        let mut wishes = Vec::new();
+        if let Some(size) = self.declared_size {
+            wishes.extend((0..8).map(|most| self.logic().le(size, most)));
+        }
+        let held =
+            cells.iter().map(|&(object, cell)| (self.usage[object].is_described, cell.value));
+        for (is_described, value) in
+            Vec::from_iter(roots.iter().map(|&root| (true, root)).chain(held))
+        {
+            if self.unchosen(value).is_some() {
+                let (is_null, is_junk) =
+                    (self.logic().eq(value, 0), self.logic().eq(value, JUNK as i64));
+                wishes.extend(if is_described { [is_null, is_junk] } else { [is_junk, is_null] });
+            }
+        }
+        for (value, width) in self.state().junk.clone() {
+            wishes.push(self.logic().eq(value, JUNK as i64 >> (64 - width)));
+        }
+        let (data, few) = (std::mem::take(&mut self.data), self.nodes + 1);
+        for (least, most) in [(-MODEST, MODEST), (0, 2 * few), (0, few), (0, 0)] {
+            wishes.extend(data.iter().map(|&datum| self.logic().within(datum, least, most)));
+        }
+        wishes.retain(|&wish| self.logic().truth(wish).is_none());
+        wishes
+    }
+
+    fn build(&mut self, model: &mut Model) {
+        let schema = &self.spec.schema;
+        for (index, object) in model.objects.clone().into_iter().enumerate() {
+            let usage = object.map(|object| self.usage(object).clone()).unwrap_or_default();
+            let (symbol, bytes) = (
+                schema.symbols.get(index),
+                object.map_or(0..0, |id| self.state().memory[id].bytes.clone()),
+            );
+            let ty = symbol.map(|symbol| symbol.ty).or(usage.ty).unwrap_or(Types::VOID);
+            let size = if symbol.is_some() && usage.before.is_empty() {
+                0
+            } else {
+                bytes.end - bytes.start
+            };
+            let heap = &mut model.heap;
+            heap.allocate(ty, size as u32);
+            let words = &mut heap.words[heap.objects[index].words()];
+            if self.types.is_java() {
+                self.types.blanks(ty).for_each(|(word, blank)| words[word] = blank);
+                if let Some(element) =
+                    self.types.element(ty).filter(|&of| self.types.pointee(of).is_some())
+                {
+                    words.fill(self.types.blank(element));
+                }
+            } else if symbol.is_none() && !usage.is_described {
+                words.fill(JUNK);
+                if let (Some(last), spare @ 1..) = (words.last_mut(), -size & 7) {
+                    *last &= u64::MAX >> (8 * spare);
+                }
+            }
+            let patched = usage.before.ranges().iter().filter(|_| symbol.is_some());
+            heap.patches.extend(patched.map(|bits| Patch {
+                object: index as u32,
+                bits: bits.start as u32..bits.end as u32,
+            }));
+        }
+        for ((object, cell), value) in model.cells.clone() {
+            let Some(index) = model.objects.iter().position(|&known| known == Some(object)) else {
+                continue;
+            };
+            let bit = cell.bit - self.state().memory[object].bytes.start * 8;
+            if (0..=i64::from(model.heap.objects[index].size) * 8 - i64::from(cell.width))
+                .contains(&bit)
+            {
+                let is_wide =
+                    cell.width + u32::from(cell.shift) == 64 && self.may_point(object, bit);
+                let word = if is_wide { self.word(model, cell.value, value) } else { value as u64 };
+                model.heap.set_bits(index, bit as u64, cell.width, word >> cell.shift);
+            }
+        }
+    }
+
+    fn may_point(&mut self, object: ObjectId, bit: i64) -> bool {
+        let (size, ty) = (
+            self.state().memory[object].bytes.end,
+            self.usage(object).ty.filter(|_| self.types.is_java()),
+        );
+        ty.is_none_or(|ty| {
+            self.worker
+                .leaves(ty, size)
+                .iter()
+                .any(|leaf| leaf.bit == bit as u64 && matches!(leaf.repr, Repr::Pointer { .. }))
+        })
+    }
+
+    /// What a word of the path is in the instance.
+    fn word(&mut self, model: &Model, term: Int, value: i128) -> u64 {
+        let word = value as u64;
+        if let Some((_, pointer)) = self.unchosen(term).filter(|_| self.types.is_java()) {
+            return self.types.boxes(pointer.ty).map_or(0, |kind| kind.word(0));
+        } else if let Some(symbol) = self.worker.symbols.addresses.iter().position(|&at| at == word)
+        {
+            return address::of(symbol);
+        }
+        let Some((object, offset)) = self.state().locate(word & address::MASK) else { return word };
+        let start = self.state().memory[object].bytes.start;
+        if let Some(index) = model.objects.iter().position(|&known| known == Some(object)) {
+            return address::of(index).wrapping_add_signed(offset - start) | word & !address::MASK;
+        }
+        let kind = self.usage(object).ty.and_then(|ty| self.types.boxes(ty));
+        let number = model
+            .cells
+            .iter()
+            .find(|((holder, _), _)| *holder == object)
+            .map(|(_, number)| *number);
+        let made = kind.zip(number).map(|(kind, number)| kind.word(number));
+        made.or_else(|| self.state().machine.boxed(word)).unwrap_or(word)
+    }
+}
+
+struct Model {
+    /// For each object of the instance, that of the path. A function has none.
+    objects: Vec<Option<ObjectId>>,
+    cells: Vec<((ObjectId, Cell), i128)>,
+    heap: Heap,
+}
