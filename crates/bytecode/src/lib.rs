@@ -33,10 +33,11 @@ pub fn program(java: &JavaProgram, spec: &Spec) -> Program {
 }
 
 /// The same for unknown numbers, which cannot be looked up in a cache of boxes. Whoever runs it must
-/// allow that any two equal boxes are one object.
+/// allow that any two equal boxes are one object. A number that is written as text first passes
+/// through a [native](heapwright_machine::Runtime::is_spelling) that gives it back.
 pub fn symbolic_program(java: &JavaProgram, spec: &Spec) -> Program {
     let mut linker = linker::Linker::new(java, &spec.schema);
-    linker.boxes_anew = true;
+    linker.is_symbolic = true;
     Program::with_runtime(linker.module(), Box::new(linker))
 }
 

@@ -96,8 +96,8 @@ pub struct Linker {
     /// The static fields that instances can set, and their sizes. Each is a global of its own.
     cells: Vec<(String, u64)>,
     sources: FxHashMap<String, PathBuf>,
-    /// `valueOf` makes a box for every number, and looks in no cache.
-    pub boxes_anew: bool,
+    /// The code is to run on unknown numbers; see [`symbolic_program`](crate::symbolic_program).
+    pub is_symbolic: bool,
 }
 
 impl Linker {
@@ -109,7 +109,7 @@ impl Linker {
             loader: Loader::new(java.classes.clone()),
             types: types.clone(),
             kinds: Kinds::new(),
-            boxes_anew: false,
+            is_symbolic: false,
             routines: Table::new(missing, MAX_FUNCTIONS, "methods"),
             // Null answers 0 when it is asked for a selector, and any store into it fails later.
             questions: Table::new(Question::Fits(OBJECT.into()), MAX_SELECTORS, "selectors"),

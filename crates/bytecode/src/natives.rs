@@ -23,6 +23,8 @@ pub enum Native {
     FieldLetter,
     /// Whether a hash table has several keys, and one may have an identity hash code.
     HasOpenOrder,
+    /// Gives back a number that is about to be written as text.
+    Spelt,
     /// An index into [`REAL_FUNCTIONS`].
     Real(u8),
 }
@@ -43,7 +45,7 @@ pub const REAL_FUNCTIONS: [(&str, RealFunction); 10] = [
     ("atan", f64::atan),
 ];
 
-const PLAIN: [Native; 7] = [
+const PLAIN: [Native; 8] = [
     Native::Text,
     Native::Make,
     Native::Clone,
@@ -51,6 +53,7 @@ const PLAIN: [Native; 7] = [
     Native::FieldOffset,
     Native::FieldLetter,
     Native::HasOpenOrder,
+    Native::Spelt,
 ];
 
 /// No chain in a table is longer, unless it is a cycle.
@@ -110,6 +113,7 @@ impl Linker {
                 Ok(if native == Native::FieldOffset { index as u64 * 8 } else { letter as u64 })
             }
             Native::HasOpenOrder => self.has_open_order(arg(0)?, memory).map(u64::from),
+            Native::Spelt => Ok(arg(0)?),
             Native::Real(index) => {
                 Ok(REAL_FUNCTIONS[usize::from(index)].1(f64::from_bits(arg(0)?)).to_bits())
             }

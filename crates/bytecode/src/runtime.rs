@@ -75,6 +75,10 @@ impl Runtime for Linker {
         self.run(Native::numbered(native), args, memory).map(Value::of)
     }
 
+    fn is_spelling(&self, native: u32) -> bool {
+        Native::numbered(native) == Native::Spelt
+    }
+
     fn class_of<'f>(&self, fault: &'f Fault) -> Option<&'f str> {
         Some(match fault {
             // A large index leads far from null.

@@ -215,6 +215,7 @@ fn test_inputs(
     let Test { values, sanitize, limits, .. } = test;
     let tracer = Tracer {
         effort: args.trace_calls,
+        is_complete: &|_| true,
         values,
         memory: args.sequences.memory(),
         sanitize,

@@ -16,6 +16,8 @@ pub const TRACE_CALLS: u64 = 50_000;
 pub struct Tracer<'a> {
     pub effort: u64,
     pub values: Option<u32>,
+    /// Whether the input of an op has only numbers that the search tries.
+    pub is_complete: &'a dyn Fn(usize) -> bool,
     pub memory: u64,
     pub sanitize: &'a Sanitize,
     pub limits: Limits,
@@ -43,6 +45,13 @@ impl Tracer<'_> {
         };
         let Tracer { sanitize, limits, memory, .. } = *self;
         for (finding, counterexample) in report.findings.iter_mut().zip(counterexamples) {
+            if !(self.is_complete)(counterexample.op) {
+                untraceable(
+                    finding,
+                    "its numbers are not among those that a search of calls tries",
+                );
+                continue;
+            }
             let calls = 2 * counterexample.size + 1;
             let values = self.values.unwrap_or(counterexample.size + 1);
             let setting = Setting { calls, values, memory, sanitize, limits, out, session };

@@ -99,7 +99,7 @@ fn verify(args: &Args, session: &Session) -> Result<Report, Failure> {
 fn replay(
     args: &Args,
     subject: &Subject,
-    suspects: Vec<(usize, Suspect, bool)>,
+    suspects: Vec<(usize, Suspect)>,
     report: &mut Report,
     session: &Session,
 ) -> Result<(), Failure> {
@@ -112,9 +112,7 @@ fn replay(
         program: subject.code(),
         spec: &subject.spec,
         ops: &Vec::from_iter(suspects.iter().map(|suspect| suspect.0)),
-        extent: Extent::Given(
-            suspects.iter().map(|(_, of, _)| (of.size, of.input.clone())).collect(),
-        ),
+        extent: Extent::Given(suspects.iter().map(|(_, of)| (of.size, of.input.clone())).collect()),
         values: None,
         sample: None,
         sanitize,
@@ -129,18 +127,19 @@ fn replay(
         test.run().map_err(|error| Failure::native(error, &subject.spec.sources))?;
     let tracer = Tracer {
         effort: args.trace_calls,
+        is_complete: &|op| suspects.iter().any(|(of, suspect)| *of == op && suspect.is_plain),
         values: None,
         memory: sequences::default_memory(),
         sanitize,
         limits,
     };
     tracer.trace(subject, (&mut ran, &counterexamples), &args.running.out, session);
-    for (op, suspect, is_smallest) in suspects {
+    for (op, suspect) in suspects {
         let op = Some(subject.spec.ops[op].name.clone());
         if let Some(finding) = ran.findings.iter_mut().find(|finding| finding.op == op) {
-            finding
-                .details
-                .extend((!is_smallest).then(|| ("shrunk", "a smaller input may fail too".into())));
+            finding.details.extend(
+                (!suspect.is_smallest).then(|| ("shrunk", "a smaller input may fail too".into())),
+            );
         } else if ran.doubts.iter().all(|doubt| doubt.op != op) {
             let objects =
                 heapwright_eval::list_objects(&subject.spec.schema, &suspect.input.heap, 6)

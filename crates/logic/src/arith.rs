@@ -19,6 +19,30 @@ impl Logic {
         (self.declare(definition, range), true)
     }
 
+    /// After a variable has been solved for: a function of equal arguments is equal, and one of
+    /// known arguments is known. True if that gives a new fact.
+    pub(crate) fn equate_functions(&mut self) -> bool {
+        let definition =
+            |logic: &Logic, at: usize| logic.variables[logic.defined[at] as usize].definition;
+        let first = self.defined.len().saturating_sub(RECENT / 4);
+        for at in first..self.defined.len() {
+            let (own, result) = (definition(self, at), self.term(self.defined[at]));
+            if matches!(own, Definition::Choice(..)) {
+                continue;
+            }
+            let earlier = (first..at).find(|&other| self.is_alike(definition(self, other), own));
+            let value = own
+                .apply(|term| self.constant(term))
+                .map(Int::of)
+                .or(earlier.map(|other| self.term(self.defined[other])));
+            if let Some(value) = value.filter(|&value| !self.same(value, result)) {
+                let is_equal = self.eq(result, value);
+                self.queue.new.push(is_equal);
+            }
+        }
+        !self.queue.new.is_empty()
+    }
+
     fn is_alike(&mut self, one: Definition, other: Definition) -> bool {
         use Definition::*;
         match (one, other) {

@@ -9,12 +9,14 @@
 mod arith;
 mod bits;
 mod formula;
+mod guess;
 mod int;
 mod order;
 mod propagate;
 mod smtlib;
 mod solver;
 mod store;
+mod words;
 
 pub use bits::Bitwise;
 pub use formula::Bool;

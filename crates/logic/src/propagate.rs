@@ -83,7 +83,7 @@ impl Logic {
                 } else if is_active && self.trials > 0 {
                     self.touched.push(id);
                 }
-            } else {
+            } else if !(std::mem::take(&mut self.queue.has_solved) && self.equate_functions()) {
                 break;
             }
         }
@@ -192,6 +192,7 @@ impl Logic {
         let state = self.edit(var);
         (state.least, state.most) = (least, most);
         state.value = (least == most).then_some(Int::of(least));
+        self.queue.has_solved |= least == most;
         self.queue.moved.push(var);
         self.wake(var);
         Ok(())
@@ -283,6 +284,7 @@ impl Logic {
     /// All that was known of the variable is said again of its value.
     fn replace(&mut self, var: Var, value: Int) -> Step {
         self.edit(var).value = Some(value);
+        self.queue.has_solved = true;
         self.queue.moved.retain(|&moved| moved != var);
         let (state, (least, most)) = (self.states[var as usize], self.interval(value));
         if least < state.least || state.most < most {

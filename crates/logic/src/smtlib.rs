@@ -5,14 +5,16 @@ use std::fmt::Write;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::bits::{Bitwise, magnitude};
 use crate::formula::{Bool, Node};
 use crate::int::{Int, Var};
-use crate::store::{Definition, Logic};
+use crate::store::{Definition, Logic, Variable};
+use crate::words::{width, word};
 
 pub struct Script<'a> {
-    logic: &'a Logic,
+    pub logic: &'a Logic,
     names: FxHashMap<Var, usize>,
+    /// Otherwise it has integers.
+    pub has_words: bool,
     /// Declarations and assertions.
     pub text: String,
 }
@@ -22,26 +24,43 @@ fn number(value: i128) -> String {
 }
 
 impl<'a> Script<'a> {
-    pub fn new(logic: &'a Logic) -> Script<'a> {
-        Script { logic, names: FxHashMap::default(), text: String::new() }
-    }
-
-    pub fn assert(&mut self, fact: Bool) {
-        let fact = self.condition(fact);
-        _ = writeln!(self.text, "(assert {fact})");
+    /// It asserts the facts, and can go on to write the other terms.
+    pub fn new(logic: &'a Logic, facts: &[Bool], others: &[Int]) -> Script<'a> {
+        let mut all = FxHashSet::default();
+        facts.iter().for_each(|&fact| logic.terms(fact, &mut |term| logic.gather(term, &mut all)));
+        others.iter().for_each(|&term| logic.gather(term, &mut all));
+        let has_words =
+            all.iter().any(|&var| logic.needs_words(logic.variables[var as usize].definition));
+        let mut script =
+            Script { logic, names: FxHashMap::default(), has_words, text: String::new() };
+        for &fact in facts {
+            let fact = script.condition(fact);
+            _ = writeln!(script.text, "(assert {fact})");
+        }
+        script
     }
 
     pub fn condition(&mut self, condition: Bool) -> String {
         let text = match self.logic.node(condition) {
             Node::True => "true".into(),
-            Node::AtMostZero(term) => format!("(<= {} 0)", self.term(term)),
-            Node::Zero(term) => format!("(= {} 0)", self.term(term)),
+            Node::AtMostZero(term) => {
+                self.against_zero(if self.has_words { "bvsle" } else { "<=" }, term)
+            }
+            Node::Zero(term) => self.against_zero("=", term),
             Node::And(a, b) => format!("(and {} {})", self.condition(a), self.condition(b)),
         };
         if condition.is_negated() { format!("(not {text})") } else { text }
     }
 
+    fn against_zero(&mut self, test: &str, term: Int) -> String {
+        let zero = if self.has_words { word(0, self.logic.width_of(term)) } else { "0".into() };
+        format!("({test} {} {zero})", self.term(term))
+    }
+
     pub fn term(&mut self, term: Int) -> String {
+        if self.has_words {
+            return self.word(term, self.logic.width_of(term));
+        }
         let mut parts = Vec::new();
         for &(var, times) in self.logic.items(term) {
             let name = self.name(var);
@@ -51,48 +70,42 @@ impl<'a> Script<'a> {
         if parts.len() == 1 { parts.concat() } else { format!("(+ {})", parts.join(" ")) }
     }
 
-    fn name(&mut self, var: Var) -> String {
+    pub(crate) fn name(&mut self, var: Var) -> String {
         if let Some(known) = self.names.get(&var) {
             return format!("v{known}");
         }
-        let variable = self.logic.variables[var as usize];
-        let mut binary = |op, a, b| Some(format!("({op} {} {})", self.term(a), self.term(b)));
-        let value = match variable.definition {
-            Definition::Free | Definition::Address => None,
-            Definition::Quotient(a, b) => binary("div", a, b),
-            Definition::Remainder(a, b) => binary("mod", a, b),
-            Definition::Product(a, b) => binary("*", a, b),
-            Definition::Choice(condition, a, b) => Some(format!(
-                "(ite {} {} {})",
-                self.condition(condition),
-                self.term(a),
-                self.term(b)
-            )),
-            Definition::Bits(op, a, b) => Some(self.bits(op, a, b, variable.range)),
+        let Variable { definition, range: (least, most), .. } = self.logic.variables[var as usize];
+        let bits = width((least, most));
+        let value = if self.has_words {
+            self.defined_word(definition, bits)
+        } else {
+            self.defined(definition)
         };
-        let (name, (least, most)) = (format!("v{}", self.names.len()), variable.range);
+        let name = format!("v{}", self.names.len());
         self.names.insert(var, self.names.len());
-        let (least, most) = (number(least), number(most));
-        _ = writeln!(self.text, "(declare-const {name} Int)(assert (<= {least} {name} {most}))");
+        let (sort, test, [least, most]) = match self.has_words {
+            true => {
+                (format!("(_ BitVec {bits})"), "bvsle", [least, most].map(|end| word(end, bits)))
+            }
+            false => ("Int".into(), "<=", [least, most].map(number)),
+        };
+        _ = writeln!(self.text, "(declare-const {name} {sort})");
+        _ = writeln!(self.text, "(assert (and ({test} {least} {name}) ({test} {name} {most})))");
         value.iter().for_each(|value| _ = writeln!(self.text, "(assert (= {name} {value}))"));
         name
     }
 
-    /// The result's range says how many bits matter, and whether the highest is a sign.
-    fn bits(&mut self, op: Bitwise, a: Int, b: Int, range: (i128, i128)) -> String {
-        let width = magnitude(range) + u32::from(range.0 < 0);
-        let [a, b] = [a, b].map(|side| format!("((_ int2bv {width}) {})", self.term(side)));
-        let op = match op {
-            Bitwise::And => "bvand",
-            Bitwise::Or => "bvor",
-            Bitwise::Xor => "bvxor",
+    /// Products and operations on bits are only ever written as words.
+    fn defined(&mut self, definition: Definition) -> Option<String> {
+        let (head, a, b) = match definition {
+            Definition::Quotient(a, b) => ("div".into(), a, b),
+            Definition::Remainder(a, b) => ("mod".into(), a, b),
+            Definition::Choice(condition, a, b) => {
+                (format!("ite {}", self.condition(condition)), a, b)
+            }
+            _ => return None,
         };
-        let natural = format!("(bv2nat ({op} {a} {b}))");
-        let half = 1u128 << (width - 1);
-        match range.0 < 0 {
-            true => format!("(- (mod (+ {natural} {half}) {}) {half})", 2 * half),
-            false => natural,
-        }
+        Some(format!("({head} {} {})", self.term(a), self.term(b)))
     }
 }
 

@@ -35,7 +35,8 @@ pub struct Solver {
     running: Option<Running>,
     answers: FxHashMap<String, bool>,
     kept_bytes: usize,
-    pub questions: u64,
+    /// Likely values are tried before it is asked.
+    pub guesses: bool,
 }
 
 /// A thread writes and another reads, so that a solver which does neither cannot hang us.
@@ -63,29 +64,53 @@ impl Solver {
             let known = [("z3", "-in"), ("cvc", "--incremental")];
             words.extend(known.iter().find(|of| name.starts_with(of.0)).map(|of| of.1.into()));
         }
-        let (running, answers, kept_bytes, questions) = Default::default();
-        Solver { words, budget: budget.clone(), running, answers, kept_bytes, questions }
+        let (running, answers, kept_bytes) = Default::default();
+        Solver { words, budget: budget.clone(), running, answers, kept_bytes, guesses: true }
     }
 
     pub fn is_installed(&self) -> bool {
         self.words.first().and_then(|program| locate(program)).is_some()
     }
 
-    /// Whether a condition can hold beside the facts that bear on it. The others are not looked at.
-    pub fn allows(&mut self, logic: &Logic, condition: Bool) -> Result<bool, SolverError> {
+    /// Asks two questions whose answers are known.
+    pub fn greet(&mut self) -> Result<(), SolverError> {
+        for truth in [true, false] {
+            if self.check(format!("(push 1)(assert {truth})(check-sat)(pop 1)\n"))? != truth {
+                return Err(self.fail(format!("is wrong about `{truth}`")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a condition can hold beside the facts that bear on it. The others may not be looked at.
+    pub fn allows(&mut self, logic: &mut Logic, condition: Bool) -> Result<bool, SolverError> {
+        if self.guesses && logic.guess(&[condition], &[]).is_some() {
+            return Ok(true);
+        }
         let mut facts = logic.facts_about(condition);
         facts.insert(0, condition);
         self.satisfiable(logic, &facts)
     }
 
     /// Whether all the facts can hold.
-    pub fn is_consistent(&mut self, logic: &Logic) -> Result<bool, SolverError> {
-        self.satisfiable(logic, &logic.facts)
+    pub fn is_consistent(&mut self, logic: &mut Logic) -> Result<bool, SolverError> {
+        if self.guesses && logic.guess(&[], &[]).is_some() {
+            return Ok(true);
+        }
+        // Apart, each group gets the theory that suits it, and most have been asked before.
+        let mut left = logic.facts.clone();
+        while let Some(&first) = left.first() {
+            let group = logic.facts_about(first);
+            if !self.satisfiable(logic, &group)? {
+                return Ok(false);
+            }
+            left.retain(|fact| *fact != first && !group.contains(fact));
+        }
+        Ok(true)
     }
 
     fn satisfiable(&mut self, logic: &Logic, facts: &[Bool]) -> Result<bool, SolverError> {
-        let mut script = Script::new(logic);
-        facts.iter().for_each(|&fact| script.assert(fact));
+        let script = Script::new(logic, facts, &[]);
         if let Some(&known) = self.answers.get(&script.text) {
             return Ok(known);
         }
@@ -101,12 +126,16 @@ impl Solver {
     /// do not depend on what was asked before.
     pub fn model(
         &mut self,
-        logic: &Logic,
+        logic: &mut Logic,
         wishes: &[Bool],
         terms: &[Int],
     ) -> Result<Option<Vec<i128>>, SolverError> {
-        let mut script = Script::new(logic);
-        logic.facts.iter().for_each(|&fact| script.assert(fact));
+        if let Some(found) = self.guesses.then(|| logic.guess(&[], wishes)).flatten()
+            && let Some(values) = terms.iter().map(|&term| found.value(logic, term)).collect()
+        {
+            return Ok(Some(values));
+        }
+        let mut script = Script::new(logic, &logic.facts, terms);
         let wishes = Vec::from_iter(wishes.iter().map(|&wish| script.condition(wish)));
         let terms = Vec::from_iter(terms.iter().map(|&term| script.term(term)));
         self.running = None;
@@ -133,22 +162,17 @@ impl Solver {
         terms.iter().map(|term| self.value(term)).collect::<Result<_, _>>().map(Some)
     }
 
-    /// The answer is `((TERM 5))` or `((TERM (- 5)))`, on any number of lines.
+    /// The answer may take any number of lines.
     fn value(&mut self, term: &str) -> Result<i128, SolverError> {
         self.send(format!("(get-value ({term}))\n"))?;
         let mut answer = self.line()?;
         while answer.matches('(').count() > answer.matches(')').count() {
             answer = answer + " " + &self.line()?;
         }
-        let inner = answer.trim_end_matches([')', ' ']);
-        let before = inner.trim_end_matches(|c: char| c.is_ascii_digit());
-        let sign = if before.trim_end().ends_with("(-") { -1 } else { 1 };
-        let magnitude = inner[before.len()..].parse::<i128>();
-        magnitude.map(|it| sign * it).map_err(|_| self.fail(format!("answers `{answer}`")))
+        parse(&answer).ok_or_else(|| self.fail(format!("answers `{answer}`")))
     }
 
     fn check(&mut self, text: String) -> Result<bool, SolverError> {
-        self.questions += 1;
         self.send(text)?;
         match self.line()?.trim() {
             "sat" => Ok(true),
@@ -193,6 +217,26 @@ impl Solver {
         }
         Err(self.fail(format!("gives no answer in {} s", PATIENCE.as_secs())))
     }
+}
+
+/// The value in `((TERM 5))`, `((TERM (- 5)))`, `((TERM #b101))` or `((TERM #x5))`.
+fn parse(answer: &str) -> Option<i128> {
+    let (before, last) = answer.trim_end_matches([')', ' ']).rsplit_once(' ')?;
+    let (bits, digits) = match last.split_at_checked(2) {
+        Some(("#b", digits)) => (1, digits),
+        Some(("#x", digits)) => (4, digits),
+        _ => {
+            return last
+                .parse()
+                .ok()
+                .map(|size: i128| if before.ends_with("(-") { -size } else { size });
+        }
+    };
+    let mut digits = digits.chars().map(|digit| digit.to_digit(1 << bits).map(i128::from));
+    let first = digits.next()??;
+    digits.try_fold(first - (first >> (bits - 1) << bits), |value, digit| {
+        value.checked_mul(1 << bits)?.checked_add(digit?)
+    })
 }
 
 fn start(words: &[String]) -> std::io::Result<Running> {

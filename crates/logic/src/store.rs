@@ -94,6 +94,7 @@ pub struct Queue {
     pub moved: Vec<Var>,
     pub new: Vec<Bool>,
     pub woken: Vec<u32>,
+    pub has_solved: bool,
 }
 
 impl Logic {

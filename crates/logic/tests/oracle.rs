@@ -119,7 +119,8 @@ fn the_quick_prover_is_never_wrong_and_mostly_knows() {
 #[test]
 fn the_solver_is_told_what_terms_mean() {
     let mut solver = Solver::new("z3", &Budget::default());
-    for seed in 0..40 {
+    for seed in 0..60 {
+        solver.guesses = seed % 4 == 0;
         play(seed, |logic, condition, is_possible| {
             let mark = logic.begin();
             let is_consistent =
@@ -135,9 +136,13 @@ fn the_solver_is_told_what_terms_mean() {
 fn a_model_grants_the_wishes_that_it_can() {
     let (mut logic, mut solver) = (Logic::new(), Solver::new("z3", &Budget::default()));
     let (x, y) = (logic.fresh(-100, 100), logic.fresh(-100, 100));
-    let sum = logic.add(x, y);
+    let (sum, product) = (logic.add(x, y), logic.mul(x, y));
     let fact = logic.eq(sum, -7);
     logic.assume(fact).unwrap();
     let wishes = [logic.eq(x, 3), logic.eq(y, 0)];
-    assert_eq!(solver.model(&logic, &wishes, &[x, y, sum]), Ok(Some(vec![3, -10, -7])));
+    for guesses in [true, false] {
+        solver.guesses = guesses;
+        assert_eq!(solver.model(&mut logic, &wishes, &[x, y, sum]), Ok(Some(vec![3, -10, -7])));
+        assert_eq!(solver.model(&mut logic, &wishes, &[x, product]), Ok(Some(vec![3, -30])));
+    }
 }

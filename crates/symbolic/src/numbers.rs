@@ -113,10 +113,7 @@ impl State<'_> {
     fn divide(&mut self, op: Arith, width: u32, mut a: Int, mut b: Int) -> Outcome<Int> {
         let is_zero = self.logic.eq(b, 0);
         self.require(!is_zero, Fault::DivisionByZero)?;
-        let (least, most) = self.logic.range(b);
-        if most - least <= 16 {
-            b = self.number(b, "a divisor")?.into();
-        }
+        b = self.divisor(b)?;
         if matches!(op, Arith::UnsignedDiv | Arith::UnsignedRem) {
             (a, b) = (self.logic.unsigned(a, width), self.logic.unsigned(b, width));
         } else if op == Arith::Rem {

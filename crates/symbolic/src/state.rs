@@ -128,7 +128,7 @@ impl<'p> State<'p> {
 
     fn is_impossible(&mut self, condition: Bool) -> Outcome<bool> {
         Ok(self.logic.refutes(condition, SPLITS[0])
-            || self.is_careful && !self.solver.allows(&self.logic, condition)?)
+            || self.is_careful && !self.solver.allows(&mut self.logic, condition)?)
     }
 
     /// Whether a condition follows from the facts.
@@ -141,7 +141,7 @@ impl<'p> State<'p> {
         }
         let is_proved = self.logic.refutes(!condition, SPLITS[1]) || {
             self.check_limits()?;
-            !self.solver.allows(&self.logic, !condition)?
+            !self.solver.allows(&mut self.logic, !condition)?
         };
         Ok(self.script.record(is_proved.into(), is_proved.into()) == 1)
     }
@@ -163,7 +163,7 @@ impl<'p> State<'p> {
         if let Some(known) = self.script.replay() {
             return Ok(known == 1);
         }
-        let is_feasible = self.solver.is_consistent(&self.logic)?;
+        let is_feasible = self.solver.is_consistent(&mut self.logic)?;
         Ok(self.script.record(is_feasible.into(), is_feasible.into()) == 1)
     }
 
@@ -187,6 +187,16 @@ impl<'p> State<'p> {
         let is_it = self.logic.eq(term, least);
         self.logic.assume(is_it)?;
         Ok(least)
+    }
+
+    /// A divisor with few values is tried with each, which keeps the division linear.
+    pub fn divisor(&mut self, term: Int) -> Outcome<Int> {
+        let (least, most) = self.logic.range(term);
+        if most.abs_diff(least) <= 32 {
+            self.number(term, "a divisor").map(Int::of)
+        } else {
+            Ok(term)
+        }
     }
 
     /// A value that nothing says anything about.

@@ -13,6 +13,7 @@ pub enum Assumption {
     OwnNodes,
     Values(usize),
     Enums,
+    Floats,
     Boxes,
     Classes,
     Caches,
@@ -33,6 +34,7 @@ impl Assumption {
                 format!("inputs keep to the `values` at {place}")
             }
             Assumption::Enums => "an enum holds one of its constants".into(),
+            Assumption::Floats => "a float that a predicate reads is a whole number".into(),
             Assumption::Boxes => "a box that is not tested for null is not null, and is an `Integer` where any box would fit".into(),
             Assumption::Classes => "each object is of its declared class, or of a named one".into(),
             Assumption::Caches => "a field that is filled on demand starts empty".into(),

@@ -11,7 +11,7 @@ use crate::walk::Walk;
 use crate::witness::Suspect;
 use crate::worker::Worker;
 
-/// How many runs are spent on whether an op holds at every size, and on each try for a smaller input.
+/// How many runs are spent on each try for a smaller input.
 const SIDE_RUNS: u64 = 1 << 14;
 /// Each run that fills folds asks the solver, and counts for this many.
 const FILLING: u64 = 32;
@@ -35,8 +35,8 @@ pub struct Prover<'a, 'p> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Aim {
     Prove,
-    /// Any failure only ends the search.
-    Generalise,
+    /// Any failure only ends the search, and so does this many runs.
+    Generalise(u64),
     Shrink,
     /// Each path is split into one for each structure that takes it.
     Audit,
@@ -47,9 +47,10 @@ impl Prover<'_, '_> {
         self.search(bounds, Aim::Prove)
     }
 
-    /// Whether the proof goes through with no bound at all.
-    pub fn holds_at_every_size(&mut self) -> bool {
-        matches!(self.search(Bounds::default(), Aim::Generalise), Proof::Holds(_))
+    /// Whether the proof goes through with no bound at all. If it does, it has about as many paths
+    /// as it had within one.
+    pub fn holds_at_every_size(&mut self, paths: u64) -> bool {
+        matches!(self.search(Bounds::default(), Aim::Generalise(4 * paths + 32)), Proof::Holds(_))
     }
 
     /// The sum over the paths of the structures that take each.
@@ -57,13 +58,8 @@ impl Prover<'_, '_> {
         self.search(bounds, Aim::Audit)
     }
 
-    /// The smallest failing input that a limited search finds, and whether none is smaller.
-    pub fn shrink(
-        &mut self,
-        mut best: Suspect,
-        height: Option<u32>,
-        mut untried: u32,
-    ) -> (Suspect, bool) {
+    /// The smallest failing input that a limited search finds.
+    pub fn shrink(&mut self, mut best: Suspect, height: Option<u32>, mut untried: u32) -> Suspect {
         let mut is_smallest = true;
         while untried < best.size {
             let size = untried + (best.size - untried) / 2;
@@ -73,7 +69,7 @@ impl Prover<'_, '_> {
                 _ => (untried, is_smallest) = (size + 1, false),
             }
         }
-        (best, is_smallest)
+        Suspect { is_smallest, ..best }
     }
 
     fn search(&mut self, bounds: Bounds, aim: Aim) -> Proof {
@@ -81,10 +77,14 @@ impl Prover<'_, '_> {
         let op = &context.spec.ops[index];
         let (declares_size, runs) = (context.declares_size(&op.body.stmts), AtomicU64::new(0));
         // On one thread, a limited search ends at the same place each time.
-        let is_limited = matches!(aim, Aim::Generalise | Aim::Shrink);
-        let workers = if is_limited { &mut self.workers[..1] } else { &mut *self.workers };
+        let limit = match aim {
+            Aim::Generalise(runs) => Some(runs),
+            Aim::Shrink => Some(SIDE_RUNS),
+            _ => None,
+        };
+        let workers = if limit.is_some() { &mut self.workers[..1] } else { &mut *self.workers };
         let path = |walk: &mut Walk| -> Outcome<Option<Suspect>> {
-            if is_limited && runs.fetch_add(1, Relaxed) > SIDE_RUNS {
+            if limit.is_some_and(|limit| runs.fetch_add(1, Relaxed) > limit) {
                 return Err(End::Unsure);
             }
             walk.state().check_limits()?;
@@ -97,7 +97,7 @@ impl Prover<'_, '_> {
                 Err(end @ (End::Infeasible | End::Halted(_) | End::Solver(_) | End::Unsure)) => {
                     Err(end)
                 }
-                Err(end) if aim == Aim::Generalise => {
+                Err(end) if let Aim::Generalise(_) = aim => {
                     Err(if walk.state().is_feasible()? { end } else { End::Infeasible })
                 }
                 Err(end) => {

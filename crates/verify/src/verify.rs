@@ -19,6 +19,8 @@ use crate::worker::Worker;
 
 /// With no bound, a run ends here.
 const LARGEST_UNASKED: u32 = 64;
+/// Up to this bound, a proof that needs none may still gain paths with each.
+const SHALLOW: u32 = 3;
 /// Counting goes on for this long after time has run out.
 const GRACE: Duration = Duration::from_secs(1);
 
@@ -50,8 +52,8 @@ pub struct Verify<'a> {
 /// The report says nothing yet of the ops that have a suspect, which is to be run for real.
 pub struct Verified {
     pub report: Report,
-    /// Each with its op, and whether no smaller input fails.
-    pub suspects: Vec<(usize, Suspect, bool)>,
+    /// Each with its op.
+    pub suspects: Vec<(usize, Suspect)>,
 }
 
 /// How far one op has come.
@@ -60,7 +62,7 @@ pub struct Course {
     pub op: usize,
     pub summaries: Summaries,
     pub ladder: Ladder,
-    pub suspect: Option<(Suspect, bool)>,
+    pub suspect: Option<Suspect>,
     pub stop: Option<End>,
     pub is_general: bool,
     /// The structures up to some bound, which is the last rung unless that could not be counted.
@@ -113,9 +115,7 @@ impl Verify<'_> {
         let assumed = workers.into_iter().flat_map(|worker| worker.assumed).collect();
         self.count(&context, &mut courses);
         let report = self.account(&context, &courses, assumed);
-        let suspects = courses.into_iter().filter_map(|course| {
-            course.suspect.map(|(suspect, is_least)| (course.op, suspect, is_least))
-        });
+        let suspects = courses.into_iter().filter_map(|course| Some((course.op, course.suspect?)));
         Verified { report, suspects: suspects.collect() }
     }
 
@@ -126,6 +126,7 @@ impl Verify<'_> {
         courses: &mut [Course],
     ) -> Outcome {
         self.progress.restart("proving lemmas");
+        worker.state.solver.greet()?;
         let above = |course: &Course| &self.spec.ops[course.op].body.stmts;
         let preds =
             Vec::from_iter(courses.iter().flat_map(|course| self.spec.reachable(above(course))));
@@ -160,9 +161,13 @@ impl Verify<'_> {
                 Prover { context, workers, summaries: &course.summaries, op: course.op, progress };
             match prover.prove(bounds) {
                 Proof::Holds(paths) => {
+                    let is_steady = course.ladder.top().is_some_and(|(_, before)| before == paths);
                     course.ladder.rungs.push((bound, paths));
-                    if bound == self.goal().unwrap_or(2).min(2) {
-                        course.is_general = prover.holds_at_every_size();
+                    if !course.is_general
+                        && paths > 0
+                        && (is_steady || Some(bound) == self.goal() && bound <= SHALLOW)
+                    {
+                        course.is_general = prover.holds_at_every_size(paths);
                     }
                     if self.audits
                         && let Proof::Holds(weight) = prover.weigh(bounds)

@@ -13,6 +13,10 @@ use crate::walk::Walk;
 pub struct Suspect {
     pub input: Instance,
     pub size: u32,
+    /// Its numbers are among those that `test` and sequences of calls try at that size.
+    pub is_plain: bool,
+    /// No smaller input fails.
+    pub is_smallest: bool,
 }
 
 /// A number that cannot be below the size is kept below this, if it can be.
@@ -56,8 +60,11 @@ impl Walk<'_, '_> {
             inputs.flat_map(|id| memory[id].initial.iter().map(move |&cell| (id, cell))),
         );
         terms.extend(cells.iter().map(|(_, cell)| cell.value));
+        let first_datum = terms.len();
+        terms.extend(&self.data);
         let (wishes, state) = (self.wishes(&cells, &terms[..=args.len()]), self.state());
-        let values = state.solver.model(&state.logic, &wishes, &terms)?.ok_or(End::Infeasible)?;
+        let values =
+            state.solver.model(&mut state.logic, &wishes, &terms)?.ok_or(End::Infeasible)?;
         let cells = Vec::from_iter(cells.into_iter().zip(values[args.len() + 1..].iter().copied()));
         let mut model = Model { objects, cells, heap: Heap::default() };
         self.build(&mut model);
@@ -66,9 +73,13 @@ impl Walk<'_, '_> {
             _ => value,
         };
         let numbers = Vec::from_iter(args.iter().zip(&values).zip(&op.body.locals).map(word));
+        let size = values[args.len()];
+        let is_plain = values[first_datum..].iter().all(|datum| (0..=size).contains(datum));
         Ok(Suspect {
             input: Instance { heap: model.heap, args: numbers },
-            size: values[args.len()] as u32,
+            size: size as u32,
+            is_plain,
+            is_smallest: false,
         })
     }
 
@@ -93,7 +104,7 @@ impl Walk<'_, '_> {
             wishes.push(self.logic().eq(value, JUNK as i64 >> (64 - width)));
         }
         let (data, few) = (std::mem::take(&mut self.data), self.nodes + 1);
-        for (least, most) in [(-MODEST, MODEST), (0, 2 * few), (0, few), (0, 0)] {
+        for (least, most) in [(-MODEST, MODEST), (0, 2 * few), (0, few), (0, few - 1), (0, 0)] {
             wishes.extend(data.iter().map(|&datum| self.logic().within(datum, least, most)));
         }
         wishes.retain(|&wish| self.logic().truth(wish).is_none());

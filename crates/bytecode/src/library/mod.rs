@@ -132,7 +132,7 @@ fn write(linker: &Linker, body: &mut Body, found: &Found, result: Letter) -> Res
             body.add([first, Insn::Ask(Question::Mirror, format!("({MIRROR}){MIRROR}"))])
         }
         ("Integer" | "Long" | "Short" | "Byte" | "Character", "valueOf")
-            if linker.boxes_anew && method.descriptor.find(')') == Some(2) =>
+            if linker.is_symbolic && method.descriptor.find(')') == Some(2) =>
         {
             let init = Member::new(class, "<init>", &format!("{}V", &method.descriptor[..3]));
             body.add([

@@ -17,6 +17,17 @@ use crate::resolve::Found;
 const MAX_INLINED: usize = 64;
 const MAX_NESTING: usize = 10;
 
+/// Whether a method writes out the digits of its last argument.
+fn spells(found: &Found) -> bool {
+    let (class, method) = (found.class.name.strip_prefix("java/lang/"), found.method());
+    let takes_one = method.descriptor.starts_with("(I)") || method.descriptor.starts_with("(J)");
+    takes_one
+        && matches!(
+            (class, &*method.name),
+            (Some("AbstractStringBuilder"), "append") | (Some("Integer" | "Long"), "toString")
+        )
+}
+
 impl Lowering<'_> {
     pub(super) fn invoke(
         &mut self,
@@ -36,7 +47,12 @@ impl Lowering<'_> {
             return Err(DAMAGED.into());
         }
         let (params, letter) = Letter::all(&method.descriptor, dispatch != Dispatch::Static);
-        let args = frame.arguments(&params)?;
+        let mut args = frame.arguments(&params)?;
+        if let Some(number) = args.last_mut().filter(|_| self.linker.is_symbolic && spells(&found))
+        {
+            let (native, args) = (Native::Spelt.number(), vec![number.operand]);
+            number.operand = self.code.compute(|to| Instr::Native { to, native, args });
+        }
         let is_watched = self.watch_identity(frame, &found)?;
         let result = match dispatch {
             Dispatch::Static => {

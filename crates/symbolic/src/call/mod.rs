@@ -47,6 +47,8 @@ struct Call<'h, 'p, H> {
     base: usize,
     locals: Vec<ObjectId>,
     fuel: u32,
+    /// An unknown number has been written as 0. That is no matter if it is for an exception's message.
+    has_false_text: bool,
 }
 
 /// Gives the first result. The arguments are sign-extended.
@@ -59,7 +61,8 @@ pub fn call<'p>(
 ) -> Outcome<Int> {
     let (program, (frames, registers, base, locals)) =
         (host.state().machine.program, Default::default());
-    let mut call = Call { host, program, view, frames, registers, base, locals, fuel };
+    let mut call =
+        Call { host, program, view, frames, registers, base, locals, fuel, has_false_text: false };
     call.push(function)?;
     call.registers
         .iter_mut()
@@ -68,6 +71,9 @@ pub fn call<'p>(
         .for_each(|(to, &arg)| *to = arg);
     loop {
         match call.run() {
+            Ok(Some(_)) if call.has_false_text => {
+                return Err(End::not_modelled("the text of an unknown number"));
+            }
             Ok(Some(result)) => return Ok(call.defined(result)),
             Ok(None) => {}
             Err(end) => call.recover(end)?,
@@ -296,6 +302,7 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
     fn throw(&mut self, object: Operand) -> Outcome {
         let address = self.address(object)?;
         self.host.state().referent(address)?;
+        self.has_false_text = false;
         let Some(depth) = self.catcher() else {
             let mut lent = Lent { host: self.host, view: self.view, end: None };
             let thrown =

@@ -180,11 +180,17 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
     }
 
     fn native(&mut self, native: u32, args: &[Operand]) -> Outcome<Int> {
+        let runtime = self.program.runtime().ok_or(Fault::BadCall)?;
+        if let (&[number], true) = (args, runtime.is_spelling(native)) {
+            let known = self.number(number)?.literal();
+            self.has_false_text |= known.is_none();
+            return Ok(known.unwrap_or(0).into());
+        }
         let known =
             |&arg| self.known(arg, "an argument of a native method").map(|it| Value::of(it as u64));
         let args = args.iter().map(known).collect::<Outcome<Vec<_>>>()?;
         let mut lent = Lent { host: self.host, view: self.view, end: None };
-        let result = self.program.runtime().ok_or(Fault::BadCall)?.native(native, &args, &mut lent);
+        let result = runtime.native(native, &args, &mut lent);
         lent.end.map_or_else(|| Ok(Int::from(result?.bits as i64)), Err)
     }
 }

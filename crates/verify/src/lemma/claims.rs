@@ -34,10 +34,6 @@ impl Walk<'_, '_> {
                     .add(if let Lemma::AtMostSize { .. } = lemma { size } else { height }, plus);
                 logic.le(number, most)
             }
-            Lemma::Finite { slot } if slot == wanted => {
-                let (most, least) = (logic.scale(size, WORDS), logic.scale(size, -WORDS));
-                logic.within(number, least, most)
-            }
             Lemma::Beside { slot, param, is_upper: true } if slot == wanted => {
                 logic.le(number, args[param].int())
             }
@@ -59,7 +55,9 @@ impl Walk<'_, '_> {
         let (tallest, largest) = (self.logic().range(height).1, self.logic().range(size).1);
         for &lemma in &summary.lemmas {
             match lemma {
-                Lemma::IsSize { slot } if slot == wanted => return Ok(size),
+                Lemma::IsSize { slot } if slot == wanted && self.sighting.is_none() => {
+                    return Ok(size);
+                }
                 Lemma::AtLeast { slot, least: floor } if slot == wanted => {
                     least = least.max(floor.into())
                 }
@@ -79,7 +77,7 @@ impl Walk<'_, '_> {
         let number = self.logic().fresh(least, most.max(least));
         for &lemma in &summary.lemmas {
             let is_sized = matches!(lemma, Lemma::AtMostSize { .. }) && self.bounds.size.is_some();
-            if is_sized || matches!(lemma, Lemma::Beside { .. }) || self.sighting.is_some() {
+            if is_sized || self.sighting.is_some() || matches!(lemma, Lemma::Beside { .. }) {
                 let fact = self.about_number(lemma, (wanted, number), setting);
                 self.state().assume(fact)?;
             }
@@ -135,16 +133,40 @@ impl Walk<'_, '_> {
                 }
                 all
             }
+            Lemma::Finite { slot } => return Ok(self.is_finite(result[slot].int())),
             Lemma::IsSize { slot }
             | Lemma::AtLeast { slot, .. }
             | Lemma::AtMostHeight { slot, .. }
             | Lemma::AtMostSize { slot, .. }
-            | Lemma::Finite { slot }
             | Lemma::Beside { slot, .. } => {
                 self.about_number(lemma, (slot, result[slot].int()), setting)
             }
         };
         self.state().proves(goal)
+    }
+
+    /// Whether a number is at most one node's words beyond the finite results of the folds, each
+    /// taken once. A level without a node adds nothing.
+    fn is_finite(&mut self, number: Int) -> bool {
+        let (mut rest, allowance) = (self.logic().normal(number), WORDS * self.nodes);
+        for fold in 0..self.folds.len() {
+            let is_finite =
+                |&slot: &usize| self.summary(fold).lemmas.contains(&Lemma::Finite { slot });
+            let results = Vec::from_iter((0..self.folds[fold].slots.len()).filter(is_finite));
+            let share = |&slot: &usize| {
+                let (result, logic) =
+                    (self.folds[fold].slots[slot].int(), &mut self.worker.state.logic);
+                let var =
+                    logic.variable(result).filter(|&var| logic.same(logic.term(var), result))?;
+                logic.items(rest).iter().find(|item| item.0 == var && item.1.abs() == 1).copied()
+            };
+            if let Some((var, times)) = results.iter().find_map(share) {
+                let result = self.logic().term(var);
+                rest = self.logic().combine(rest, -times, result);
+            }
+        }
+        let (least, most) = self.logic().range(rest);
+        -allowance <= least && most <= allowance
     }
 
     fn is_own_node(&mut self, piece: &Piece) -> bool {

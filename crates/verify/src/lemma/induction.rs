@@ -94,7 +94,7 @@ impl<'p> Inference<'_, 'p> {
             ) {
                 Ok(()) if self.worker.state.logic.is_spoilt() => return Ok(false),
                 Ok(()) | Err(End::Infeasible) => {}
-                Err(end @ (End::Halted(_) | End::Solver(_))) => return Err(end),
+                Err(end @ End::Halted(_)) => return Err(end),
                 Err(_) => return Ok(false),
             }
             if !script.advance() {
@@ -170,8 +170,12 @@ impl Walk<'_, '_> {
         self.phase = Phase::Call;
         let setting = (&args[..], self.weight, height);
         for lemma in next.lemmas.clone() {
-            if self.attempt(|walk| walk.bears_out(lemma, summary, &result, setting))? != Some(true)
-            {
+            let is_true =
+                match self.attempt(|walk| walk.bears_out(lemma, summary, &result, setting)) {
+                    Err(End::Solver(_)) => None,
+                    outcome => outcome?,
+                };
+            if is_true != Some(true) {
                 next.lemmas.retain(|&other| other != lemma);
             }
         }

@@ -34,6 +34,8 @@ pub struct Usage {
 pub enum Domain<'w> {
     Declared(usize),
     Enum(&'w [(String, i128)]),
+    /// It is this scalar of an object, and is tried with each value that is left to it.
+    Float(ObjectId, Scalar),
 }
 
 impl<'w, 'p> Walk<'w, 'p> {
@@ -79,11 +81,24 @@ impl<'w, 'p> Walk<'w, 'p> {
             self.state().assume(has_room)?;
             self.level.height = self.logic().sub(height, 1);
         }
-        let is_unbounded = self.bounds == Default::default() && self.sighting.is_none();
         let depth = height.literal().map_or(0, |height| crate::context::MOST_OBJECTS - height);
         let is_deep =
             depth.max(self.usage(object).depth.into()) > DEEPEST || self.nodes > 1 << DEEPEST;
-        if is_unbounded && is_deep { Err(End::Unsure) } else { Ok(()) }
+        if self.is_unbounded() && is_deep { Err(End::Unsure) } else { Ok(()) }
+    }
+
+    fn is_unbounded(&self) -> bool {
+        self.bounds == Default::default() && self.sighting.is_none()
+    }
+
+    /// Each length that an array may have. A limit on those is a limit on the size too.
+    pub fn known_length(&mut self, length: Int) -> Outcome<i128> {
+        let length = self.state().number(length, "the length of an array")?;
+        if self.is_unbounded() && self.phase == Phase::Before && !self.running.is_empty() {
+            Err(End::Unsure)
+        } else {
+            Ok(length)
+        }
     }
 
     /// An unknown number of the input.
@@ -196,6 +211,16 @@ impl<'w, 'p> Walk<'w, 'p> {
                     self.is_one_of(number, values)
                 }
                 Domain::Declared(_) => continue,
+                Domain::Float(object, scalar) => {
+                    self.rely_on(Assumption::Floats);
+                    let bits = scalar.encode(self.state().number(number, "a float")?);
+                    self.state().memory[object].initialise(Cell::new(
+                        scalar.bit as i64,
+                        scalar.width,
+                        bits.into(),
+                    ));
+                    continue;
+                }
                 Domain::Enum(variants) => {
                     self.rely_on(Assumption::Enums);
                     let values =

@@ -55,6 +55,7 @@ impl Walk<'_, '_> {
             Arith::Div | Arith::Rem => {
                 let is_zero = self.logic().eq(b, 0);
                 self.demand(!is_zero)?;
+                let b = self.state().divisor(b)?;
                 if op == Arith::Div {
                     self.logic().quotient(a, b)
                 } else {

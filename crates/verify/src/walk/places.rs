@@ -7,6 +7,7 @@ use heapwright_logic::{Bool, Int};
 use heapwright_shape::ir::{Expr, Place, Step, Ty};
 use heapwright_symbolic::{Cell, End, ObjectId, Origin, Outcome, View, read};
 
+use super::inputs::Domain;
 use super::pointers::Role;
 use super::{Phase, Walk};
 use crate::assumption::{Assumption, LONGEST_STRING};
@@ -102,7 +103,7 @@ impl Walk<'_, '_> {
         view: View,
     ) -> Outcome<Int> {
         if scalar.repr == Repr::Float {
-            return Err(End::not_modelled("a predicate on floats"));
+            return self.float(object, bits, (scalar, values), view);
         }
         let is_generic = self.sighting.is_some();
         let is_owned = self.usage(object).before.covers(&bits);
@@ -136,6 +137,38 @@ impl Walk<'_, '_> {
         })
     }
 
+    /// A predicate sees a float as a whole number. Its bits can only be had for a known one.
+    fn float(
+        &mut self,
+        object: ObjectId,
+        bits: Range<i64>,
+        (scalar, values): (Scalar, Option<usize>),
+        view: View,
+    ) -> Outcome<Int> {
+        let is_it = |&&(_, domain): &&(Int, Domain)| matches!(domain, Domain::Float(of, at) if (of, at.bit as i64) == (object, bits.start));
+        if let Some(&(number, _)) = self.unbound.iter().find(is_it) {
+            return Ok(number);
+        }
+        let is_new = Cell::overlapping(&self.worker.state.memory[object].initial, &bits).is_empty();
+        if is_new && self.phase == Phase::Before && self.is_input(object) {
+            let (at, number) =
+                (self.unbound.len(), self.datum(scalar.range().into_inner(), values, Types::INT));
+            self.unbound.insert(
+                at,
+                (number, Domain::Float(object, Scalar { bit: bits.start as u64, ..scalar })),
+            );
+            return Ok(number);
+        }
+        let stored = read(self, object, bits, view)?;
+        let whole = self
+            .logic()
+            .constant(stored)
+            .and_then(|bits| scalar.decode(bits as u64 & scalar.ones()));
+        super::integers::literal(
+            whole.ok_or_else(|| End::not_modelled("a check of an unknown float"))?,
+        )
+    }
+
     pub fn own(&mut self, place: &Place, locals: &mut [Value]) -> Outcome {
         let (base, bit) = self.site(place, locals)?;
         let is_whole = self.types.is_java() && place.path.is_empty();
@@ -164,11 +197,7 @@ impl Walk<'_, '_> {
             self.demand(starts).and_then(|()| self.demand(ends))?;
         }
         let stride = self.types[first.ty].size as i64 * 8;
-        let mut end = |index| {
-            Ok::<_, End>(
-                bit + self.state().number(index, "the length of an array")? as i64 * stride,
-            )
-        };
+        let mut end = |index| Ok::<_, End>(bit + self.known_length(index)? as i64 * stride);
         let bits = end(from)?..end(to)?;
         self.claim(base, pointee(&first.base), Some(bits))
     }

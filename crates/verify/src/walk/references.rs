@@ -66,7 +66,7 @@ impl Walk<'_, '_> {
         let reference = self.logic().term(var);
         let length = self.unknown_length(reference, var, pointer)?;
         self.impose_domains()?;
-        let length = self.state().number(length, "the length of an array")?;
+        let length = self.known_length(length)?;
         self.make_object(class, length * i128::from(self.types[element].size))
     }
 

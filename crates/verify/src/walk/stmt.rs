@@ -4,6 +4,7 @@ use heapwright_logic::{Bool, Int};
 use heapwright_shape::ir::{Compare, Expr, ExprKind, Reference, Stmt, StmtKind, Ty};
 use heapwright_symbolic::Outcome;
 
+use super::inputs::Domain;
 use super::{Phase, Walk};
 use crate::value::{Value, element};
 
@@ -112,7 +113,9 @@ impl Walk<'_, '_> {
 
     fn free_of_domain(&mut self, number: Int) {
         let logic = &mut self.worker.state.logic;
-        self.unbound.retain(|&(other, _)| !logic.same(number, other));
+        self.unbound.retain(|&(other, domain)| {
+            matches!(domain, Domain::Float(..)) || !logic.same(number, other)
+        });
     }
 
     /// The number without a domain yet that a check lists the values of.

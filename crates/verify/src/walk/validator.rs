@@ -103,8 +103,7 @@ impl Walk<'_, '_> {
             .lengths
             .map_or(Int::ONE, |id| self.datum((0, i32::MAX.into()), Some(id), Types::INT));
         self.impose_domains()?;
-        let size =
-            self.state().number(length, "the length of an array")? * i128::from(types[ty].size);
+        let size = self.known_length(length)? * i128::from(types[ty].size);
         (size > 0).then(|| self.make_object(ty, size)).transpose()
     }
 
