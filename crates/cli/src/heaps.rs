@@ -51,11 +51,14 @@ impl HeapArgs {
             building,
             classpath,
         };
-        let (reader, spec) = Reader::open(first, &options).map_err(|error| match error {
+        let (reader, mut spec) = Reader::open(first, &options).map_err(|error| match error {
             Error::Input(diagnostic) => Failure::unplaced(diagnostic),
             Error::Shape(rejected) => rejected.into(),
             Error::Build(error, sources) => Failure::native(error, &sources),
         })?;
+        if let Some((spec, java)) = spec.as_mut().zip(reader.java_program()) {
+            spec.program = Some(heapwright_bytecode::program(java, spec).into());
+        }
         Ok((Heaps { reader, entries }, spec))
     }
 }

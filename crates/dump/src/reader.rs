@@ -167,6 +167,11 @@ impl Reader {
         }
     }
 
+    /// The class path and the sources, if the heap is Java's and there is a JDK.
+    pub fn java_program(&self) -> Option<&heapwright_jvm::JavaProgram> {
+        if let Code::Java(java) = &self.code { java.program.as_ref() } else { None }
+    }
+
     /// In Java, marks the counters and caches of some classes, in a copy of the types.
     pub fn mark_bookkeeping(&self, classes: &[TypeId], types: &mut Types) {
         if let Code::Java(java) = &self.code {

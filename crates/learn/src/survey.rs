@@ -172,6 +172,13 @@ fn role(types: &Types, scalar: &Scalar, seen: &[(&Example, i128)]) -> Role {
     }
     let mut votes = BTreeMap::<Target, usize>::new();
     let declared = types.pointee(scalar.ty);
+    // What is behind one of the JDK's interfaces is a structure of its own.
+    let class = declared.and_then(|ty| types.class(ty)).filter(|class| class.boxes.is_none());
+    if class.is_some_and(|class| class.is_interface && class.binary_name.starts_with("java."))
+        && seen.iter().any(|seen| seen.1 != 0)
+    {
+        return Role::Opaque;
+    }
     for &(example, value) in seen {
         let Some((ty, offset)) = example.element(types, value as u64) else { continue };
         // A link back into a header says little of what the nodes are.

@@ -135,10 +135,15 @@ impl Vacuity {
             let message =
                 format!("the validator {what} on some candidates, which rejects them: {how}");
             let warning = Diagnostic::warning(Span::default(), message);
-            let help =
-                "if a field `f` of a `T` points to an array, declare `values T.f.length in …;`";
-            let warning =
-                if how.contains("outside an object") { warning.help(help) } else { warning };
+            let warning = if how.contains("outside an object") || how.contains("IndexOutOfBounds") {
+                warning.help(
+                    "if a field `f` of a `T` points to an array, declare `values T.f.length in …;`",
+                )
+            } else if how.contains("NullPointerException") {
+                warning.help("only named classes are generated; if a field holds a collection, build inputs with --calls")
+            } else {
+                warning
+            };
             warnings.push(Diagnostic { span: None, ..warning });
         }
         warnings

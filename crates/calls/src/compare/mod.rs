@@ -74,6 +74,10 @@ impl<'a> Comparer<'a> {
         if survey.graph.calls == 0 {
             return Ok(());
         }
+        if self.counts.iter().all(|count| *count == BigUint::ZERO) {
+            let message = "the predicate has no instance within the bounds".into();
+            report.doubts.push(self.search.doubt(heapwright_report::Reason::NoCase, None, message));
+        }
         let mut account = Account::new(self.search, &self.counts, &survey);
         let outcome = self.judge(&survey, &mut account, report);
         account.write(report);

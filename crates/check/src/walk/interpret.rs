@@ -51,10 +51,25 @@ impl Outside for Captured<'_> {
 }
 
 /// How a function ended, unless it needed what is not modelled.
-enum Ending {
+pub(super) enum Ending {
     Returned(Value),
     /// It crashed or hung. The text completes a sentence that starts with its name.
     Failed(String),
+}
+
+impl Ending {
+    pub(super) fn of(machine: &Machine, stop: &machine::Stop) -> Result<Ending, String> {
+        match stop {
+            machine::Stop::Returned => Ok(Ending::Returned(machine.result())),
+            machine::Stop::Fault(_) => {
+                Ok(Ending::Failed(format!("crashes: {}", machine.explain(stop))))
+            }
+            machine::Stop::OutOfFuel => {
+                Ok(Ending::Failed(format!("hangs: {}", machine.explain(stop))))
+            }
+            _ => Err(machine.explain(stop)),
+        }
+    }
 }
 
 impl<'a> Walker<'a> {
@@ -109,6 +124,9 @@ impl<'a> Walker<'a> {
         args: &[i128],
         objects: u64,
     ) -> Result<Ending, String> {
+        if let Some(java) = self.java {
+            return self.run_method(java.objects, (function, args), objects);
+        }
         let (spec, name) = (self.question.spec, &self.question.spec.pure[function].name);
         let unread = || format!("a call of `{name}`, whose code could not be read");
         let code = self.question.code.ok_or_else(unread)?;
@@ -119,29 +137,21 @@ impl<'a> Walker<'a> {
             u64::try_from(arg).map_or(arg, |word| RealCode::inward(word, code.is_snapshot).into())
         };
         let called = machine.call(id, &spec.arguments(function, args.iter().map(placed)));
-        let stop = called.err().unwrap_or_else(|| self.run_machine(&mut machine, objects));
-        let ending = match stop {
-            machine::Stop::Returned => Ok(Ending::Returned(machine.result())),
-            machine::Stop::Fault(_) => {
-                Ok(Ending::Failed(format!("crashes: {}", machine.explain(&stop))))
-            }
-            machine::Stop::OutOfFuel => {
-                Ok(Ending::Failed(format!("hangs: {}", machine.explain(&stop))))
-            }
-            _ => Err(machine.explain(&stop)),
-        };
+        let mut fuel = Machine::ample_fuel(objects);
+        let stop = called.err().unwrap_or_else(|| self.run_machine(&mut machine, &mut fuel));
+        let ending = Ending::of(&machine, &stop);
         machine.undo(before);
         self.machine = Some(machine);
         ending
     }
 
-    fn run_machine(&mut self, machine: &mut Machine, objects: u64) -> machine::Stop {
-        let mut left = Machine::ample_fuel(objects);
+    pub(super) fn run_machine(&mut self, machine: &mut Machine, left: &mut u64) -> machine::Stop {
         loop {
-            machine.fuel = left.min(STINT);
-            left -= machine.fuel;
+            machine.fuel = STINT.min(*left);
+            *left -= machine.fuel;
             let stop = machine.run();
-            if stop != machine::Stop::OutOfFuel || left == 0 {
+            *left += machine.fuel;
+            if stop != machine::Stop::OutOfFuel || *left == 0 {
                 return stop;
             }
             self.outcome.halt = self.question.budget.check().err();

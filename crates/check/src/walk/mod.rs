@@ -4,6 +4,7 @@
 //! ends there with one. What depends on an unknown value is not reported.
 
 mod access;
+mod bytecode;
 mod calls;
 mod footprint;
 mod interpret;

@@ -242,7 +242,7 @@ impl<'a> Writer<'a> {
             && (is_amount || self.class.array.is_some() || !self.class.has_plain_keys)
             || self.code.types[ty].kind == Kind::Float
         {
-            self.above.push(format!("assume {variable} in {{1, 2, 4}};"));
+            self.above.push(format!("check {variable} in {{1, 2, 4}};"));
         } else if let Some(length) = length {
             let grows = self.role == Role::Insert && !says(&self.method.name, "set put");
             let from = self.indexes.last().map_or("0", String::as_str);

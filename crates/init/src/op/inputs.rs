@@ -233,7 +233,7 @@ impl Writer<'_> {
             let values: Vec<String> = variants.iter().map(|(_, value)| value.to_string()).collect();
             self.above.push(format!("assume {variable} in {{{}}};", values.join(", ")));
         } else if self.role == Role::Create {
-            self.above.push(format!("assume {variable} in {{1, 2, 4}};"));
+            self.above.push(format!("check {variable} in {{1, 2, 4}};"));
         } else if let Some(length) = length.as_ref().filter(|_| sets_room) {
             self.above.push(format!("assume {variable} in {length} + 1..={length} + 2;"));
         } else if let Some(length) = length.filter(|_| named(param, &format!("{INDEX} n"))) {

@@ -93,7 +93,13 @@ impl Writer<'_> {
             self.line(format!("size {length};"));
         }
         if array.fixed.is_none() {
-            self.line(format!("assume {room} in {{2, 4, 8}};"));
+            // It must be the first to need the room.
+            let first_use =
+                self.body.iter().position(|line| line.starts_with("assume") && line.contains(room));
+            self.body.insert(
+                first_use.unwrap_or(self.body.len()),
+                format!("assume {room} in {{2, 4, 8}};"),
+            );
         }
         self.line(format!("check first_in_range: {first} in 0..{room};"));
         let end = array.end.as_ref().map(|end| format!("{it}.{end}"));

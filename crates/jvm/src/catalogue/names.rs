@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use heapwright_heap::TypeId;
 use heapwright_shape::Diagnostic;
 
 use super::Catalogue;
@@ -51,12 +52,35 @@ impl Catalogue {
             }
             let ty = self.type_of(&of_class(&class.name));
             self.types.class_mut(ty).is_named = true;
+            self.add_implementations(&class, ty);
             for name in class.permitted.iter().rev() {
                 pending.push(self.classes.require(name)?);
             }
             self.named.push(class);
         }
         Ok(())
+    }
+
+    /// Gives types to the classes that a class may keep in its fields of wider types: the `HashMap`
+    /// in a `Map`. They are not named, so none is generated.
+    fn add_implementations(&mut self, class: &Class, ty: TypeId) {
+        let types = &self.types;
+        let declared = types.fields(ty).iter().filter_map(|field| types.pointee(field.ty));
+        let wide = declared
+            .filter_map(|ty| types.class(ty))
+            .filter(|of| of.is_abstract && of.boxes.is_none());
+        let wide = Vec::from_iter(wide.map(|of| of.binary_name.replace('.', "/")));
+        for name in
+            class.mentions.iter().filter(|name| class.module.is_none() && !name.starts_with('['))
+        {
+            if self
+                .classes
+                .ancestry(name)
+                .is_ok_and(|all| all.iter().any(|above| wide.contains(&above.name)))
+            {
+                self.type_of(&of_class(name));
+            }
+        }
     }
 
     /// The named classes, each followed by those that it is a member of.

@@ -176,6 +176,14 @@ impl<'a> Inspector<'a> {
             };
             let extent = machine.memory.extent(access.address).ok_or(Stop::Unchosen(access))?;
             let object = extent.object - first + symbols;
+            let Object { ty, size, .. } = heap.objects[object];
+            if types.is_java() && types.element(ty).is_none() && u64::from(size) > types[ty].size {
+                let what = format!(
+                    "a validator that reads a `{}` whose class no `class` declaration names",
+                    types[ty].name
+                );
+                return Err(Stop::NotModelled(what));
+            }
             let read =
                 self.read(heap, object, &access, (access.address - extent.start) * 8, inspection);
             let bits = match types.is_java() {

@@ -88,3 +88,23 @@ fn javac_accepts_exactly_the_well_typed_expressions() {
     assert!(typed.len() > 50 && typed.is_sorted_by(|a, b| a < b));
     assert_eq!(accepted, typed);
 }
+
+#[test]
+fn a_validator_sees_into_a_field_of_an_interface_type() {
+    let project = Project::empty();
+    project.write(
+        "Keys.java",
+        "import java.util.*;
+         class Keys {
+           Map<Integer, Integer> map = new HashMap<>();
+           int count;
+           void put(int key) { map.put(key, key); count = map.size(); }
+           void remove(int key) { map.remove(key); }
+           boolean repOk() { return map.size() == count && !map.containsKey(-1); }
+         }",
+    );
+    let op = |name| format!("op {name}(k: *Keys, key: int) {{ p(k); call k.{name}(key); p(k); }}");
+    let start = "source \"Keys.java\"; pred p(k: *Keys) = repOk; op new() { let k = call new Keys(); p(k); }";
+    project.write("keys.shape", &[start, &op("put"), &op("remove")].concat());
+    project.run("heapwright test keys.shape --calls 3").exits(1).says("remove fails");
+}

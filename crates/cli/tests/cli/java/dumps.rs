@@ -79,3 +79,21 @@ fn what_is_learnt_from_a_dump_checks_and_tests() {
     project.run(&format!("{learn} demo.Main.cache -o map.shape")).exits(0);
     project.run("heapwright check map.shape --heap heap.hprof --root demo.Main.cache").exits(0);
 }
+
+#[test]
+fn validators_and_pure_methods_run_on_a_dump() {
+    let project = dumped(&["heap.hprof"]);
+    let check = |shape: &str, root: &str| {
+        project.write("code.shape", &format!("source \"demo/Tree.java\"; {shape}"));
+        project
+            .run(&format!("heapwright check code.shape --heap heap.hprof --root demo.Main.{root}"))
+    };
+    let pure = "pure repOk; pred p(t: *Tree) { own t; check sound: repOk(t); }";
+    for shape in ["pred p(t: *Tree) = repOk;", pure] {
+        check(shape, "sound").exits(0);
+        check(shape, "broken").exits(1);
+    }
+    let map = "class \"java.util.TreeMap\"; pure TreeMap.get;
+        pred p(m: *TreeMap) { own m; check get(m, 17 as *Object) as int == 17; }";
+    check(map, "index").exits(0);
+}

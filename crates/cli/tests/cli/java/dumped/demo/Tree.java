@@ -25,4 +25,13 @@ public class Tree {
     }
     return n;
   }
+
+  boolean repOk() {
+    return isBetween(root, Long.MIN_VALUE, Long.MAX_VALUE);
+  }
+
+  private static boolean isBetween(Node n, long lo, long hi) {
+    return n == null
+        || lo < n.key && n.key < hi && isBetween(n.left, lo, n.key) && isBetween(n.right, n.key, hi);
+  }
 }
