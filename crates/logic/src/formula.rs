@@ -89,7 +89,8 @@ impl Logic {
 
     #[inline]
     pub fn le(&mut self, a: impl Into<Int>, b: impl Into<Int>) -> Bool {
-        let difference = self.sub(a.into(), b);
+        let (a, b) = (self.normal(a.into()), self.normal(b.into()));
+        let difference = self.sub(a, b);
         match self.reduced(difference).0 {
             Int { len: 0, offset, .. } => Bool::of(offset <= 0),
             term => self.formula(Node::AtMostZero(term)),
@@ -103,7 +104,11 @@ impl Logic {
 
     #[inline]
     pub fn eq(&mut self, a: impl Into<Int>, b: impl Into<Int>) -> Bool {
-        let difference = self.sub(a.into(), b);
+        let (a, b) = (self.normal(a.into()), self.normal(b.into()));
+        if self.items(a) == self.items(b) {
+            return Bool::of(a.offset() == b.offset());
+        }
+        let difference = self.sub(a, b);
         match self.reduced(difference) {
             (Int { len: 0, offset, .. }, _) => Bool::of(offset == 0),
             (term, true) => self.formula(Node::Zero(term)),
@@ -177,8 +182,11 @@ impl Logic {
     /// Whether `a <= b + slack` is known.
     #[inline]
     pub fn knows_le(&mut self, a: Int, b: Int, slack: i128) -> bool {
-        let difference = self.sub(a, b);
-        let term = self.normal(difference);
+        let (a, b) = (self.normal(a), self.normal(b));
+        if self.items(a) == self.items(b) {
+            return a.offset.saturating_sub(b.offset) <= slack;
+        }
+        let term = self.sub(a, b);
         self.interval(term).1 <= slack || self.is_bounded(term, 1, slack)
     }
 

@@ -7,6 +7,7 @@ pub type Var = u32;
 
 /// A constant plus multiples of variables. It means something only to the logic that made it.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(Rust, packed(8))]
 pub struct Int {
     /// Its part of [`Logic::items`], which is sorted by variable.
     pub(crate) start: u32,
@@ -132,6 +133,11 @@ impl Logic {
     }
 
     fn substitute(&mut self, term: Int) -> Int {
+        if let [(var, 1)] = *self.items(term)
+            && let Some(Int { len: 0, offset, .. }) = self.states[var as usize].value
+        {
+            return Int::of(self.fused(offset, 1, term.offset));
+        }
         let mut sum = Int::of(term.offset);
         for index in 0..term.len {
             let (var, times) = self.item(term, index);
@@ -181,6 +187,16 @@ impl Logic {
     /// Of a normal term.
     #[inline]
     pub(crate) fn interval(&self, term: Int) -> (i128, i128) {
+        match *self.items(term) {
+            [] => (term.offset, term.offset),
+            [(var, 1)] if term.offset == 0 => {
+                (self.states[var as usize].least, self.states[var as usize].most)
+            }
+            _ => self.interval_of_sum(term),
+        }
+    }
+
+    fn interval_of_sum(&self, term: Int) -> (i128, i128) {
         let (mut least, mut most) = (term.offset, term.offset);
         for &(var, times) in self.items(term) {
             let state = &self.states[var as usize];

@@ -212,7 +212,7 @@ impl Logic {
             return (most <= 0).then_some(true).ok_or(Conflict);
         }
         if let Some((low, high)) = self.ends(term, 1) {
-            match self.shortest(high, low, term.offset - 1).cmp(&term.offset) {
+            match self.shortest(high, low, term.offset - 1).cmp(&term.offset()) {
                 std::cmp::Ordering::Less => return Err(Conflict),
                 std::cmp::Ordering::Equal => self.solve(term)?,
                 std::cmp::Ordering::Greater => {

@@ -1,6 +1,7 @@
 //! An SMT solver at the other end of a pipe.
 
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
@@ -9,6 +10,7 @@ use std::time::{Duration, Instant};
 use heapwright_heap::{Budget, Halt};
 use heapwright_toolchain::process::locate;
 use rustc_hash::FxHashMap;
+use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::formula::Bool;
 use crate::int::Int;
@@ -48,7 +50,9 @@ struct Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        _ = self.child.kill().and_then(|()| self.child.wait());
+        // The command may be a script around the solver.
+        _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+        _ = self.child.wait();
     }
 }
 
@@ -243,7 +247,7 @@ fn start(words: &[String]) -> std::io::Result<Running> {
     let (program, options) = words.split_first().ok_or(std::io::ErrorKind::NotFound)?;
     let mut command = Command::new(program);
     command.args(options).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let mut child = command.spawn()?;
+    let mut child = command.process_group(0).spawn()?;
     let (mut stdin, stdout) =
         child.stdin.take().zip(child.stdout.take()).ok_or(std::io::ErrorKind::BrokenPipe)?;
     let ((input, texts), (sender, lines)) = (channel::<String>(), channel());

@@ -103,22 +103,28 @@ impl<'p> State<'p> {
     /// Forks, unless one side is known to be impossible. Equality, and at most, come first.
     #[inline]
     pub fn decide(&mut self, condition: Bool) -> Outcome<bool> {
-        match self.logic.truth(condition) {
-            Some(truth) => Ok(truth),
-            None => self
-                .fork(condition.being(!condition.is_negated()))
-                .map(|is| is != condition.is_negated()),
+        if let Some(truth) = self.logic.truth(condition) {
+            return Ok(truth);
         }
+        let upright = condition.being(!condition.is_negated());
+        self.fork(upright, |_| [upright, !upright]).map(|is| is != condition.is_negated())
     }
 
-    fn fork(&mut self, condition: Bool) -> Outcome<bool> {
+    /// Takes a condition as true, and then as false. `implied` says what each side would come to,
+    /// and is only asked on the first path that gets here.
+    pub fn fork(
+        &mut self,
+        condition: Bool,
+        implied: impl FnOnce(&mut Logic) -> [Bool; 2],
+    ) -> Outcome<bool> {
         self.be_sure()?;
         let taken = match self.script.replay() {
             Some(taken) => taken,
             None => {
                 self.check_limits()?;
-                let first = self.is_impossible(condition)?;
-                let second = !first && self.is_impossible(!condition)?;
+                let sides = implied(&mut self.logic);
+                let first = self.is_impossible(sides[0])?;
+                let second = !first && self.is_impossible(sides[1])?;
                 self.script.record(first.into(), u32::from(!second))
             }
         };

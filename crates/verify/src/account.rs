@@ -214,6 +214,17 @@ impl Verify<'_> {
             Lemma::Bounded { slot, field, param: at, is_upper, is_strict } => {
                 format!("{} {} {}", each(slot, field), order(is_upper, is_strict), param(at))
             }
+            Lemma::EndsAt { param: end } => {
+                format!(
+                    "size == 0 exactly if {} == {}",
+                    param(summary.root),
+                    end.map_or("null", |at| param(at))
+                )
+            }
+            Lemma::WhenEmpty { slot, number } => {
+                format!("{} == {number} if size == 0", result(slot))
+            }
+            Lemma::Otherwise { slot, least } => format!("{} >= {least} if size > 0", result(slot)),
             Lemma::IsSize { slot } => format!("{} == size", result(slot)),
             Lemma::AtLeast { slot, least } => format!("{} >= {least}", result(slot)),
             Lemma::AtMostHeight { slot, plus: more } => {

@@ -2,7 +2,7 @@
 //! the last is still a result; and a small fault is found at a small bound.
 
 /// How many times as many paths one bound should have as the one before, at most.
-const GROWTH: f64 = 8.0;
+const GROWTH: f64 = 32.0;
 /// Every bound up to this is a rung.
 const LOW: u32 = 3;
 

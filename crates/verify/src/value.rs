@@ -9,6 +9,8 @@ use heapwright_shape::ir::Ty;
 pub const INFINITY: i128 = 1 << 120;
 
 pub type FoldId = usize;
+/// The parts of a result.
+pub type Slots = smallvec::SmallVec<[Value; 3]>;
 
 #[derive(Clone, Debug, Default)]
 pub enum Value {
@@ -61,8 +63,13 @@ impl Value {
         if let Value::Bool(truth) = *self { truth } else { Bool::FALSE }
     }
 
+    #[inline]
+    pub fn member(&self, index: usize) -> Value {
+        if let Value::Record(fields) = self { fields[index].clone() } else { Value::Unit }
+    }
+
     /// Its parts, with records taken apart.
-    pub fn flatten(self, slots: &mut Vec<Value>) {
+    pub fn flatten(self, slots: &mut Slots) {
         match self {
             Value::Unit => {}
             Value::Record(fields) => fields.iter().for_each(|field| field.clone().flatten(slots)),

@@ -10,7 +10,7 @@ use num_bigint::BigUint;
 
 use super::forks::FEW;
 use crate::lemma::Lemma;
-use crate::value::Value;
+use crate::value::{Slots, Value};
 use crate::walk::Walk;
 use crate::walk::pointers::Pointer;
 
@@ -174,7 +174,7 @@ impl Walk<'_, '_> {
         }
         (self.level.height, self.level.is_late) = (key.height.into(), true);
         self.most_nodes = key.size.unwrap_or(self.most_nodes);
-        let (mut slots, mut results) = (Vec::new(), Vec::new());
+        let (mut slots, mut results) = (Slots::new(), Vec::new());
         self.activate(key.pred, args)?.flatten(&mut slots);
         let summary = self.summaries.of(key.pred);
         for (slot, (value, (_, ty))) in slots.iter().zip(&summary.slots).enumerate() {

@@ -1,13 +1,14 @@
 //! What each lemma says: as a fact about a fold, and as a goal about one level of its body.
 
-use heapwright_logic::{Bool, Int};
+use heapwright_logic::{Bool, Int, Logic};
 use heapwright_shape::ir::Ty;
 use heapwright_symbolic::Outcome;
 
 use super::{Lemma, Summary};
 use crate::context::MOST_OBJECTS;
-use crate::value::{INFINITY, Piece, Value, element};
+use crate::value::{FoldId, INFINITY, Piece, Value, element};
 use crate::walk::Walk;
+use crate::walk::folds::Fold;
 
 /// What one node may add to a finite result.
 const WORDS: i128 = 1 << 68;
@@ -15,7 +16,52 @@ const WORDS: i128 = 1 << 68;
 /// The arguments of a call, its number of nodes, and the height that it is allowed.
 pub type Setting<'a> = (&'a [Value], Int, Int);
 
+/// What a lemma says of a call that has no nodes, and of one that has some.
+fn by_emptiness(
+    logic: &mut Logic,
+    lemma: Lemma,
+    root: usize,
+    args: &[Value],
+    result: &[Value],
+) -> [Bool; 2] {
+    match lemma {
+        Lemma::EndsAt { param } => {
+            let ends =
+                logic.eq(args[root].int(), param.map_or(Int::ZERO, |param| args[param].int()));
+            [ends, !ends]
+        }
+        Lemma::WhenEmpty { slot, number } => [logic.eq(result[slot].int(), number), Bool::TRUE],
+        Lemma::Otherwise { slot, least } => [Bool::TRUE, logic.le(least, result[slot].int())],
+        _ => [Bool::TRUE; 2],
+    }
+}
+
 impl Walk<'_, '_> {
+    /// Before a fold is opened, decides whether it is empty. The lemmas may rule one side out, which
+    /// the body would only do after the path had forked.
+    pub fn foresee(&mut self, id: FoldId) -> Outcome {
+        let (summary, Fold { args, size, slots, .. }) = (self.summary(id), &self.folds[id]);
+        let Some(&lemma) =
+            summary.lemmas.iter().find(|lemma| matches!(lemma, Lemma::EndsAt { .. }))
+        else {
+            return Ok(());
+        };
+        let state = &mut self.worker.state;
+        let is_known = |param: usize| state.logic.constant(args[param].int()).is_some();
+        if matches!(lemma, Lemma::EndsAt { param } if !param.is_none_or(is_known)) {
+            return Ok(());
+        }
+        let [ends, _] = by_emptiness(&mut state.logic, lemma, summary.root, args, slots);
+        let implied = |logic: &mut Logic| {
+            let is_empty = logic.eq(*size, 0);
+            summary.lemmas.iter().fold([is_empty, !is_empty], |sides, &lemma| {
+                let more = by_emptiness(logic, lemma, summary.root, args, slots);
+                [0, 1].map(|side| logic.and(sides[side], more[side]))
+            })
+        };
+        state.fork(ends, implied).map(drop)
+    }
+
     /// What a lemma says of a number. It is true if the lemma is about something else.
     fn about_number(
         &mut self,
@@ -132,6 +178,13 @@ impl Walk<'_, '_> {
                     all = self.logic().and(all, keeps);
                 }
                 all
+            }
+            Lemma::EndsAt { .. } | Lemma::WhenEmpty { .. } | Lemma::Otherwise { .. } => {
+                let logic = self.logic();
+                let [if_empty, if_not] =
+                    by_emptiness(logic, lemma, summary.root, setting.0, result);
+                let is_empty = logic.eq(setting.1, 0);
+                logic.either(is_empty, if_empty, if_not)
             }
             Lemma::Finite { slot } => return Ok(self.is_finite(result[slot].int())),
             Lemma::IsSize { slot }

@@ -9,7 +9,7 @@ use heapwright_symbolic::{End, Outcome, Script};
 
 use super::{Lemma, Sighting, Summaries, Summary};
 use crate::context::{Bounds, Context, MOST_OBJECTS};
-use crate::value::{FoldId, INFINITY, Value};
+use crate::value::{FoldId, INFINITY, Slots, Value};
 use crate::walk::pointers::{Pointer, Role};
 use crate::walk::{Phase, Walk};
 use crate::worker::Worker;
@@ -154,7 +154,7 @@ impl Walk<'_, '_> {
 
     fn induce(&mut self, pred: PredId, next: &mut Summary) -> Outcome {
         let (summary, args) = (self.summaries.of(pred), self.unknown_arguments(pred)?);
-        let (height, mut result) = (self.level.height, Vec::new());
+        let (height, mut result) = (self.level.height, Slots::new());
         self.activate(pred, args.clone())?.flatten(&mut result);
         self.note_root(&args, next)?;
         let Sighting { reads } = self.sighting.clone().unwrap_or_default();

@@ -46,6 +46,19 @@ pub enum Lemma {
         is_upper: bool,
         is_strict: bool,
     },
+    /// It has no nodes exactly if its root is this parameter, or else null.
+    EndsAt {
+        param: Option<usize>,
+    },
+    /// With no nodes it is this number, and with any it is at least this one.
+    WhenEmpty {
+        slot: usize,
+        number: i8,
+    },
+    Otherwise {
+        slot: usize,
+        least: i8,
+    },
     IsSize {
         slot: usize,
     },
@@ -138,9 +151,16 @@ impl Summary {
         let mut lemmas = Vec::from_iter(
             ways().chain(flags).map(|(param, is_upward)| Lemma::Widens { param, is_upward }),
         );
+        let pointers = (0..body.params)
+            .filter(|&param| param != root && body.locals[param].ty.target().is_some());
+        lemmas.extend(
+            [None].into_iter().chain(pointers.map(Some)).map(|param| Lemma::EndsAt { param }),
+        );
         for (slot, (_, ty)) in slots.iter().enumerate() {
             if *ty == Ty::Int {
                 lemmas.extend([Lemma::IsSize { slot }, Lemma::Finite { slot }]);
+                lemmas.extend([1, 0, -1].map(|number| Lemma::WhenEmpty { slot, number }));
+                lemmas.extend([2, 1, 0].map(|least| Lemma::Otherwise { slot, least }));
                 lemmas.extend([1, 0, -1].map(|least| Lemma::AtLeast { slot, least }));
                 lemmas.extend([-1, 0, 1].map(|plus| Lemma::AtMostHeight { slot, plus }));
                 lemmas.extend([-1, 0, 1].map(|plus| Lemma::AtMostSize { slot, plus }));
@@ -192,6 +212,7 @@ impl Summaries {
     fn finish(&mut self) {
         let kind = |lemma: &Lemma| match *lemma {
             Lemma::AtLeast { slot, .. } => Lemma::AtLeast { slot, least: 0 },
+            Lemma::Otherwise { slot, .. } => Lemma::Otherwise { slot, least: 0 },
             Lemma::AtMostHeight { slot, .. } => Lemma::AtMostHeight { slot, plus: 0 },
             Lemma::AtMostSize { slot, .. } => Lemma::AtMostSize { slot, plus: 0 },
             Lemma::Bounded { slot, field, param, is_upper, .. } => {

@@ -59,12 +59,13 @@ impl Walk<'_, '_> {
                 declared.name
             )));
         }
-        let mut locals = Vec::with_capacity(declared.body.locals.len());
-        locals.extend_from_slice(&args);
+        // Only a call that follows another with nothing owned between can be in a cycle.
+        let is_idle = self.running.last().is_some_and(|call| call.2 == self.claims);
+        let (kept, mut locals) = (is_idle.then(|| args.clone()), args);
         locals.resize(declared.body.locals.len(), Value::Unit);
         let outer = self.level;
         self.level = Level { is_recursive: declared.recursive, has_owned: false, ..outer };
-        self.running.push((pred, args, self.claims));
+        self.running.push((pred, kept, self.claims));
         let result = self.block(&declared.body.stmts, &mut locals);
         self.running.pop();
         self.level = outer;
@@ -75,7 +76,8 @@ impl Walk<'_, '_> {
     /// Whether a running call has these arguments, with nothing owned since.
     fn is_cycle(&mut self, pred: PredId, args: &[Value]) -> bool {
         let idle = self.running.iter().rev().take_while(|call| call.2 == self.claims);
-        let earlier = Vec::from_iter(idle.filter(|call| call.0 == pred).map(|call| call.1.clone()));
+        let earlier =
+            Vec::from_iter(idle.filter(|call| call.0 == pred).filter_map(|call| call.1.clone()));
         earlier.iter().any(|given| given.iter().zip(args).all(|(a, b)| self.is_identical(a, b)))
     }
 

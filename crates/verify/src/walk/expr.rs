@@ -1,19 +1,70 @@
 //! Expressions. A condition stays a term, unless one of its sides needs the path to fork.
 
+use std::rc::Rc;
+
 use heapwright_logic::{Bool, Int};
-use heapwright_shape::ir::{Builtin, Compare, Expr, ExprKind, Ty};
+use heapwright_shape::ir::{Builtin, Compare, Expr, ExprKind, Reference, Ty};
 use heapwright_symbolic::Outcome;
 
 use super::Walk;
 use crate::value::{Form, INFINITY, Piece, Value, element};
 
 impl Walk<'_, '_> {
-    #[inline]
+    /// Of an integer or a pointer. This and [`truth`](Self::truth) spare most expressions a [`Value`].
+    #[inline(always)]
     pub fn int(&mut self, expr: &Expr, locals: &mut [Value]) -> Outcome<Int> {
-        match expr.kind {
-            ExprKind::Local(local) => Ok(locals[local].int()),
-            _ => Ok(self.expr(expr, locals)?.int()),
+        match &expr.kind {
+            &ExprKind::Local(local) => Ok(locals[local].int()),
+            ExprKind::Null => Ok(Int::ZERO),
+            &ExprKind::Int(number) => super::integers::literal(number),
+            ExprKind::Read(place) => self.read_place(place, locals),
+            _ => self.computed(expr, locals),
         }
+    }
+
+    #[inline(never)]
+    fn computed(&mut self, expr: &Expr, locals: &mut [Value]) -> Outcome<Int> {
+        match &expr.kind {
+            &ExprKind::Arith(op, ref a, ref b) => {
+                let (a, b) = (self.int(a, locals)?, self.int(b, locals)?);
+                self.arith(op, a, b)
+            }
+            ExprKind::Reference(Reference::Unbox, boxed) => {
+                let reference = self.int(boxed, locals)?;
+                self.unbox(reference)
+            }
+            _ => self.expr(expr, locals).map(|value| value.int()),
+        }
+    }
+
+    pub fn truth(&mut self, expr: &Expr, locals: &mut [Value]) -> Outcome<Bool> {
+        match &expr.kind {
+            &ExprKind::Local(local) => Ok(locals[local].bool()),
+            &ExprKind::Bool(truth) => Ok(Bool::of(truth)),
+            ExprKind::Read(place) => {
+                self.read_place(place, locals).map(|bit| !self.logic().eq(bit, 0))
+            }
+            ExprKind::Not(operand) => self.truth(operand, locals).map(|truth| !truth),
+            ExprKind::Compare(test, a, b) => self.comparison(*test, a, b, locals),
+            ExprKind::And(a, b) => self.connective(true, a, b, locals),
+            ExprKind::Or(a, b) => self.connective(false, a, b, locals),
+            ExprKind::In(item, source) => self.membership(item, source, locals),
+            _ => self.expr(expr, locals).map(|value| value.bool()),
+        }
+    }
+
+    fn membership(&mut self, item: &Expr, source: &Expr, locals: &mut [Value]) -> Outcome<Bool> {
+        let item = self.expr(item, locals)?;
+        if let (ExprKind::Collection(listed), None) = (&source.kind, &self.census)
+            && let [Expr { kind: ExprKind::Int(a), .. }, Expr { kind: ExprKind::Int(b), .. }] =
+                listed[..]
+            && a.abs_diff(b) == 1
+        {
+            return Ok(self.logic().within(item.int(), a.min(b), a.max(b)));
+        }
+        let collection = self.expr(source, locals)?;
+        let is_in = self.contains(&collection, &item, &source.ty)?;
+        self.tell_apart(is_in, &item, &collection)
     }
 
     /// An integer, or 1 or 0 for a truth value.
@@ -27,14 +78,72 @@ impl Walk<'_, '_> {
 
     pub fn expr(&mut self, expr: &Expr, locals: &mut [Value]) -> Outcome<Value> {
         use ExprKind as Kind;
+        match &expr.kind {
+            &Kind::Local(local) => Ok(locals[local].clone()),
+            Kind::Read(_) if expr.ty == Ty::Bool => self.truth(expr, locals).map(Value::Bool),
+            Kind::Int(_) | Kind::Null | Kind::Read(_) | Kind::Arith(..) => {
+                self.int(expr, locals).map(Value::Int)
+            }
+            Kind::Bool(_)
+            | Kind::Not(_)
+            | Kind::Compare(..)
+            | Kind::And(..)
+            | Kind::Or(..)
+            | Kind::In(..) => self.truth(expr, locals).map(Value::Bool),
+            &Kind::Member(ref record, index) => Ok(match record.kind {
+                Kind::Local(local) => locals[local].member(index),
+                _ => self.expr(record, locals)?.member(index),
+            }),
+            Kind::Record(fields) => {
+                let mut record = Rc::from_iter(std::iter::repeat_n(Value::Unit, fields.len()));
+                let values: &mut [Value] = Rc::make_mut(&mut record);
+                for (index, field) in fields {
+                    values[*index] = self.expr(field, locals)?;
+                }
+                Ok(Value::Record(record))
+            }
+            Kind::Pred(pred, args) => {
+                let mut values = Vec::with_capacity(self.spec.preds[*pred].body.locals.len());
+                for arg in args {
+                    values.push(self.expr(arg, locals)?);
+                }
+                self.call_pred(*pred, values)
+            }
+            Kind::Join(..) => {
+                let mut pieces = Vec::with_capacity(32);
+                self.gather(expr, locals, &mut pieces)?;
+                Ok(Value::List(Form::of(&expr.ty), pieces.into()))
+            }
+            _ => self.rare(expr, locals),
+        }
+    }
+
+    /// Adds the pieces of a collection, with no list for each part of a join.
+    fn gather(&mut self, expr: &Expr, locals: &mut [Value], pieces: &mut Vec<Piece>) -> Outcome {
+        match &expr.kind {
+            ExprKind::Join(a, b) => {
+                [a, b].into_iter().try_for_each(|part| self.gather(part, locals, pieces))
+            }
+            ExprKind::Collection(items) => items.iter().try_for_each(|item| {
+                self.expr(item, locals).map(|item| pieces.push(Piece::One(item)))
+            }),
+            _ => {
+                match self.expr(expr, locals)? {
+                    Value::List(Form::Seq | Form::Set, part) => pieces.extend_from_slice(&part),
+                    other => pieces.extend(self.pieces(&other, &expr.ty)?),
+                }
+                Ok(())
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn rare(&mut self, expr: &Expr, locals: &mut [Value]) -> Outcome<Value> {
+        use ExprKind as Kind;
         Ok(match &expr.kind {
-            &Kind::Int(number) => Value::Int(super::integers::literal(number)?),
-            &Kind::Bool(truth) => Value::Bool(Bool::of(truth)),
-            Kind::Null | Kind::Size => Value::Int(Int::ZERO),
+            Kind::Size => Value::Int(Int::ZERO),
             Kind::AllocFailed => Value::Bool(Bool::FALSE),
-            &Kind::Local(local) => locals[local].clone(),
             &Kind::Symbol(index) => Value::Int(self.symbol(index)),
-            Kind::Read(place) => self.read_place(place, &expr.ty, locals)?,
             Kind::Address(place) => Value::Int(self.address(place, locals)?),
             Kind::Container { pointer, offset, .. } => {
                 let pointer = self.int(pointer, locals)?;
@@ -50,34 +159,11 @@ impl Walk<'_, '_> {
                 let value = self.expr(operand, locals)?;
                 Value::Int(self.cast(&value, &operand.ty, &expr.ty)?)
             }
-            Kind::Not(operand) => Value::Bool(!self.expr(operand, locals)?.bool()),
-            &Kind::Arith(op, ref a, ref b) => {
-                let (a, b) = (self.int(a, locals)?, self.int(b, locals)?);
-                Value::Int(self.arith(op, a, b)?)
-            }
-            Kind::Compare(test, a, b) => Value::Bool(self.comparison(*test, a, b, locals)?),
-            Kind::And(a, b) => Value::Bool(self.connective(true, a, b, locals)?),
-            Kind::Or(a, b) => Value::Bool(self.connective(false, a, b, locals)?),
             Kind::If(condition, then, otherwise) => {
                 self.conditional(condition, [then, otherwise], locals)?
             }
-            Kind::Record(fields) => {
-                let mut values = vec![Value::Unit; fields.len()];
-                for (index, field) in fields {
-                    values[*index] = self.expr(field, locals)?;
-                }
-                Value::Record(values.into())
-            }
-            Kind::Member(record, index) => match self.expr(record, locals)? {
-                Value::Record(fields) => fields[*index].clone(),
-                _ => Value::Unit,
-            },
             Kind::Owned(place) => Value::Bool(self.is_owned(place, locals)?),
             Kind::String(pointer) => self.string(pointer, locals)?,
-            Kind::Pred(pred, args) => {
-                let args = args.iter().map(|arg| self.expr(arg, locals)).collect::<Outcome<_>>()?;
-                self.call_pred(*pred, args)?
-            }
             Kind::Pure(function, args) => {
                 let args =
                     args.iter().map(|arg| self.expr(arg, locals)).collect::<Outcome<Vec<_>>>()?;
@@ -91,6 +177,7 @@ impl Walk<'_, '_> {
         })
     }
 
+    #[inline(never)]
     fn on_collections(&mut self, expr: &Expr, locals: &mut [Value]) -> Outcome<Value> {
         use ExprKind as Kind;
         let form = Form::of(&expr.ty);
@@ -103,18 +190,9 @@ impl Walk<'_, '_> {
                 let (from, to) = (self.int(from, locals)?, self.int(to, locals)?);
                 Value::Range((from, self.logic().add(to, *inclusive)).into())
             }
-            Kind::Join(a, b) => {
-                let both = [self.expr(a, locals)?, self.expr(b, locals)?];
-                self.join(form, &both, &expr.ty)?
-            }
             Kind::Subtract(a, b) => {
                 let (a, b) = (self.expr(a, locals)?, self.expr(b, locals)?);
                 self.subtract(&a, &b, &expr.ty)?
-            }
-            Kind::In(item, source) => {
-                let (item, collection) = (self.expr(item, locals)?, self.expr(source, locals)?);
-                let is_in = self.contains(&collection, &item, &source.ty)?;
-                Value::Bool(self.tell_apart(is_in, &item, &collection)?)
             }
             Kind::Index(source, index) => {
                 let (sequence, index) = (self.expr(source, locals)?, self.int(index, locals)?);
@@ -147,19 +225,15 @@ impl Walk<'_, '_> {
         b: &Expr,
         locals: &mut [Value],
     ) -> Outcome<Bool> {
-        let goes_on = self.expr(a, locals)?.bool().being(is_and);
+        let goes_on = self.truth(a, locals)?.being(is_and);
         if goes_on.literal().is_none()
             && self.census.is_none()
             && self.logic().truth(goes_on).is_none()
-            && let Some(second) = self.attempt(|walk| walk.expr(b, locals))?
+            && let Some(second) = self.attempt(|walk| walk.truth(b, locals))?
         {
-            return Ok(self.logic().and(goes_on, second.bool().being(is_and)).being(is_and));
+            return Ok(self.logic().and(goes_on, second.being(is_and)).being(is_and));
         }
-        Ok(if self.state().decide(goes_on)? {
-            self.expr(b, locals)?.bool()
-        } else {
-            Bool::of(!is_and)
-        })
+        Ok(if self.state().decide(goes_on)? { self.truth(b, locals)? } else { Bool::of(!is_and) })
     }
 
     fn conditional(
@@ -168,7 +242,7 @@ impl Walk<'_, '_> {
         sides: [&Expr; 2],
         locals: &mut [Value],
     ) -> Outcome<Value> {
-        let truth = self.expr(condition, locals)?.bool();
+        let truth = self.truth(condition, locals)?;
         self.impose_domains()?;
         let may_merge = matches!(sides[0].ty, Ty::Int | Ty::Bool) && self.census.is_none();
         if may_merge && self.logic().truth(truth).is_none() {
@@ -197,6 +271,24 @@ impl Walk<'_, '_> {
         b: &Expr,
         locals: &mut [Value],
     ) -> Outcome<Bool> {
+        let is_balance = matches!(a.kind, ExprKind::Builtin(Builtin::Abs, _));
+        if matches!(a.ty, Ty::Int | Ty::Ptr(_)) && self.census.is_none() && !is_balance {
+            let (first, second) = (self.int(a, locals)?, self.int(b, locals)?);
+            return Ok(match test {
+                Compare::Eq | Compare::Ne if a.ty != Ty::Int => {
+                    self.same_reference(first, second)?.being(test == Compare::Eq)
+                }
+                Compare::Eq | Compare::Ne => {
+                    self.logic().eq(first, second).being(test == Compare::Eq)
+                }
+                Compare::Le | Compare::Gt => {
+                    self.logic().le(first, second).being(test == Compare::Le)
+                }
+                Compare::Ge | Compare::Lt => {
+                    self.logic().le(second, first).being(test == Compare::Ge)
+                }
+            });
+        }
         let (is_strict, is_upward) = match test {
             Compare::Eq | Compare::Ne => {
                 let (first, second) = (self.expr(a, locals)?, self.expr(b, locals)?);

@@ -5,22 +5,23 @@
 use heapwright_logic::{Bool, Int, Var};
 use heapwright_shape::ir::{PredId, Ty};
 use heapwright_symbolic::{Cell, End, Outcome, View, read};
+use smallvec::SmallVec;
 
 use super::pointers::{Pointer, Role};
 use super::{Errand, Level, Phase, Walk};
 use crate::lemma::{Lemma, Outside, Summary};
-use crate::value::{FoldId, Form, Hidden, Piece, Value};
+use crate::value::{FoldId, Form, Hidden, Piece, Slots, Value};
 
 pub struct Fold {
     pub pred: PredId,
-    pub args: Vec<Value>,
+    pub args: SmallVec<[Value; 5]>,
     /// The argument through which it owns.
     pub root: Int,
     pub height: Int,
     /// Its number of nodes.
     pub size: Int,
     /// The parts of its result: unknowns, and once it is open what they really are.
-    pub slots: Vec<Value>,
+    pub slots: Slots,
     /// The lengths of its collections that have been asked for.
     pub lengths: Vec<(usize, Int)>,
     pub is_open: bool,
@@ -60,7 +61,7 @@ impl<'w> Walk<'w, '_> {
                 (self.worker.state.logic.fresh(0, most.min(self.most_nodes)), Vec::new())
             }
         };
-        let mut slots = Vec::with_capacity(summary.slots.len());
+        let mut slots = Slots::new();
         for (slot, (_, ty)) in summary.slots.iter().enumerate() {
             slots.push(match (ty, counted.get(slot).copied().flatten()) {
                 (Ty::Int, Some(known)) => Value::Int(known.into()),
@@ -72,7 +73,10 @@ impl<'w> Walk<'w, '_> {
                     let bit = self.logic().fresh(0, 1);
                     Value::Bool(self.logic().eq(bit, 1))
                 }
-                (&Ty::Ptr(ty), _) => Value::Int(self.make_pointer(Pointer::to(ty))?),
+                (&Ty::Ptr(ty), _) => {
+                    self.has_ties = true;
+                    Value::Int(self.make_pointer(Pointer::to(ty))?)
+                }
                 _ => Value::List(
                     Form::of(ty),
                     [Piece::Hidden(Hidden { fold: id, slot, field: None, is_reversed: false })]
@@ -83,7 +87,7 @@ impl<'w> Walk<'w, '_> {
         let (weight, is_owned_after) = (self.weight, self.level.is_owned_after);
         self.weight = self.logic().add(weight, size);
         self.pointer_mut(var).into_iter().for_each(|pointer| pointer.fold = Some(id));
-        let (args, lengths) = (args.to_vec(), Vec::new());
+        let (args, lengths) = (args.into(), Vec::new());
         self.folds.push(Fold {
             pred,
             args,
@@ -110,7 +114,10 @@ impl<'w> Walk<'w, '_> {
         let (logic, folds) = (&mut self.worker.state.logic, &self.folds);
         let mut is_it =
             |&fold: &FoldId| !folds[fold].is_open && logic.variable(folds[fold].root) == Some(var);
-        pointer.fold.filter(&mut is_it).or_else(|| (0..folds.len()).find(is_it))
+        pointer
+            .fold
+            .filter(&mut is_it)
+            .or_else(|| (0..folds.len()).take_while(|_| self.has_ties).find(is_it))
     }
 
     /// A closed fold that has a pointer for its root or its result, or else that is given it.
@@ -122,6 +129,8 @@ impl<'w> Walk<'w, '_> {
     ) -> Option<FoldId> {
         if let Some(fold) = self.fold_rooted_at(var, pointer) {
             return Some(fold);
+        } else if !is_thorough && !self.has_ties {
+            return None;
         }
         (0..self.folds.len()).filter(|_| pointer.role == Role::Input).find(|&id| {
             let (fold, summary) = (&self.folds[id], self.summaries.of(self.folds[id].pred));
@@ -163,17 +172,20 @@ impl<'w> Walk<'w, '_> {
         if self.sighting.is_some() || self.census.is_some() {
             return Err(End::Unsure);
         }
+        self.foresee(id)?;
         let fold = &mut self.folds[id];
         fold.is_open = true;
-        let (pred, args, height, is_owned_after) =
-            (fold.pred, fold.args.clone(), fold.height, fold.is_owned_after);
-        let outer =
-            (self.phase, self.level, self.errand, self.weight, std::mem::take(&mut self.running));
+        let (pred, height, is_owned_after) = (fold.pred, fold.height, fold.is_owned_after);
+        let mut args = Vec::with_capacity(self.spec.preds[pred].body.locals.len());
+        args.extend_from_slice(&fold.args);
+        let outer = (self.phase, self.level, self.errand, self.weight);
+        // The calls that are running are not its callers.
+        self.claims += 1;
         self.level =
             Level { height, is_recursive: true, has_owned: false, is_late: true, is_owned_after };
         (self.phase, self.errand, self.weight) = (Phase::Before, Errand::None, Int::ZERO);
         let outcome = self.activate(pred, args).and_then(|result| self.finish(id, result));
-        (self.phase, self.level, self.errand, self.weight, self.running) = outer;
+        (self.phase, self.level, self.errand, self.weight) = outer;
         outcome
     }
 
@@ -182,7 +194,7 @@ impl<'w> Walk<'w, '_> {
         let (size, weight, summary) = (self.folds[id].size, self.weight, self.summary(id));
         let is_size = self.logic().eq(size, weight);
         self.state().assume(is_size)?;
-        let mut slots = Vec::with_capacity(summary.slots.len());
+        let mut slots = Slots::new();
         result.flatten(&mut slots);
         for (slot, actual) in slots.iter().enumerate() {
             let is_so = match (&self.folds[id].slots[slot], actual) {

@@ -77,6 +77,8 @@ pub struct Walk<'w, 'p> {
     pub usage: Vec<Usage>,
     pub pointers: Vec<Option<Pointer>>,
     pub folds: Vec<Fold>,
+    /// Some pointer is a fold's result or may equal another, so that it need not know its fold.
+    has_ties: bool,
     /// The numbers of the input, and those whose domains are yet to be imposed.
     pub data: Vec<Int>,
     pub unbound: Vec<(Int, Domain<'w>)>,
@@ -88,7 +90,7 @@ pub struct Walk<'w, 'p> {
     /// The sum of the `size` statements.
     pub declared_size: Option<Int>,
     /// The calls that are running, each with the number of claims at its start.
-    running: Vec<(PredId, Vec<Value>, usize)>,
+    running: Vec<(PredId, Option<Vec<Value>>, usize)>,
     claims: usize,
     /// Calls of shared predicates, with the results of those that have ended.
     shared: Vec<(PredId, Vec<Value>, Option<Value>)>,
@@ -128,6 +130,7 @@ impl<'w, 'p> Walk<'w, 'p> {
             usage: Vec::with_capacity(64),
             pointers: Vec::with_capacity(256),
             folds: Vec::with_capacity(64),
+            has_ties: false,
             data: Vec::with_capacity(64),
             unbound: Vec::new(),
             nodes: 0,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use heapwright_heap::{Repr, Scalar, TypeId, Types};
 use heapwright_logic::{Bool, Int};
-use heapwright_shape::ir::{Expr, Place, Step, Ty};
+use heapwright_shape::ir::{Expr, Place, Step};
 use heapwright_symbolic::{Cell, End, ObjectId, Origin, Outcome, View, read};
 
 use super::inputs::Domain;
@@ -62,7 +62,7 @@ impl Walk<'_, '_> {
     }
 
     #[inline]
-    pub fn read_place(&mut self, place: &Place, ty: &Ty, locals: &mut [Value]) -> Outcome<Value> {
+    pub fn read_place(&mut self, place: &Place, locals: &mut [Value]) -> Outcome<Int> {
         let ((base, bit), target) = (self.site(place, locals)?, pointee(&place.base));
         let ((object, offset), scalar) =
             (self.target(base, target)?, place.scalar.ok_or(End::Unsure)?);
@@ -71,12 +71,7 @@ impl Walk<'_, '_> {
             return self.fail();
         }
         let view = if self.phase == Phase::Before { View::Initial } else { View::Current };
-        let number = self.scalar(object, bits, (scalar, place.values), view)?;
-        Ok(if let Ty::Bool = ty {
-            Value::Bool(!self.logic().eq(number, 0))
-        } else {
-            Value::Int(number)
-        })
+        self.scalar(object, bits, (scalar, place.values), view)
     }
 
     /// In a lemma, what lies outside the predicate is taken to be owned, and is noted.
@@ -105,6 +100,15 @@ impl Walk<'_, '_> {
         if scalar.repr == Repr::Float {
             return self.float(object, bits, (scalar, values), view);
         }
+        let found = &self.worker.state.memory[object];
+        let is_whole =
+            |cell: &&Cell| (cell.bit, cell.width, cell.shift) == (bits.start, scalar.width, 0);
+        if (view == View::Initial || found.written.is_empty())
+            && let Some(&cell) =
+                found.initial.get(Cell::search(&found.initial, bits.start)).filter(is_whole)
+        {
+            return Ok(self.decoded(cell.value, scalar));
+        }
         let is_generic = self.sighting.is_some();
         let is_owned = self.usage(object).before.covers(&bits);
         let found = &self.worker.state.memory[object];
@@ -122,19 +126,25 @@ impl Walk<'_, '_> {
             }
             _ => {}
         }
-        let (value, logic) = (read(self, object, bits, view)?, self.logic());
-        Ok(match scalar.repr {
+        read(self, object, bits, view).map(|value| self.decoded(value, scalar))
+    }
+
+    #[inline]
+    fn decoded(&mut self, bits: Int, scalar: Scalar) -> Int {
+        let logic = self.logic();
+        match scalar.repr {
             Repr::Signed | Repr::Pointer { low: 0 }
                 if scalar.width == 64 || scalar.repr == Repr::Signed =>
             {
-                logic.signed(value, scalar.width)
+                logic.signed(bits, scalar.width)
             }
-            _ => {
-                let value = logic.unsigned(value, scalar.width);
-                let value = logic.scale(value, 1 << low);
-                if low > 0 { logic.signed(value, 64) } else { value }
+            Repr::Pointer { low } => {
+                let high = logic.unsigned(bits, scalar.width);
+                let address = logic.scale(high, 1 << low);
+                logic.signed(address, 64)
             }
-        })
+            _ => logic.unsigned(bits, scalar.width),
+        }
     }
 
     /// A predicate sees a float as a whole number. Its bits can only be had for a known one.

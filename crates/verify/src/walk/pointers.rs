@@ -127,6 +127,7 @@ impl Walk<'_, '_> {
                 return Err(End::Unsure);
             }
         }
+        self.has_ties |= self.unchosen(a).is_some() && self.unchosen(b).is_some();
         Ok(self.logic().eq(a, b))
     }
 

@@ -72,7 +72,7 @@ impl Walk<'_, '_> {
 
     /// Forks on a condition, a conjunct at a time.
     pub fn branch(&mut self, condition: &Expr, locals: &mut [Value]) -> Outcome<bool> {
-        let truth = self.expr(condition, locals)?.bool();
+        let truth = self.truth(condition, locals)?;
         self.impose_domains()?;
         self.state().decide(truth)
     }
@@ -100,7 +100,7 @@ impl Walk<'_, '_> {
                 let (a, b) = (self.int(a, locals)?, self.int(b, locals)?);
                 self.tie(a, b)?
             }
-            _ => self.expr(condition, locals)?.bool(),
+            _ => self.truth(condition, locals)?,
         };
         if is_before
             && !self.unbound.is_empty()
