@@ -138,15 +138,20 @@ impl Logic {
         {
             return Int::of(self.fused(offset, 1, term.offset));
         }
-        let mut sum = Int::of(term.offset);
+        let start = self.items.len() as u32;
+        for index in 0..term.len {
+            let item = self.item(term, index);
+            if self.states[item.0 as usize].value.is_none() {
+                self.items.push(item);
+            }
+        }
+        let mut sum = Int { start, len: self.items.len() as u32 - start, offset: term.offset };
         for index in 0..term.len {
             let (var, times) = self.item(term, index);
-            let mut value = self.term(var);
-            if let Some(known) = self.states[var as usize].value {
-                value = self.normal(known);
-                if value.start != known.start {
-                    self.edit(var).value = Some(value);
-                }
+            let Some(known) = self.states[var as usize].value else { continue };
+            let value = self.normal(known);
+            if value.start != known.start {
+                self.edit(var).value = Some(value);
             }
             sum = self.combine(sum, times, value);
         }

@@ -147,9 +147,9 @@ impl Verify<'_> {
             let is_open = course.stop.is_none()
                 && course.suspect.is_none()
                 && (self.goal().is_some() || !course.is_general);
-            course
-                .ladder
-                .next(self.goal())
+            let next = course.ladder.next(self.goal());
+            // One that holds at every size needs no more rungs on the way.
+            next.and_then(|next| if course.is_general { self.goal() } else { Some(next) })
                 .filter(|&bound| is_open && bound <= self.goal().unwrap_or(LARGEST_UNASKED))
         };
         while let Some((bound, course)) =

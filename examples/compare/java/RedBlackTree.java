@@ -1,3 +1,8 @@
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.Set;
+
 /** A set of integers in a red-black tree whose root is black. */
 public final class RedBlackTree {
   private static final class Node {
@@ -136,5 +141,44 @@ public final class RedBlackTree {
     if (n != null) {
       n.parent = null;
     }
+  }
+
+  boolean repOk() {
+    Set<Node> seen = new HashSet<>();
+    Deque<Node> pending = new ArrayDeque<>();
+    if (root != null) {
+      if (root.red || root.parent != null) {
+        return false;
+      }
+      seen.add(root);
+      pending.add(root);
+    }
+    while (!pending.isEmpty()) {
+      Node n = pending.remove();
+      for (Node child : new Node[] {n.left, n.right}) {
+        if (child != null) {
+          if (!seen.add(child) || child.parent != n || n.red && child.red) {
+            return false;
+          }
+          pending.add(child);
+        }
+      }
+    }
+    return blackHeight(root) >= 0 && isBetween(root, Long.MIN_VALUE, Long.MAX_VALUE);
+  }
+
+  /** Negative if two ways down differ. */
+  private static int blackHeight(Node n) {
+    if (n == null) {
+      return 0;
+    }
+    int left = blackHeight(n.left);
+    return left < 0 || left != blackHeight(n.right) ? -1 : left + (n.red ? 0 : 1);
+  }
+
+  private static boolean isBetween(Node n, long lo, long hi) {
+    return n == null
+        || lo < n.key && n.key < hi
+            && isBetween(n.left, lo, n.key) && isBetween(n.right, n.key, hi);
   }
 }

@@ -12,5 +12,6 @@ mod project;
 mod running;
 mod sandbox;
 mod validators;
+mod verify;
 mod view;
 mod wrap;

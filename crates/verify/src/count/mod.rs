@@ -75,7 +75,7 @@ impl Counter<'_, '_> {
                 return Ok(Some(count));
             }
         }
-        self.tally(op, &plain, (bounds, true), EFFORT / 8)
+        self.tally(op, &plain, (bounds, true), EFFORT / 32)
     }
 
     fn tally(

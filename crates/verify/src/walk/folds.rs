@@ -58,7 +58,10 @@ impl<'w> Walk<'w, '_> {
             false => {
                 let most =
                     height.literal().map_or(self.most_nodes, |height| summary.most_nodes(height));
-                (self.worker.state.logic.fresh(0, most.min(self.most_nodes)), Vec::new())
+                (
+                    self.worker.state.logic.fresh(0, most.min(self.most_nodes - self.nodes)),
+                    Vec::new(),
+                )
             }
         };
         let mut slots = Slots::new();
@@ -100,6 +103,10 @@ impl<'w> Walk<'w, '_> {
             is_finished: false,
             is_owned_after,
         });
+        if self.census.is_some() && summary.lemmas.contains(&Lemma::EndsAt { param: None }) {
+            let is_null = self.logic().eq(root, 0);
+            self.state().assume(is_null.being(size.literal() == Some(0)))?;
+        }
         self.note_fold(id)?;
         Ok(Some(self.result(id)))
     }
@@ -233,22 +240,27 @@ impl<'w> Walk<'w, '_> {
         let Some(id) = root.and_then(|(var, pointer)| self.fold_rooted_at(var, &pointer)) else {
             return Ok(None);
         };
-        if self.folds[id].pred != pred || self.folds[id].is_owned_after {
-            return Ok(None);
+        if self.folds[id].pred != pred || !self.is_as_before(id, args)? {
+            return self.open(id).map(|()| None);
         }
+        self.folds[id].is_owned_after = true;
+        Ok(Some(self.result(id)))
+    }
+
+    fn is_as_before(&mut self, id: FoldId, args: &[Value]) -> Outcome<bool> {
+        let summary = self.summary(id);
         for (param, new) in args.iter().enumerate() {
             let old = self.folds[id].args[param].clone();
             if !self.is_identical(&old, new) && !self.is_wider(summary, param, &old, new) {
-                return Ok(None);
+                return Ok(false);
             }
         }
         for outside in &summary.reads {
             if !self.is_undisturbed(args, outside)? {
-                return Ok(None);
+                return Ok(false);
             }
         }
-        self.folds[id].is_owned_after = true;
-        Ok(Some(self.result(id)))
+        Ok(!self.folds[id].is_owned_after)
     }
 
     /// Whether an argument is the same, or has moved in a way that a lemma allows.

@@ -199,7 +199,15 @@ impl Walk<'_, '_> {
 
     /// Two boxes are the same to a predicate if their values are.
     pub fn same_reference(&mut self, a: Int, b: Int) -> Outcome<Bool> {
-        if !self.types.is_java() || self.logic().same(a, b) {
+        // Whether a fold is empty can stay a term, so asking does not open it.
+        let root = [(a, b), (b, a)].into_iter().find(|(_, other)| other.literal() == Some(0));
+        if let Some((var, pointer)) = root.and_then(|(root, _)| self.unchosen(root))
+            && self.fold_rooted_at(var, &pointer).is_some()
+            && let is_null = self.logic().eq(a, b)
+            && (self.census.is_none() || self.logic().truth(is_null).is_some())
+        {
+            return Ok(is_null);
+        } else if !self.types.is_java() || self.logic().same(a, b) {
             return self.same_address(a, b);
         }
         for (one, other) in [(a, b), (b, a)] {
