@@ -36,7 +36,9 @@ def dump(bench: Bench, name: str, maps: int) -> Iterator[Figure]:
     detail = f"{size / 1e9:.2f} GB, of which {ENTRIES:,} entries are walked"
     yield Figure(f"`check` of a dump of {name}", run.wall, "s", detail, at_most=20)
     detail = f"{run.peak_bytes >> 20} MiB"
-    yield Figure("its peak memory, against its size", run.peak_bytes / size, "times", detail, at_most=1)
+    yield Figure(
+        "its peak memory, against its size", run.peak_bytes / size, "times", detail, at_most=1
+    )
 
 
 def figures(bench: Bench) -> Iterator[Figure]:

@@ -98,8 +98,12 @@ def figures(bench: Bench) -> Iterator[Figure]:
     for language, counts in outcomes.items():
         verdicts = Counter(proved for proved, _ in counts.elements() if proved != "refused")
         compiled += verdicts.total()
-        detail = ", ".join(f"{verdicts[name]} {name}" for name in ("violated", "holds", "inconclusive"))
+        detail = ", ".join(
+            f"{verdicts[name]} {name}" for name in ("violated", "holds", "inconclusive")
+        )
         detail += f"; `test` finds {counts['inconclusive', 'violated']} of the last"
         missed = counts["holds", "violated"]
-        yield Figure(f"{language} mutants that hold, and fail a test", missed, "", detail, at_most=0)
+        yield Figure(
+            f"{language} mutants that hold, and fail a test", missed, "", detail, at_most=0
+        )
     yield Figure("mutants that compile", compiled, "", at_least=300)

@@ -144,7 +144,7 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
                     Aspect::Tag => tag.into(),
                     Aspect::Size => size.into(),
                     Aspect::Length => (size >> (tag >> ELEMENT_SHIFT)).into(),
-                    Aspect::Identity => ((address >> 24) as u32 % (1 << 24) | 1 << 24).into(),
+                    Aspect::Identity => (((address >> 24) as u32 % (1 << 24)) | (1 << 24)).into(),
                 }
             }
             Instr::Lookup { address, selector, .. } => {
