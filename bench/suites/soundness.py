@@ -1,4 +1,4 @@
-"""`verify` against `test` on mutants of the examples: it must never hold where `test` finds a fault.
+"""`verify` against `test` on mutants of the examples: it must never hold where `test` fails.
 
 `--set mutants=N` sets how many are drawn from each subject.
 """
@@ -67,7 +67,7 @@ def judge(bench: Bench, subject: Subject, number: int, text: str) -> tuple[str, 
 
     def run(command: str, *more: str) -> str:
         bounds = ["--max-size", str(subject.size), "--trace-calls", "0", "--case-timeout", "0.3"]
-        words = [bench.heapwright, command, shape, *bounds, *more, "-j1", "--timeout", "60"]
+        words = [str(bench.heapwright), command, str(shape), *bounds, *more, "-j1", "--timeout=60"]
         env = {**os.environ, "HEAPWRIGHT_CACHE": str(bench.scratch / "cache")}
         ran = subprocess.run([*words, "--format", "json"], cwd=folder, env=env, capture_output=True)
         if ran.returncode not in VERDICTS:

@@ -33,7 +33,7 @@ def run(bench: Bench, command: str, arguments: str, status: int = 0) -> tuple[Ti
     return timing, json.loads(timing.stdout)
 
 
-def covered(report: Any) -> str:
+def covered(report: dict[str, Any]) -> str:
     digits = report["count"]
     count = f"{int(digits):,}" if len(digits) < 13 else f"{digits[0]}.{digits[1]}e{len(digits) - 1}"
     beyond = ", and every size" if report["every_size"] else ""

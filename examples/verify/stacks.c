@@ -28,6 +28,7 @@ static void put(struct stack *s, struct cell *c) {
 
 static struct cell *take(struct stack *s) {
     struct cell *c = s->top;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): callers see to it that there is a cell.
     s->top = c->next;
     s->depth--;
     return c;
