@@ -311,6 +311,10 @@ fn operate(operator: &str, args: &[Value]) -> Value {
         ("/", 2) => number(0) / number(1),
         ("%", 2) => number(0) % number(1),
         ("&", 2) => number(0) & number(1),
+        ("|", 2) => number(0) | number(1),
+        ("^", 2) => number(0) ^ number(1),
+        ("<<", 2) => number(0) << number(1),
+        (">>", 2) => number(0) >> number(1),
         _ => panic!("`{operator}` does not take {args:?}"),
     })
 }
