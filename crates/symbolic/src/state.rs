@@ -17,6 +17,7 @@ use crate::script::Script;
 const SPLITS: [u32; 2] = [1, 48];
 /// Each path runs from the start, so a longer one would make the search quadratic for nothing.
 const MAX_TURNS: usize = 1 << 14;
+pub(crate) const ENDLESS: &str = "a loop that only unknown data bounds";
 /// The most values that a number is tried with.
 const MAX_CASES: i128 = 1 << 10;
 
@@ -73,7 +74,7 @@ impl<'p> State<'p> {
                 "a number of over 127 bits, or a path with millions of terms",
             ));
         } else if self.script.length() > MAX_TURNS {
-            return Err(End::not_modelled("a loop that only unknown data bounds"));
+            return Err(End::not_modelled(ENDLESS));
         }
         self.budget.check().map_err(End::Halted)
     }

@@ -50,7 +50,7 @@ impl Verify<'_> {
                     .as_ref()
                     .map(|(bound, _)| format!("only those up to {} {bound} are", measure.name()));
                 let counted = counted.unwrap_or("none are".into());
-                report.notes.push(format!("`{}` is proved to {} {top}, but its structures are too many to list, and {counted} counted", name(course), measure.name()));
+                report.notes.push(format!("`{}` is proved to {} {top}, but listing its structures was cut short, and {counted} counted", name(course), measure.name()));
             }
         }
         assumed.extend([Assumption::Allocation, Assumption::Globals]);

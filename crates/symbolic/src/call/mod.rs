@@ -15,11 +15,13 @@ use crate::host::Host;
 use crate::memory::ObjectId;
 use crate::natives::Lent;
 use crate::numbers;
-use crate::state::State;
+use crate::state::{ENDLESS, State};
 
 /// A call that makes more jumps than this is taken not to return.
 pub const FUEL: u32 = 1 << 20;
 const MAX_DEPTH: usize = 1 << 13;
+/// A loop that forks this often, and meets no new object, is not walking the input.
+const MAX_IDLE_FORKS: u32 = 1 << 10;
 /// What a register holds until it is assigned.
 const UNDEFINED: Int = Int::of(i128::MIN);
 
@@ -47,6 +49,8 @@ struct Call<'h, 'p, H> {
     base: usize,
     locals: Vec<ObjectId>,
     fuel: u32,
+    /// How many objects there were at the latest block that forked, and the forks since that grew.
+    idle: (ObjectId, u32),
     /// An unknown number has been written as 0. That is no matter if it is for an exception's message.
     has_false_text: bool,
 }
@@ -59,10 +63,10 @@ pub fn call<'p>(
     view: View,
     fuel: u32,
 ) -> Outcome<Int> {
-    let (program, (frames, registers, base, locals)) =
+    let (program, (frames, registers, base, locals, idle, has_false_text)) =
         (host.state().machine.program, Default::default());
     let mut call =
-        Call { host, program, view, frames, registers, base, locals, fuel, has_false_text: false };
+        Call { host, program, view, frames, registers, base, locals, fuel, idle, has_false_text };
     call.push(function)?;
     call.registers
         .iter_mut()
@@ -210,6 +214,7 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
         let body = self.frames[top].body.clone();
         loop {
             let block = &body.function.blocks[self.frames[top].block];
+            let turns = self.host.state().script.length();
             while let Some((instr, _)) = block.steps.get(self.frames[top].step) {
                 if let Instr::Call { callee, args, .. } = instr {
                     return self.enter(*callee, args).map(|()| None);
@@ -242,6 +247,7 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
                 Exit::NotModelled(what) => return Err(End::not_modelled(&**what)),
             };
             (self.frames[top].block, self.frames[top].step) = (next as usize, 0);
+            self.count_fork(turns)?;
             self.burn()?;
         }
     }
@@ -253,6 +259,16 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
             Some(known) => Ok(known == number.into()),
             None => numbers::test(self.host, Test::Eq, value, number.into()),
         }
+    }
+
+    #[inline]
+    fn count_fork(&mut self, turns_before: usize) -> Outcome {
+        let state = self.host.state();
+        if state.script.length() > turns_before {
+            let objects = state.memory.ids().end;
+            self.idle = (objects, if objects == self.idle.0 { self.idle.1 + 1 } else { 0 });
+        }
+        if self.idle.1 > MAX_IDLE_FORKS { Err(End::not_modelled(ENDLESS)) } else { Ok(()) }
     }
 
     fn enter(&mut self, callee: Operand, args: &[Operand]) -> Outcome {
