@@ -22,7 +22,7 @@ impl Verify<'_> {
         courses: &[Course],
         mut assumed: BTreeSet<Assumption>,
     ) -> Report {
-        let (mut report, measure) = (Report::new("verify", "structure"), self.measure());
+        let (mut report, measure) = (Report::new("verify", "structure"), self.measure(context));
         let name = |course: &Course| &*self.spec.ops[course.op].name;
         for course in courses {
             let tally = |(size, count): &(u32, _)| Tally {

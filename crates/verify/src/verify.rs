@@ -71,8 +71,7 @@ pub struct Course {
 }
 
 impl Verify<'_> {
-    pub fn measure(&self) -> Measure {
-        let context = Context::new(self.spec, self.entries, None, self.choices);
+    pub(crate) fn measure(&self, context: &Context) -> Measure {
         let is_sized = |&op: &usize| context.declares_size(&self.spec.ops[op].body.stmts);
         match self.bounds {
             Bounds { height: Some(_), .. } => Measure::Height,
@@ -142,7 +141,7 @@ impl Verify<'_> {
     }
 
     fn climb<'p>(&self, context: &Context<'p>, workers: &mut [Worker<'p>], courses: &mut [Course]) {
-        let (measure, progress) = (self.measure(), self.progress);
+        let (measure, progress) = (self.measure(context), self.progress);
         let next = |course: &Course| {
             let is_open = course.stop.is_none()
                 && course.suspect.is_none()
@@ -194,7 +193,7 @@ impl Verify<'_> {
             _ => self.budget.clone(),
         };
         let (Ok(mut worker), measure) =
-            (Worker::new(context, self.solver, &budget), self.measure())
+            (Worker::new(context, self.solver, &budget), self.measure(context))
         else {
             return;
         };
