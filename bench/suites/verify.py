@@ -22,8 +22,8 @@ ROWS = {
     "stack, size 128": ("verify/stack.shape --max-size 128", 1),
     "queue of two stacks, size 128": ("verify/queue.shape --max-size 128", 1),
     "file system, height 10": ("verify/files.shape --height 10", 1),
+    "red-black tree with a `repOk`, height 7": ("verify/red-black-validator.shape --height 7", 30),
 }
-VALIDATOR = "verify/red-black-validator.shape"
 
 
 def run(bench: Bench, command: str, arguments: str, status: int = 0) -> tuple[Timing, Any]:
@@ -44,9 +44,6 @@ def figures(bench: Bench) -> Iterator[Figure]:
     for name, (arguments, target) in ROWS.items():
         timing, report = run(bench, "verify", arguments)
         yield Figure(name, timing.wall, "s", covered(report), at_most=target)
-    _, report = run(bench, "verify", f"{VALIDATOR} --seconds 30")
-    name = "red-black tree with a `repOk`: height in 30 s"
-    yield Figure(name, report["completed_bound"], "", covered(report), at_least=7)
     for size in (7, 15):
         timing, report = run(bench, "test", f"{BSD} --max-size {size} --coverage off")
         detail = f"{int(report['count']):,} cases; height {size.bit_length()} needs this size"

@@ -41,5 +41,12 @@ pub fn symbolic_program(java: &JavaProgram, spec: &Spec) -> Program {
     Program::with_runtime(linker.module(), Box::new(linker))
 }
 
+/// For reading, and not for running: each call is a call, and no class or constant is initialised.
+pub fn plain_program(java: &JavaProgram, spec: &Spec) -> Program {
+    let mut linker = linker::Linker::new(java, &spec.schema);
+    linker.is_plain = true;
+    Program::with_runtime(linker.module(), Box::new(linker))
+}
+
 /// What is not modelled, as a noun phrase.
 type Result<T> = std::result::Result<T, String>;

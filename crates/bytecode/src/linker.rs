@@ -98,6 +98,8 @@ pub struct Linker {
     sources: FxHashMap<String, PathBuf>,
     /// The code is to run on unknown numbers; see [`symbolic_program`](crate::symbolic_program).
     pub is_symbolic: bool,
+    /// It is to be read; see [`plain_program`](crate::plain_program).
+    pub is_plain: bool,
 }
 
 impl Linker {
@@ -110,6 +112,7 @@ impl Linker {
             types: types.clone(),
             kinds: Kinds::new(),
             is_symbolic: false,
+            is_plain: false,
             routines: Table::new(missing, MAX_FUNCTIONS, "methods"),
             // Null answers 0 when it is asked for a selector, and any store into it fails later.
             questions: Table::new(Question::Fits(OBJECT.into()), MAX_SELECTORS, "selectors"),

@@ -23,7 +23,7 @@ pub enum Native {
     FieldLetter,
     /// Whether a hash table has several keys, and one may have an identity hash code.
     HasOpenOrder,
-    /// Gives back a number that is about to be written as text.
+    /// Gives back a number that is about to be written as text. Without one, the text has been printed.
     Spelt,
     /// An index into [`REAL_FUNCTIONS`].
     Real(u8),

@@ -46,7 +46,8 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
 fn compare(args: &Args, max_size: u32, session: &Session) -> Result<Report, Failure> {
     let callable = args.sequences.open(&args.subject, &args.building, session)?;
     let pred = callable.subject.pred(args.pred.as_deref())?;
-    let ((calls, values), memory) = (args.sequences.bounds(&args.bounds)?, args.sequences.memory());
+    let ((calls, values), memory) =
+        (args.sequences.bounds(&args.bounds)?, args.sequences.memory.bytes());
     let (sanitize, limits, out) =
         (&args.native.sanitize(), args.native.limits(), &*args.running.out);
     callable.report(Setting { calls, values, memory, sanitize, limits, out, session }, |search| {

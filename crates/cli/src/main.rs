@@ -12,6 +12,7 @@ mod init;
 mod instances;
 mod learn;
 mod lint;
+mod memory;
 mod mutate;
 mod sequences;
 mod session;

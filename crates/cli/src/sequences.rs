@@ -7,15 +7,14 @@ use heapwright_calls::{Bare, Error, Library, Search};
 use heapwright_native::{Limits, Sanitize};
 use heapwright_report::Report;
 use heapwright_shape::{Diagnostic, Sources};
-use rustix::process::{Resource, getrlimit};
 
 use crate::args::{Bounds, Building};
 use crate::failure::Failure;
+use crate::memory::Memory;
 use crate::session::Session;
 use crate::subject::{Code, Form, Subject};
 
 const MAX_CALLS: i64 = 1_000_000;
-const MEBIBYTES: u64 = 2048;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Sequences of calls")]
@@ -27,9 +26,8 @@ pub struct Args {
     /// With a C file or a Java class for a subject, a function or method to call; may repeat [default: all that are public]
     #[arg(long = "call", value_name = "F", value_delimiter = ',')]
     functions: Vec<String>,
-    /// Give up once states take this much, with the verdict `inconclusive` [default: 2048]
-    #[arg(long, value_name = "MIB", value_parser = value_parser!(u64).range(1..=1 << 30))]
-    memory: Option<u64>,
+    #[command(flatten)]
+    pub memory: Memory,
 }
 
 /// A subject, and its code as the machine runs it.
@@ -65,11 +63,6 @@ impl Args {
         let calls =
             calls.ok_or_else(|| Failure::usage("sequences need a bound", "add --calls L"))?;
         Ok((calls, bounds.values.or(largest.map(|size| size + 1)).unwrap_or(calls)))
-    }
-
-    /// In bytes. Tables double as they grow, so the default keeps well inside a limit on the process.
-    pub fn memory(&self) -> u64 {
-        self.memory.map_or_else(default_memory, |mebibytes| mebibytes << 20)
     }
 
     pub fn open(
@@ -192,14 +185,4 @@ pub fn search<T>(
         budget,
         progress,
     })
-}
-
-/// In bytes.
-pub fn default_memory() -> u64 {
-    let allowed =
-        [Resource::As, Resource::Data].map(|of| getrlimit(of).current.unwrap_or(u64::MAX));
-    let group = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok();
-    let group = group.and_then(|text| text.trim().parse().ok());
-    let least = allowed.into_iter().chain(group).min().unwrap_or(u64::MAX);
-    (MEBIBYTES << 20).min(least / 4)
 }

@@ -100,7 +100,28 @@ impl Subject {
                 format!("`heapwright init {name}` writes a first one"),
             ));
         }
-        let parsed = heapwright_shape::load(path)?;
+        Subject::of_parsed(name, heapwright_shape::load(path)?, extra, building, budget)
+    }
+
+    /// The same subject, as if its shape file ended with some more text.
+    pub fn extended(
+        &self,
+        text: &str,
+        building: &Building,
+        budget: &Budget,
+    ) -> Result<Subject, Failure> {
+        let file = &self.spec.sources.files[0];
+        let parsed = heapwright_shape::load_text(&file.path, &format!("{}\n{text}", file.text))?;
+        Subject::of_parsed(self.name.clone(), parsed, None, building, budget)
+    }
+
+    fn of_parsed(
+        name: String,
+        parsed: Parsed,
+        extra: Option<&str>,
+        building: &Building,
+        budget: &Budget,
+    ) -> Result<Subject, Failure> {
         let mut build = parsed.build();
         if build.is_java() {
             return Subject::open_java(name, parsed, building, budget);

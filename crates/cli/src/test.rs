@@ -217,7 +217,7 @@ fn test_inputs(
         effort: args.trace_calls,
         is_complete: &|_| true,
         values,
-        memory: args.sequences.memory(),
+        memory: args.sequences.memory.bytes(),
         sanitize,
         limits,
     };

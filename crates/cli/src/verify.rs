@@ -1,5 +1,7 @@
 //! `heapwright verify`.
 
+mod lifting;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -18,6 +20,7 @@ use crate::session::{Session, or_halted};
 use crate::subject::Subject;
 use crate::test::{Native, OpChoice};
 use crate::tracer::{TRACE_CALLS, Tracer};
+use lifting::{Lifting, lift_validators};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,6 +43,11 @@ pub struct Args {
     /// An SMT solver that reads SMT-LIB from its standard input, with any options that it needs
     #[arg(long, value_name = "COMMAND", default_value = "z3")]
     solver: String,
+    /// Run a predicate that is code as it is, even if it could be lifted to predicates
+    #[arg(long)]
+    no_lift: bool,
+    #[command(flatten)]
+    memory: crate::memory::Memory,
     /// Also sum the structures that take each path, as a check at a small bound
     #[arg(long)]
     audit: bool,
@@ -63,8 +71,8 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
 
 fn verify(args: &Args, session: &Session) -> Result<Report, Failure> {
     session.progress.stage("reading");
-    let subject = Subject::open(&args.subject, &args.building, &session.budget)?;
-    let (spec, ops) = (&subject.spec, args.ops.of(&[&subject])?.concat());
+    let mut subject = Subject::open(&args.subject, &args.building, &session.budget)?;
+    let ops = args.ops.of(&[&subject])?.concat();
     if ops.is_empty() {
         return Err(Failure::usage("no op is left to verify", "--skip-op leaves out every one"));
     } else if !Solver::new(&args.solver, &session.budget).is_installed() {
@@ -73,24 +81,56 @@ fn verify(args: &Args, session: &Session) -> Result<Report, Failure> {
             "install one, as with `apt install z3`, or name another with --solver",
         ));
     }
+    let lifting = if args.no_lift {
+        Lifting::default()
+    } else {
+        lift_validators(args, &mut subject, &ops, session)?
+    };
+    let report = prove(args, &subject, &ops, &lifting, session)?;
+    // A predicate owns only what it walks, so it may see a leak where the validator sees none.
+    if lifting.spec.is_some()
+        && report.findings.is_empty()
+        && report.doubts.iter().any(|doubt| doubt.reason == Reason::NotReplayed)
+    {
+        let notes = vec![
+            "the lifted predicates reject what the real validator does not, so they were not used"
+                .into(),
+        ];
+        return prove(args, &subject, &ops, &Lifting { notes, ..Lifting::default() }, session);
+    }
+    Ok(report)
+}
+
+fn prove(
+    args: &Args,
+    subject: &Subject,
+    ops: &[usize],
+    lifting: &Lifting,
+    session: &Session,
+) -> Result<Report, Failure> {
+    let spec = lifting.spec.as_ref().unwrap_or(&subject.spec);
     let entries = Entries::symbolic(subject.code(), spec);
     let Verified { mut report, suspects } = Verify {
         subject: &subject.name,
         spec,
         entries: &entries.map_err(|error| sequences::failure(error, &spec.sources))?,
-        ops: &ops,
+        ops,
+        assumed: &lifting.assumed,
         bounds: Bounds { height: args.height, size: args.max_size },
         time: args.seconds,
         choices: args.choices,
         solver: &args.solver,
         audits: args.audit,
+        memory: args.memory.bytes(),
         jobs: session.jobs,
         budget: &session.budget,
         progress: &session.progress,
     }
     .run();
+    report.notes.splice(..0, lifting.notes.iter().cloned());
+    report.extra.insert("lifted".into(), lifting.names.clone().into());
     if !suspects.is_empty() {
-        replay(args, &subject, suspects, &mut report, session)?;
+        replay(args, subject, suspects, &mut report, session)?;
     }
     Ok(report)
 }
@@ -129,7 +169,7 @@ fn replay(
         effort: args.trace_calls,
         is_complete: &|op| suspects.iter().any(|(of, suspect)| *of == op && suspect.is_plain),
         values: None,
-        memory: sequences::default_memory(),
+        memory: args.memory.bytes(),
         sanitize,
         limits,
     };

@@ -2,11 +2,6 @@
 
 use std::collections::HashSet;
 
-/// The shape language's reserved words, and those that start a statement or name a built-in.
-const KEYWORDS: &str = "as assume call check else false for if in inf let null own return true \
-    NULL size sizeof container_of alloc_failed len min max abs sum sort reverse flatten set owned \
-    string";
-
 /// In lower case. `avlTree_insert2` has avl, tree and insert.
 pub fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
@@ -39,7 +34,7 @@ pub fn is_plain(name: &str) -> bool {
 }
 
 pub fn is_keyword(name: &str) -> bool {
-    among(name, KEYWORDS)
+    heapwright_shape::RESERVED.contains(&name)
 }
 
 /// Hands out names that differ from each other.

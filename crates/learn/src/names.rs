@@ -1,15 +1,10 @@
 //! Names for the written file, taken from the program's own.
 
 use heapwright_heap::{Kind, TypeId, Types};
+use heapwright_shape::RESERVED;
+pub use heapwright_shape::{is_word, spelling as of_type};
 
 use crate::examples::Examples;
-
-/// Words of the language, and the variables that every learned predicate may have.
-const TAKEN: &[&str] = &[
-    "abs", "as", "assume", "call", "check", "else", "false", "flatten", "for", "i", "if", "in",
-    "inf", "len", "let", "max", "min", "n", "null", "own", "owned", "return", "reverse", "set",
-    "size", "sort", "string", "sum", "true",
-];
 
 /// Short prefixes that say something, unlike the `tqe` of `tqe_next`.
 const MEANINGFUL: &[&str] = &["has", "is", "key", "max", "min", "n", "nr", "num", "ref", "top"];
@@ -20,17 +15,15 @@ pub struct Scope(Vec<String>);
 
 impl Scope {
     pub fn fresh(&mut self, wanted: &str) -> String {
-        let is_free = |name: &String| !self.0.contains(name) && !TAKEN.contains(&name.as_str());
+        // Every learned predicate may have an `i` and an `n`.
+        let is_free = |name: &String| {
+            !self.0.contains(name) && !RESERVED.contains(&&**name) && !["i", "n"].contains(&&**name)
+        };
         let numbered = (2..).map(|number| format!("{wanted}{number}"));
         let name = [wanted.to_string()].into_iter().chain(numbered).find(is_free);
         self.0.extend(name.clone());
         name.unwrap_or_default()
     }
-}
-
-pub fn is_word(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 /// One word for a member: `left` for `link.rbe_left`, `child0` for `child[0]`.
@@ -53,17 +46,6 @@ pub fn of_roots(examples: &Examples) -> Vec<String> {
     let mut scope = Scope::default();
     let name = |text: &str| if is_word(text) { text.into() } else { of_member(text) };
     examples.roots.iter().map(|root| scope.fresh(&name(&root.name))).collect()
-}
-
-/// How a shape file writes a type, if it can.
-pub fn of_type(types: &Types, ty: TypeId) -> Option<String> {
-    match types[ty].kind {
-        Kind::Pointer(target) => of_type(types, target).map(|target| format!("*{target}")),
-        Kind::Array { element, .. } if types.is_java() => {
-            of_type(types, element).map(|_| types[ty].name.clone())
-        }
-        _ => types[ty].name.split([' ', '.']).all(is_word).then(|| types[ty].name.clone()),
-    }
 }
 
 /// The type to which any pointer can be cast.

@@ -19,6 +19,8 @@ use crate::store::Logic;
 
 const PATIENCE: Duration = Duration::from_secs(20);
 const GLANCE: Duration = Duration::from_millis(50);
+/// z3 needs this much to start.
+const LEAST_MEBIBYTES: u64 = 64;
 const PRELUDE: &str = "(set-option :produce-models true)\n(set-logic ALL)\n";
 /// How much text of questions is kept, with their answers.
 const KEPT_BYTES: usize = 1 << 26;
@@ -26,6 +28,7 @@ const KEPT_BYTES: usize = 1 << 26;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum SolverError {
     Halted(Halt),
+    OutOfMemory,
     /// A clause that can follow "the solver".
     Failed(String),
 }
@@ -70,6 +73,13 @@ impl Solver {
         }
         let (running, answers, kept_bytes) = Default::default();
         Solver { words, budget: budget.clone(), running, answers, kept_bytes, guesses: true }
+    }
+
+    /// Only z3 can be told, and only before it has started.
+    pub fn limit_memory(&mut self, bytes: u64) {
+        if self.words.first().is_some_and(|program| program.rsplit('/').next() == Some("z3")) {
+            self.words.push(format!("-memory:{}", (bytes >> 20).max(LEAST_MEBIBYTES)));
+        }
     }
 
     pub fn is_installed(&self) -> bool {
@@ -181,6 +191,10 @@ impl Solver {
         match self.line()?.trim() {
             "sat" => Ok(true),
             "unsat" => Ok(false),
+            other if other.contains("memory") => {
+                self.running = None;
+                Err(SolverError::OutOfMemory)
+            }
             other => {
                 Err(self.fail(format!("answers `{}`", String::from_iter(other.chars().take(200)))))
             }

@@ -7,8 +7,6 @@ use crate::order::{Edge, Search};
 
 /// The end of a linked list.
 pub const NONE: u32 = u32::MAX;
-/// Beyond this many items, one path would take a gigabyte.
-const MAX_ITEMS: usize = 1 << 24;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Definition {
@@ -114,9 +112,17 @@ impl Logic {
         (self.trials, self.is_spoilt) = (0, false);
     }
 
-    /// A number has outgrown 127 bits, or the terms their room, so no answer can be trusted.
+    /// A number has outgrown 127 bits, so no answer can be trusted.
     pub fn is_spoilt(&self) -> bool {
-        self.is_spoilt || self.items.len() + self.nodes.len() > MAX_ITEMS
+        self.is_spoilt
+    }
+
+    /// About how much memory its terms take.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.items[..])
+            + size_of_val(&self.nodes[..])
+            + size_of_val(&self.states[..])
+            + size_of_val(&self.variables[..])
     }
 
     pub fn fresh(&mut self, least: i128, most: i128) -> Int {

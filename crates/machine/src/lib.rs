@@ -27,6 +27,7 @@ mod unwind;
 mod value;
 
 pub use backtrace::Activation;
+pub use compile::liveness::Liveness;
 pub use image::Image;
 pub use machine::{Machine, Mark};
 pub use memory::{Class, Extent, Memory, Objects, Outside, Reading};

@@ -28,7 +28,8 @@ pub trait Runtime: Send + Sync {
     /// After a stop it is run again, so it must read all that it needs before it writes.
     fn native(&self, native: u32, args: &[Value], memory: &mut dyn Objects) -> Result<Value, Stop>;
 
-    /// Whether a native only gives back its argument, which is then written as text.
+    /// Whether a native only gives back its argument, which is then written as text. With none,
+    /// it says that the text has been printed and is gone.
     fn is_spelling(&self, native: u32) -> bool;
 
     /// The binary name of the exception that a fault is, if it is one.

@@ -14,6 +14,8 @@ pub enum End {
     Unsure,
     Fault(Box<Fault>),
     OutOfFuel,
+    /// Its terms, or the solver, have outgrown their room.
+    OutOfMemory,
     /// The host's own rules are broken.
     Broken,
     /// A noun phrase.
@@ -57,6 +59,7 @@ impl From<SolverError> for End {
     fn from(error: SolverError) -> End {
         match error {
             SolverError::Halted(halt) => End::Halted(halt),
+            SolverError::OutOfMemory => End::OutOfMemory,
             SolverError::Failed(how) => End::Solver(how.into()),
         }
     }

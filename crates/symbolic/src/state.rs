@@ -17,6 +17,8 @@ use crate::script::Script;
 const SPLITS: [u32; 2] = [1, 48];
 /// Each path runs from the start, so a longer one would make the search quadratic for nothing.
 const MAX_TURNS: usize = 1 << 14;
+/// Terms are numbered in 32 bits.
+const MAX_ROOM: usize = 1 << 30;
 pub(crate) const ENDLESS: &str = "a loop that only unknown data bounds";
 /// The most values that a number is tried with.
 const MAX_CASES: i128 = 1 << 10;
@@ -36,6 +38,8 @@ pub struct State<'p> {
     pub is_careful: bool,
     /// The values of memory and of variables that were never initialised, with their widths.
     pub junk: Vec<(Int, u32)>,
+    /// The most bytes that the terms of a path may take.
+    room: usize,
     pub(crate) bodies: FxHashMap<FunctionId, Arc<Body<'p>>>,
     layouts: FxHashMap<Tag, Option<Layout>>,
 }
@@ -55,6 +59,7 @@ impl<'p> State<'p> {
             is_attempting,
             is_careful,
             junk,
+            room: MAX_ROOM,
             bodies,
             layouts,
         }
@@ -68,11 +73,17 @@ impl<'p> State<'p> {
         (self.is_attempting, self.is_careful) = (false, false);
     }
 
+    /// Half is for its terms, and half for the solver.
+    pub fn limit_memory(&mut self, bytes: u64) {
+        self.room = MAX_ROOM.min(bytes as usize / 2);
+        self.solver.limit_memory(bytes / 2);
+    }
+
     pub fn check_limits(&self) -> Outcome {
         if self.logic.is_spoilt() {
-            return Err(End::not_modelled(
-                "a number of over 127 bits, or a path with millions of terms",
-            ));
+            return Err(End::not_modelled("a number of over 127 bits"));
+        } else if self.logic.bytes() > self.room {
+            return Err(End::OutOfMemory);
         } else if self.script.length() > MAX_TURNS {
             return Err(End::not_modelled(ENDLESS));
         }

@@ -55,8 +55,8 @@ impl Verify<'_> {
         }
         assumed.extend([Assumption::Allocation, Assumption::Globals]);
         assumed.extend(courses.iter().any(|course| course.is_general).then_some(Assumption::Room));
-        let assumptions =
-            Vec::from_iter(assumed.into_iter().map(|assumption| assumption.text(self.spec)));
+        let assumptions = assumed.into_iter().map(|assumption| assumption.text(self.spec));
+        let assumptions = Vec::from_iter(assumptions.chain(self.assumed.iter().cloned()));
         let (lemmas, slow) = self.lemmas(context, courses);
         if !slow.is_empty() {
             report.notes.push(format!(
@@ -127,6 +127,7 @@ impl Verify<'_> {
             None => return None,
             Some(End::Halted(Halt::Deadline)) => (Reason::Timeout, "time ran out".into()),
             Some(End::Halted(Halt::Interrupted)) => (Reason::Interrupted, "interrupted".into()),
+            Some(End::OutOfMemory) => (Reason::Memory, "memory ran out (--memory)".into()),
             Some(End::Solver(how)) => (Reason::Solver, format!("the solver {how}")),
             Some(End::NotModelled(what)) => {
                 (Reason::NotModelled, format!("this is not modelled: {what}"))

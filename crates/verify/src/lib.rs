@@ -6,6 +6,7 @@
 //! Internal to heapwright; this interface may change in any release.
 
 mod account;
+mod agreement;
 mod assumption;
 mod context;
 mod count;
@@ -18,6 +19,7 @@ mod walk;
 mod witness;
 mod worker;
 
+pub use agreement::{AGREED_SIZE, agree};
 pub use context::Bounds;
 pub use verify::{Measure, Verified, Verify};
 pub use witness::Suspect;

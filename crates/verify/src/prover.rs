@@ -94,9 +94,13 @@ impl Prover<'_, '_> {
             match outcome {
                 Ok(()) if aim == Aim::Audit => walk.split_structures().map(|()| None),
                 Ok(()) => Ok(None),
-                Err(end @ (End::Infeasible | End::Halted(_) | End::Solver(_) | End::Unsure)) => {
-                    Err(end)
-                }
+                Err(
+                    end @ (End::Infeasible
+                    | End::Halted(_)
+                    | End::Solver(_)
+                    | End::OutOfMemory
+                    | End::Unsure),
+                ) => Err(end),
                 Err(end) if let Aim::Generalise(_) = aim => {
                     Err(if walk.state().is_feasible()? { end } else { End::Infeasible })
                 }

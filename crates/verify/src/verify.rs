@@ -37,6 +37,8 @@ pub struct Verify<'a> {
     pub spec: &'a Spec,
     pub entries: &'a Entries,
     pub ops: &'a [usize],
+    /// What the caller has taken for granted, in words.
+    pub assumed: &'a [String],
     /// With none, it goes up for `time`.
     pub bounds: Bounds,
     pub time: Duration,
@@ -44,6 +46,8 @@ pub struct Verify<'a> {
     pub solver: &'a str,
     /// Also sums the structures that take each path, which is only quick at a small bound.
     pub audits: bool,
+    /// In bytes, for all the paths that are being taken.
+    pub memory: u64,
     pub jobs: usize,
     pub budget: &'a Budget,
     pub progress: &'a Progress,
@@ -105,6 +109,9 @@ impl Verify<'_> {
             courses.iter_mut().for_each(|course| course.stop = Some(end.clone()));
             Vec::new()
         });
+        workers
+            .iter_mut()
+            .for_each(|worker| worker.state.limit_memory(self.memory / self.jobs as u64));
         if !workers.is_empty() {
             if let Err(end) = self.learn(&context, &mut workers[0], &mut courses) {
                 courses.iter_mut().for_each(|course| course.stop = Some(end.clone()));
@@ -199,12 +206,15 @@ impl Verify<'_> {
         };
         let mut counter = Counter { context, worker: &mut worker };
         for course in courses {
-            course.count = course.ladder.rungs.iter().rev().find_map(|&(bound, _)| {
-                Some((
-                    bound,
-                    counter.count(course.op, &course.summaries, self.at(measure, bound)).ok()??,
-                ))
-            });
+            let mut count = |&(bound, _): &(u32, u64), may_list| {
+                let bounds = self.at(measure, bound);
+                Some((bound, counter.count(course.op, &course.summaries, bounds, may_list).ok()??))
+            };
+            // A count that fails is slow, so without tables it goes up until one does.
+            course.count =
+                course.ladder.top().and_then(|top| count(&top, false)).or_else(|| {
+                    course.ladder.rungs.iter().map_while(|rung| count(rung, true)).last()
+                });
         }
     }
 }

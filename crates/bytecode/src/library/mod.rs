@@ -17,13 +17,15 @@ use crate::linker::{Constant, Linker, Question};
 use crate::natives::{Native, REAL_FUNCTIONS};
 use crate::resolve::Found;
 
+const PRINTER: &str = "java/io/PrintStream";
 const THREADS: &str = "threads";
 const IO: &str = "input or output";
 const REFLECTION: &str = "reflection";
 const OUTSIDE: &str = "the settings of the JVM or its surroundings";
 
 /// By the start of a class's name.
-const NOT_MODELLED: [(&str, &str); 19] = [
+const NOT_MODELLED: [(&str, &str); 20] = [
+    (PRINTER, IO),
     ("java/lang/Thread", THREADS),
     ("java/lang/VirtualThread", THREADS),
     ("java/util/concurrent/locks/LockSupport", THREADS),
@@ -70,12 +72,18 @@ pub fn is_quiet(class: &Class) -> bool {
 /// What reading a static field amounts to, if that is not modelled.
 pub fn closed_field(class: &Class, name: &str) -> Option<String> {
     match (&*class.name, name) {
-        ("java/lang/System", "in" | "out" | "err") => Some(format!("{IO} (`System.{name}`)")),
+        ("java/lang/System", "in") => Some(format!("{IO} (`System.in`)")),
         ("java/util/ImmutableCollections", "SALT32L" | "REVERSE") => {
             Some("the order of a `Set.of` or a `Map.of`, which differs from run to run".into())
         }
         _ => not_modelled(class).map(|what| format!("{what} (`{}.{name}`)", class.binary_name())),
     }
+}
+
+/// The object in a static field that the JVM itself sets. What is printed to it goes nowhere.
+pub fn standard_stream(class: &Class, name: &str) -> Option<Constant> {
+    (class.name == "java/lang/System" && matches!(name, "out" | "err"))
+        .then(|| Constant::Instance(PRINTER.into()))
 }
 
 /// The body that takes the place of a method's own, if one does.
@@ -158,6 +166,22 @@ fn write(linker: &Linker, body: &mut Body, found: &Found, result: Letter) -> Res
         }
         ("System" | "Runtime", "exit" | "halt") => {
             body.add([Insn::Abort("it ends the JVM".into())])
+        }
+        (PRINTER, "print" | "println" | "printf" | "format" | "flush") => {
+            if method.descriptor == "(Ljava/lang/Object;)V" {
+                let spell = Member::new(
+                    "java/lang/String",
+                    "valueOf",
+                    "(Ljava/lang/Object;)Ljava/lang/String;",
+                );
+                body.add([
+                    body.param(1),
+                    Insn::Call(Dispatch::Static, spell),
+                    Insn::Shuffle(1, &[]),
+                ]);
+            }
+            body.add(linker.is_symbolic.then(|| native(Native::Spelt, "()V")));
+            body.add((result != V).then_some(first));
         }
         ("System", "lineSeparator") => body.add([Insn::text("\n")]),
         ("Runtime", "availableProcessors") => body.add([Insn::int(1)]),

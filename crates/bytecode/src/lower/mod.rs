@@ -49,7 +49,7 @@ pub fn function(linker: &Linker, routine: &Routine) -> Function {
         code: Builder::new(DAMAGED),
         scopes: Vec::new(),
         chain: vec![routine.clone()],
-        budget: if runs_once { 0 } else { INLINING_BUDGET },
+        budget: if runs_once || linker.is_plain { 0 } else { INLINING_BUDGET },
         made: Vec::new(),
     };
     let params = body.params.len() as u32;

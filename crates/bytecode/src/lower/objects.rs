@@ -130,6 +130,9 @@ impl Lowering<'_> {
             return Err(what);
         }
         let value = match &found.field().constant {
+            _ if let Some(stream) = library::standard_stream(&found.class, &field.name) => {
+                self.constant(&stream)?.operand
+            }
             Some(Literal::Integer(number)) => Operand::Const(*number),
             Some(Literal::Real(real)) if letter == F => {
                 Operand::Const(((*real as f32).to_bits() as i32).into())
@@ -170,6 +173,9 @@ impl Lowering<'_> {
     /// Runs a routine if a word is zero, and gives the word's address.
     fn once(&mut self, word: &Word, routine: &Routine) -> Result<Operand> {
         let (flag, function) = (self.linker.address(word)?, self.linker.id(routine));
+        if self.linker.is_plain {
+            return Ok(flag);
+        }
         let is_done = self.peek(flag, L);
         let is_due = self.code.not(is_done);
         self.code.when(is_due, |code| code.push(Instr::Once { function, flag }));

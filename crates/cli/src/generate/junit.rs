@@ -75,7 +75,7 @@ impl Junit<'_> {
         let setting = Setting {
             calls,
             values,
-            memory: args.sequences.memory(),
+            memory: args.sequences.memory.bytes(),
             sanitize: &Sanitize::default(),
             limits: Limits::default(),
             out: &args.running.out,

@@ -15,7 +15,8 @@ use crate::sequences::{Setting, failure};
 use crate::session::Session;
 
 pub fn generate(args: &Args, session: &Session) -> Result<Report, Failure> {
-    let ((calls, values), memory) = (args.sequences.bounds(&args.bounds)?, args.sequences.memory());
+    let ((calls, values), memory) =
+        (args.sequences.bounds(&args.bounds)?, args.sequences.memory.bytes());
     let mut callable = args.sequences.open(&args.subject, &args.building, session)?;
     args.emit.suit(&callable.subject)?;
     let has_pred = !callable.is_bare || args.pred.is_some();

@@ -17,7 +17,8 @@ pub fn test(
     out: &Path,
     session: &Session,
 ) -> Result<Report, Failure> {
-    let ((calls, values), memory) = (args.sequences.bounds(&args.bounds)?, args.sequences.memory());
+    let ((calls, values), memory) =
+        (args.sequences.bounds(&args.bounds)?, args.sequences.memory.bytes());
     let (sanitize, limits) = (&args.native.sanitize(), args.limits());
     let sample = args.sampling.sample.map(|draws| (draws, args.sampling.seed));
     let trial = Trial { ops, max_size: args.bounds.max_size, sample };

@@ -2,6 +2,7 @@
 
 mod faults;
 mod idioms;
+mod lifting;
 mod proofs;
 mod trouble;
 

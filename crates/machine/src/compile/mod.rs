@@ -2,7 +2,7 @@
 
 mod facts;
 mod fusion;
-mod liveness;
+pub mod liveness;
 mod operands;
 mod select;
 mod simplify;

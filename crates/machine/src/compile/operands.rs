@@ -59,7 +59,7 @@ impl Instr {
         self.clone().inputs_mut().into_iter().filter_map(|input| input.reg()).collect()
     }
 
-    pub(super) fn writes(&self) -> Vec<Reg> {
+    pub fn writes(&self) -> Vec<Reg> {
         self.clone().outputs_mut().to_vec()
     }
 
@@ -107,7 +107,7 @@ impl Exit {
         self.clone().inputs_mut().iter().filter_map(|input| input.reg()).collect()
     }
 
-    pub(super) fn targets(&self) -> Vec<usize> {
+    pub fn targets(&self) -> Vec<usize> {
         self.clone().targets_mut().into_iter().map(|target| *target as usize).collect()
     }
 }

@@ -51,7 +51,7 @@ struct Call<'h, 'p, H> {
     fuel: u32,
     /// How many objects there were at the latest block that forked, and the forks since that grew.
     idle: (ObjectId, u32),
-    /// An unknown number has been written as 0. That is no matter if it is for an exception's message.
+    /// An unknown number has been written as 0. That is no matter if it is printed, or is for an exception.
     has_false_text: bool,
 }
 

@@ -185,6 +185,9 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
             let known = self.number(number)?.literal();
             self.has_false_text |= known.is_none();
             return Ok(known.unwrap_or(0).into());
+        } else if runtime.is_spelling(native) {
+            self.has_false_text = false;
+            return Ok(Int::ZERO);
         }
         let known =
             |&arg| self.known(arg, "an argument of a native method").map(|it| Value::of(it as u64));

@@ -52,12 +52,13 @@ struct Task {
 }
 
 impl Counter<'_, '_> {
-    /// None if it would take too long.
+    /// None if it would take too long. Where tables do not serve, it may list the structures.
     pub fn count(
         &mut self,
         op: usize,
         summaries: &Summaries,
         bounds: Bounds,
+        may_list: bool,
     ) -> Outcome<Option<BigUint>> {
         let small = Bounds {
             height: bounds.height.map(|it| it.min(TRIAL)),
@@ -75,7 +76,7 @@ impl Counter<'_, '_> {
                 return Ok(Some(count));
             }
         }
-        self.tally(op, &plain, (bounds, true), EFFORT / 32)
+        if may_list { self.tally(op, &plain, (bounds, true), EFFORT / 32) } else { Ok(None) }
     }
 
     fn tally(

@@ -106,7 +106,7 @@ impl<'p> Inference<'_, 'p> {
 }
 
 impl Walk<'_, '_> {
-    fn unknown_argument(&mut self, ty: &Ty, role: Role) -> Outcome<Value> {
+    pub fn unknown_argument(&mut self, ty: &Ty, role: Role) -> Outcome<Value> {
         Ok(match *ty {
             Ty::Ptr(ty) => Value::Int(self.make_pointer(Pointer { role, ..Pointer::to(ty) })?),
             Ty::Bool => {

@@ -177,7 +177,7 @@ impl<'w, 'p> Walk<'w, 'p> {
         self.state().is_attempting = outer;
         match outcome {
             Ok(result) => Ok(Some(result)),
-            Err(end @ (End::Halted(_) | End::Solver(_))) => Err(end),
+            Err(end @ (End::Halted(_) | End::Solver(_) | End::OutOfMemory)) => Err(end),
             Err(_) => Ok(None),
         }
     }

@@ -80,8 +80,4 @@ fn an_invariant_that_is_code() {
              struct n *n = malloc(sizeof *n); *n = (struct n){l, key}; return n; }",
         "pred l(n: *n) = ok; op put(n: *n, key: int) { l(n); let m = call put(n, key); l(m); }",
     );
-    let project = Project::copy_of("examples");
-    verify(&project, "verify/red-black-validator.shape --max-size 3", 0);
-    project.run("sed -i 's/root.red = false;//' compare/java/RedBlackTree.java").exits(0);
-    verify(&project, "verify/red-black-validator.shape --max-size 3", 1);
 }

@@ -72,3 +72,18 @@ fn what_is_not_modelled_is_named() {
         .write("odd.shape", &format!("{list} op it(n: *n) {{ l(n); check 1 > 2; call hash(n); }}"));
     project.run("heapwright verify odd.shape --height 2").exits(3).says("no input");
 }
+
+#[test]
+fn running_out_of_memory_names_the_bound_that_was_completed() {
+    let report = verify(
+        &Project::copy_of("examples/verify"),
+        "queue.shape --max-size 1000 --memory 1 --jobs 64",
+        3,
+    );
+    let doubt = &report["inconclusive"][0];
+    assert!(
+        doubt["reason"] == "memory"
+            && doubt["message"].as_str().unwrap().contains("it holds up to size"),
+        "{doubt}"
+    );
+}
