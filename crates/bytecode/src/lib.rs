@@ -3,6 +3,7 @@
 //!
 //! Internal to heapwright; this interface may change in any release.
 
+mod branches;
 mod decode;
 mod insn;
 mod kinds;
@@ -19,10 +20,13 @@ mod sites;
 mod strings;
 mod table;
 
-use heapwright_jvm::JavaProgram;
+use std::sync::Arc;
+
+use heapwright_jvm::{Class, JavaProgram};
 use heapwright_machine::Program;
 use heapwright_shape::Spec;
 
+pub use branches::{Branches, Selector};
 pub use pure::MachinePure;
 
 /// The function for a method is found by its [symbol](heapwright_shape::ir::Method::symbol). It
@@ -35,10 +39,16 @@ pub fn program(java: &JavaProgram, spec: &Spec) -> Program {
 /// The same for unknown numbers, which cannot be looked up in a cache of boxes. Whoever runs it must
 /// allow that any two equal boxes are one object. A number that is written as text first passes
 /// through a [native](heapwright_machine::Runtime::is_spelling) that gives it back.
-pub fn symbolic_program(java: &JavaProgram, spec: &Spec) -> Program {
+/// The branches of the `marked` classes say when they are taken.
+pub fn symbolic_program(
+    java: &JavaProgram,
+    spec: &Spec,
+    marked: &[Arc<Class>],
+) -> (Program, Branches) {
     let mut linker = linker::Linker::new(java, &spec.schema);
     linker.is_symbolic = true;
-    Program::with_runtime(linker.module(), Box::new(linker))
+    let branches = linker.mark_branches(marked);
+    (Program::with_runtime(linker.module(), Box::new(linker)), branches)
 }
 
 /// For reading, and not for running: each call is a call, and no class or constant is initialised.

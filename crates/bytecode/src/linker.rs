@@ -100,6 +100,7 @@ pub struct Linker {
     pub is_symbolic: bool,
     /// It is to be read; see [`plain_program`](crate::plain_program).
     pub is_plain: bool,
+    pub marks: crate::branches::Marks,
 }
 
 impl Linker {
@@ -113,6 +114,7 @@ impl Linker {
             kinds: Kinds::new(),
             is_symbolic: false,
             is_plain: false,
+            marks: Default::default(),
             routines: Table::new(missing, MAX_FUNCTIONS, "methods"),
             // Null answers 0 when it is asked for a selector, and any store into it fails later.
             questions: Table::new(Question::Fits(OBJECT.into()), MAX_SELECTORS, "selectors"),

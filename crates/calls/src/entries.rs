@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use heapwright_bytecode::Branches;
 use heapwright_heap::TypeId;
+use heapwright_jvm::{Class, JavaProgram};
 use heapwright_machine::Program;
 use heapwright_machine::ir::FunctionId;
 use heapwright_native::Code;
@@ -30,14 +32,25 @@ pub struct Entries {
 impl Entries {
     /// For running on unknown values.
     pub fn symbolic(code: Code, spec: &Spec) -> Result<Entries, Error> {
-        let Library { program, entries: ops, chosen, .. } = match code {
-            Code::C(program) => Library::of_contracts(program, spec)?,
-            Code::Java(java) => {
-                let program = Some(heapwright_bytecode::symbolic_program(java, spec).into());
-                Library::of_methods(&java.catalogue, &Spec { program, ..spec.clone() })?
-            }
-        };
+        match code {
+            Code::C(program) => Ok(Entries::of(Library::of_contracts(program, spec)?, spec)),
+            Code::Java(java) => Entries::marking(java, spec, &[]).map(|(entries, _)| entries),
+        }
+    }
+
+    /// The same for Java, with the branches of some classes marked.
+    pub fn marking(
+        java: &JavaProgram,
+        spec: &Spec,
+        classes: &[Arc<Class>],
+    ) -> Result<(Entries, Branches), Error> {
+        let (program, branches) = heapwright_bytecode::symbolic_program(java, spec, classes);
+        let linked = Spec { program: Some(program.into()), ..spec.clone() };
+        Ok((Entries::of(Library::of_methods(&java.catalogue, &linked)?, spec), branches))
+    }
+
+    fn of(Library { program, entries: ops, chosen, .. }: Library, spec: &Spec) -> Entries {
         let pure = spec.pure.iter().map(|function| program.function(&function.name, function.unit));
-        Ok(Entries { pure: pure.collect(), program, ops, chosen })
+        Entries { pure: pure.collect(), program, ops, chosen }
     }
 }

@@ -20,7 +20,7 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn usage(message: impl Into<String>, help: impl Into<String>) -> Error {
+    pub fn usage(message: impl Into<String>, help: impl Into<String>) -> Error {
         heapwright_native::Error::Invalid(Diagnostic::unplaced(message).help(help)).into()
     }
 

@@ -58,6 +58,7 @@ impl Explorer<'_> {
                 identities: returned.map_or(&scene.image, |of| &of.image).addresses.clone(),
                 result: returned.and_then(|returned| self.made(returned)),
                 throws: returned.is_some_and(|returned| returned.thrown.is_some()),
+                observed: None,
             });
         }
         Ok(Sequence { steps: calls, checks_last })
@@ -79,6 +80,7 @@ impl Explorer<'_> {
             identities: scene.image.addresses,
             result: None,
             throws: false,
+            observed: None,
         });
         Ok(sequence)
     }

@@ -19,14 +19,20 @@ pub fn lower(java: &JavaProgram, spec: &Spec) -> Arc<Program> {
     Arc::new(heapwright_bytecode::program(java, spec))
 }
 
-impl Library {
-    /// The ops of a shape file, whose [`Spec::program`] is set.
-    pub fn of_methods(catalogue: &Catalogue, spec: &Spec) -> Result<Library, Error> {
+impl Roles {
+    pub fn of_methods(catalogue: &Catalogue, spec: &Spec) -> Roles {
         let mut roles = Roles::of_contracts(spec);
         for (role, op) in roles.ops.iter_mut().zip(&spec.ops) {
             role.is_private = op.call.method.as_ref().is_some_and(|of| is_private(catalogue, of));
         }
-        Library::link(spec, roles, true)
+        roles
+    }
+}
+
+impl Library {
+    /// The ops of a shape file, whose [`Spec::program`] is set.
+    pub fn of_methods(catalogue: &Catalogue, spec: &Spec) -> Result<Library, Error> {
+        Library::link(spec, Roles::of_methods(catalogue, spec), true)
     }
 
     pub(crate) fn link(spec: &Spec, roles: Roles, has_contracts: bool) -> Result<Library, Error> {

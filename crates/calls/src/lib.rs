@@ -40,12 +40,17 @@ mod world;
 pub use atlas::{Atlas, Charting, charted_spec};
 pub use bare::Bare;
 pub use c::lower;
+pub use class::{called_methods, open_class, plain_name, stem};
 pub use compare::Comparison;
 pub use entries::{Entries, Entry};
 pub use error::Error;
 pub use generate::Listing;
-pub use search::{Library, Search};
+pub use java::links_to_its_kind;
+pub use judging::with_judging_op;
+pub use roles::{Class, Role, Roles, Supply};
+pub use search::{Library, Search, relax};
 pub use test::Trial;
 pub use trace::{Tracing, untraceable};
+pub use witness::add_calls;
 
 type Map<K, V> = indexmap::IndexMap<K, V, rustc_hash::FxBuildHasher>;

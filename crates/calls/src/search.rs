@@ -33,7 +33,7 @@ pub struct Library {
     pub(crate) entries: Vec<Entry>,
     /// Each function that forks, with its place in [`Spec::choices`].
     pub(crate) chosen: Vec<(FunctionId, usize)>,
-    pub(crate) roles: Roles,
+    pub roles: Roles,
     /// Without contracts, nothing says which calls are allowed, nor what must hold after one.
     pub(crate) has_contracts: bool,
     /// Private methods build no state.
@@ -99,7 +99,7 @@ impl Library {
 }
 
 /// Also says whether there was any `assume` to drop.
-pub(crate) fn relax(spec: &Spec) -> (Spec, bool) {
+pub fn relax(spec: &Spec) -> (Spec, bool) {
     let (mut relaxed, mut dropped) = (spec.clone(), false);
     for pred in &mut relaxed.preds {
         dropped |= drop_assumptions(&mut pred.body.stmts);

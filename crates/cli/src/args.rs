@@ -29,6 +29,12 @@ pub enum Command {
     /// Prove every op for every valid input within a bound, without visiting each
     #[command(after_help = "Example:\n  heapwright verify rbtree.shape --height 8")]
     Verify(crate::verify::Args),
+    /// Find a shortest sequence of public calls after which a goal is met
+    #[command(after_help = "Example:\n  heapwright synth Link.java --goal Link.isWanted")]
+    Synth(crate::synth::Args),
+    /// Write a small test suite that takes every branch that can be taken
+    #[command(after_help = "Example:\n  heapwright cover AvlTree.java --calls 8")]
+    Cover(crate::cover::Args),
     /// List, count or sample the valid instances of a predicate
     #[command(
         after_help = "Example:\n  heapwright generate rbtree.shape --size 10 --values 10 --count"

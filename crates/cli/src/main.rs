@@ -4,6 +4,7 @@ mod args;
 mod capture;
 mod check;
 mod compare;
+mod cover;
 mod export;
 mod failure;
 mod generate;
@@ -17,6 +18,8 @@ mod mutate;
 mod sequences;
 mod session;
 mod subject;
+mod symbolic;
+mod synth;
 mod terminal;
 mod test;
 mod tracer;
@@ -50,6 +53,8 @@ fn run(command: &Command) -> Result<u8, Failure> {
         Command::Init(args) => init::run(args),
         Command::Test(args) => test::run(args),
         Command::Verify(args) => verify::run(args),
+        Command::Synth(args) => synth::run(args),
+        Command::Cover(args) => cover::run(args),
         Command::Generate(args) => generate::run(args),
         Command::Compare(args) => compare::run(args),
         Command::Mutate(args) => mutate::run(args),

@@ -25,7 +25,7 @@ pub struct Args {
     pub calls: Option<u32>,
     /// With a C file or a Java class for a subject, a function or method to call; may repeat [default: all that are public]
     #[arg(long = "call", value_name = "F", value_delimiter = ',')]
-    functions: Vec<String>,
+    pub functions: Vec<String>,
     #[command(flatten)]
     pub memory: Memory,
 }
@@ -65,6 +65,21 @@ impl Args {
         Ok((calls, bounds.values.or(largest.map(|size| size + 1)).unwrap_or(calls)))
     }
 
+    /// What a subject is, if it can be read and these options fit it.
+    pub fn form(&self, path: &Path, building: &Building) -> Result<Form, Failure> {
+        match (Form::of(path, building), std::fs::File::open(path)) {
+            (Form::C | Form::JavaSource, Err(cause)) => {
+                let message = format!("cannot read {}: {cause}", path.display());
+                Err(Failure::unplaced(Diagnostic::unplaced(message)))
+            }
+            (Form::Shape, _) if !self.functions.is_empty() => Err(Failure::usage(
+                "--call is for a C file or a Java class",
+                "in a shape file, the ops say what is called",
+            )),
+            (form, _) => Ok(form),
+        }
+    }
+
     pub fn open(
         &self,
         path: &Path,
@@ -72,11 +87,7 @@ impl Args {
         session: &Session,
     ) -> Result<Callable, Failure> {
         session.progress.stage("reading");
-        let (form, name) = (Form::of(path, building), path.display().to_string());
-        if let (Form::C | Form::JavaSource, Err(cause)) = (form, std::fs::File::open(path)) {
-            let message = format!("cannot read {name}: {cause}");
-            return Err(Failure::unplaced(Diagnostic::unplaced(message)));
-        }
+        let (form, name) = (self.form(path, building)?, path.display().to_string());
         match form {
             Form::C => {
                 let opened = Bare::open(path, &self.functions, &building.options(&session.budget)?);
@@ -89,22 +100,21 @@ impl Args {
             }
             Form::Shape => {}
         }
-        if !self.functions.is_empty() {
-            return Err(Failure::usage(
-                "--call is for a C file or a Java class",
-                "in a shape file, the ops say what is called",
-            ));
-        }
         let subject = Subject::open(path, building, &session.budget)?;
-        if subject.spec.ops.is_empty() {
-            return Err(Failure::usage(
-                format!("{} declares no op, so there is nothing to call", subject.name),
-                "an `op` names a function to call, and what must hold before and after",
-            ));
-        }
+        need_ops(&subject)?;
         let library = library(&subject).map_err(|error| failure(error, &subject.spec.sources))?;
         Ok(Callable { subject, library, is_bare: false, notes: Vec::new() })
     }
+}
+
+pub fn need_ops(subject: &Subject) -> Result<(), Failure> {
+    if subject.spec.ops.is_empty() {
+        return Err(Failure::usage(
+            format!("{} declares no op, so there is nothing to call", subject.name),
+            "an `op` names a function to call, and what must hold before and after",
+        ));
+    }
+    Ok(())
 }
 
 /// The ops of a shape file, as the machine calls them.

@@ -12,7 +12,7 @@ use crate::args::{Bounds, Building, Running, Sampling, seconds};
 use crate::failure::Failure;
 use crate::session::{Session, or_halted};
 use crate::subject::{Subject, unknown};
-use crate::tracer::{TRACE_CALLS, Tracer};
+use crate::tracer::{Tracer, Tracing};
 
 #[derive(clap::Args)]
 #[command(mut_arg("calls", |arg| arg.conflicts_with_all(["size", "fail_alloc", "seconds"])))]
@@ -41,9 +41,8 @@ pub struct Args {
     choices: u32,
     #[command(flatten)]
     sequences: crate::sequences::Args,
-    /// How many calls to try, to find some that build the input of each finding; 0 tries none
-    #[arg(long, value_name = "N", default_value_t = TRACE_CALLS, help_heading = "Sequences of calls")]
-    trace_calls: u64,
+    #[command(flatten)]
+    tracing: Tracing,
     #[command(flatten)]
     building: Building,
     #[command(flatten)]
@@ -214,7 +213,8 @@ fn test_inputs(
         test.run().map_err(|error| Failure::native(error, &subject.spec.sources))?;
     let Test { values, sanitize, limits, .. } = test;
     let tracer = Tracer {
-        effort: args.trace_calls,
+        effort: args.tracing.trace_calls,
+        solver: "z3",
         is_complete: &|_| true,
         values,
         memory: args.sequences.memory.bytes(),

@@ -1,5 +1,6 @@
 //! `heapwright verify`.
 
+mod calls;
 mod lifting;
 
 use std::path::PathBuf;
@@ -7,7 +8,6 @@ use std::time::Duration;
 
 use clap::value_parser;
 use heapwright_calls::Entries;
-use heapwright_logic::Solver;
 use heapwright_native::{Extent, Limits, Measure, Test};
 use heapwright_report::{Doubt, Reason, Report};
 use heapwright_search::MAX_SIZE;
@@ -19,41 +19,40 @@ use crate::sequences;
 use crate::session::{Session, or_halted};
 use crate::subject::Subject;
 use crate::test::{Native, OpChoice};
-use crate::tracer::{TRACE_CALLS, Tracer};
+use crate::tracer::{Tracer, Tracing};
 use lifting::{Lifting, lift_validators};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A shape file
+    /// A shape file; with --calls also a C file, a Java source file or the name of a class
     subject: PathBuf,
     #[command(flatten)]
     ops: OpChoice,
     /// Every input whose recursive predicates nest at most this deep
-    #[arg(long, value_name = "H", help_heading = "Bounds", value_parser = value_parser!(u32).range(..=i64::from(MAX_SIZE)))]
+    #[arg(long, value_name = "H", conflicts_with = "calls", help_heading = "Bounds", value_parser = value_parser!(u32).range(..=i64::from(MAX_SIZE)))]
     height: Option<u32>,
     /// Every input of at most this size
-    #[arg(long, value_name = "N", help_heading = "Bounds", value_parser = value_parser!(u32).range(..=i64::from(MAX_SIZE)))]
+    #[arg(long, value_name = "N", conflicts_with = "calls", help_heading = "Bounds", value_parser = value_parser!(u32).range(..=i64::from(MAX_SIZE)))]
     max_size: Option<u32>,
     /// With no bound given, go up for this long
-    #[arg(long, value_name = "SECONDS", default_value = "10", help_heading = "Bounds", value_parser = seconds, conflicts_with_all = ["height", "max_size"])]
+    #[arg(long, value_name = "SECONDS", default_value = "10", help_heading = "Bounds", value_parser = seconds, conflicts_with_all = ["height", "max_size", "calls"])]
     seconds: Duration,
     /// How many calls of a `choose` function fork, on one path
     #[arg(long, value_name = "N", help_heading = "Bounds", default_value_t = Limits::default().choices)]
     choices: u32,
-    /// An SMT solver that reads SMT-LIB from its standard input, with any options that it needs
-    #[arg(long, value_name = "COMMAND", default_value = "z3")]
-    solver: String,
+    /// With --calls, a predicate, a boolean C function or a boolean Java method that must always hold
+    #[arg(long, value_name = "G", requires = "calls", help_heading = "Sequences of calls")]
+    invariant: Option<String>,
     /// Run a predicate that is code as it is, even if it could be lifted to predicates
     #[arg(long)]
     no_lift: bool,
     #[command(flatten)]
-    memory: crate::memory::Memory,
+    symbolic: crate::symbolic::Args,
     /// Also sum the structures that take each path, as a check at a small bound
     #[arg(long)]
     audit: bool,
-    /// How many calls to try, to find some that build the input of each finding; 0 tries none
-    #[arg(long, value_name = "N", default_value_t = TRACE_CALLS)]
-    trace_calls: u64,
+    #[command(flatten)]
+    tracing: Tracing,
     #[command(flatten)]
     building: Building,
     #[command(flatten)]
@@ -70,32 +69,36 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
 }
 
 fn verify(args: &Args, session: &Session) -> Result<Report, Failure> {
+    if args.symbolic.sequences.calls.is_some() {
+        return calls::verify(args, session);
+    } else if args.symbolic.sequences.are_given() {
+        return Err(Failure::usage("--call is for sequences of calls", "add --calls L"));
+    }
     session.progress.stage("reading");
     let mut subject = Subject::open(&args.subject, &args.building, &session.budget)?;
     let ops = args.ops.of(&[&subject])?.concat();
     if ops.is_empty() {
         return Err(Failure::usage("no op is left to verify", "--skip-op leaves out every one"));
-    } else if !Solver::new(&args.solver, &session.budget).is_installed() {
-        return Err(Failure::usage(
-            format!("`verify` needs an SMT solver, and `{}` was not found", args.solver),
-            "install one, as with `apt install z3`, or name another with --solver",
-        ));
     }
+    args.symbolic.solving.solver(session)?;
     let lifting = if args.no_lift {
         Lifting::default()
     } else {
         lift_validators(args, &mut subject, &ops, session)?
     };
     let report = prove(args, &subject, &ops, &lifting, session)?;
-    // A predicate owns only what it walks, so it may see a leak where the validator sees none.
-    if lifting.spec.is_some()
-        && report.findings.is_empty()
-        && report.doubts.iter().any(|doubt| doubt.reason == Reason::NotReplayed)
+    let is_in_the_way =
+        |doubt: &&Doubt| matches!(doubt.reason, Reason::NotReplayed | Reason::NotModelled);
+    if let Some(doubt) = report
+        .doubts
+        .iter()
+        .find(is_in_the_way)
+        .filter(|_| lifting.spec.is_some() && report.findings.is_empty())
     {
-        let notes = vec![
-            "the lifted predicates reject what the real validator does not, so they were not used"
-                .into(),
-        ];
+        let notes = vec![format!(
+            "validators are run as they are, since with the predicates lifted from them {}",
+            doubt.message
+        )];
         return prove(args, &subject, &ops, &Lifting { notes, ..Lifting::default() }, session);
     }
     Ok(report)
@@ -116,12 +119,13 @@ fn prove(
         entries: &entries.map_err(|error| sequences::failure(error, &spec.sources))?,
         ops,
         assumed: &lifting.assumed,
+        is_lifted: lifting.spec.is_some(),
         bounds: Bounds { height: args.height, size: args.max_size },
         time: args.seconds,
         choices: args.choices,
-        solver: &args.solver,
+        solver: args.symbolic.solving.solver(session)?,
         audits: args.audit,
-        memory: args.memory.bytes(),
+        memory: args.symbolic.sequences.memory.bytes(),
         jobs: session.jobs,
         budget: &session.budget,
         progress: &session.progress,
@@ -166,10 +170,11 @@ fn replay(
     let (mut ran, counterexamples) =
         test.run().map_err(|error| Failure::native(error, &subject.spec.sources))?;
     let tracer = Tracer {
-        effort: args.trace_calls,
+        solver: args.symbolic.solving.solver(session)?,
+        effort: args.tracing.trace_calls,
         is_complete: &|op| suspects.iter().any(|(of, suspect)| *of == op && suspect.is_plain),
         values: None,
-        memory: args.memory.bytes(),
+        memory: args.symbolic.sequences.memory.bytes(),
         sanitize,
         limits,
     };

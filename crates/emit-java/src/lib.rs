@@ -14,6 +14,7 @@ mod handles;
 mod input;
 mod reproducer;
 pub mod runtime;
+mod scenarios;
 mod sequence;
 mod source;
 mod suite;

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use heapwright_emit::{Sequence, Step};
+use heapwright_emit::{Observed, Sequence, Step, Style};
 use heapwright_heap::{Boxed, TypeId};
 use heapwright_jvm::descriptor::signature;
 use heapwright_shape::ir::{Method, MethodKind};
@@ -16,8 +16,7 @@ type Variable = (String, Option<TypeId>);
 
 struct Writer<'s, 'a> {
     source: &'s mut Source<'a>,
-    /// Every call is written as it stands, even where only a handle could make it.
-    is_for_reading: bool,
+    style: Style,
     names: &'s mut Names,
     variables: HashMap<u64, Variable>,
     /// Each line, and the variable and declaration that go before it if a later line uses that.
@@ -28,23 +27,28 @@ impl Source<'_> {
     /// The lines that build the last call's input, or that make every call if none is checked.
     /// They are for reading: a private method is called as though it were public.
     pub fn lines(&mut self, sequence: &Sequence) -> Vec<String> {
-        self.write_calls(sequence, &mut Names::default(), true).0
+        self.write_calls(sequence, &mut Names::default(), Style::Reading).0
+    }
+
+    /// What those lines call the parameters of the call that is checked.
+    pub fn parameters(&mut self, sequence: &Sequence) -> Vec<String> {
+        self.write_calls(sequence, &mut Names::default(), Style::Reading).1
     }
 
     /// The same lines so that they compile, in a method that may throw anything, and the parameters
     /// of the op that is checked. Types are raw. `names` are those of that method.
     pub fn calls(&mut self, sequence: &Sequence, names: &mut Names) -> (Vec<String>, Vec<String>) {
-        self.write_calls(sequence, names, false)
+        self.write_calls(sequence, names, Style::Running)
     }
 
-    fn write_calls(
+    pub(crate) fn write_calls(
         &mut self,
         sequence: &Sequence,
         names: &mut Names,
-        is_for_reading: bool,
+        style: Style,
     ) -> (Vec<String>, Vec<String>) {
         let (spec, (variables, lines), mut params) = (self.spec, Default::default(), Vec::new());
-        let mut writer = Writer { source: self, is_for_reading, names, variables, lines };
+        let mut writer = Writer { source: self, style, names, variables, lines };
         for (index, step) in sequence.steps.iter().enumerate() {
             let op = &spec.ops[step.op];
             writer.prepare(step);
@@ -61,6 +65,10 @@ impl Source<'_> {
 }
 
 impl<'a> Writer<'_, 'a> {
+    fn is_for_reading(&self) -> bool {
+        self.style == Style::Reading
+    }
+
     fn variable(&self, step: &Step, object: usize) -> Option<&Variable> {
         self.variables.get(step.identities.get(object)?)
     }
@@ -83,12 +91,69 @@ impl<'a> Writer<'_, 'a> {
             }
         }
         let made = Vec::from_iter((step.known..heap.objects.len()).map(|at| self.name(step, at)));
+        let literals =
+            Vec::from_iter((step.known..heap.objects.len()).map(|at| self.array_literal(step, at)));
         let (mut builder, mut out) = (self.builder(step), Lines::default());
-        (step.known..).zip(&made).for_each(|(object, name)| builder.make(object, name, &mut out));
-        (step.known..heap.objects.len()).for_each(|object| builder.fill(object, &mut out));
+        for ((object, name), literal) in (step.known..).zip(&made).zip(&literals) {
+            match literal {
+                Some((ty, items)) => {
+                    out.line(format!("{ty} {name} = {{{items}}};"));
+                    builder.names[object] = Some(name.clone());
+                }
+                None => builder.make(object, name, &mut out),
+            }
+        }
+        (step.known..)
+            .zip(&literals)
+            .filter(|it| it.1.is_none())
+            .for_each(|(object, _)| builder.fill(object, &mut out));
+        let classes = (step.known..)
+            .zip(&literals)
+            .map(|(at, literal)| literal.as_ref().map(|_| heap.objects[at].ty));
         let identities = step.identities.iter().skip(step.known).copied();
-        self.variables.extend(identities.zip(made.into_iter().map(|name| (name, None))));
+        self.variables.extend(identities.zip(made.into_iter().zip(classes)));
         self.lines.extend(out.text.lines().map(|line| (line.into(), None)));
+    }
+
+    /// The type and the elements of an array of numbers or boxes.
+    fn array_literal(&mut self, step: &Step, object: usize) -> Option<(String, String)> {
+        let (types, heap) = (self.source.types(), &step.input.heap);
+        let (found, mut builder) = (heap.objects[object], self.builder(step));
+        let element = types.element(found.ty)?;
+        let item = |scalar: heapwright_heap::Scalar| {
+            let value = heap.get(object, &scalar)?;
+            (types.pointee(element).is_none() || heap.locate(value as u64).is_none())
+                .then(|| builder.value(element, value))
+        };
+        let items =
+            slots(types, found.ty, found.size).into_iter().map(item).collect::<Option<Vec<_>>>()?;
+        Some((self.spell(found.ty)?, items.join(", ")))
+    }
+
+    /// The statement that makes a call, and asserts what it gave.
+    fn assertion(&mut self, step: &Step, method: &Method, text: &str) -> Option<String> {
+        let types = self.source.types();
+        Some(match (step.observed.as_ref()?, types.pointee(method.result)) {
+            (Observed::Thrown(class), _) => {
+                let class =
+                    self.source.spell_class(&class.replace('.', "/")).unwrap_or("Throwable".into());
+                format!("assertThrows({class}.class, () -> {text});")
+            }
+            (Observed::Object, _) => format!("assertNotNull({text});"),
+            (Observed::Value(0), Some(_)) => format!("assertNull({text});"),
+            (&Observed::Value(truth), None) if method.result == heapwright_heap::Types::BOOL => {
+                format!("assert{}({text});", if truth == 0 { "False" } else { "True" })
+            }
+            (&Observed::Value(value), target) => {
+                // A primitive beside a box would leave the overload in doubt.
+                let cast =
+                    if target.is_some_and(|ty| types.is_value(ty)) { "(Object) " } else { "" };
+                format!(
+                    "assertEquals({}, {cast}{text});",
+                    self.builder(step).value(method.result, value)
+                )
+            }
+        })
     }
 
     /// After the parameter that refers to an object, or else after the object's class.
@@ -130,14 +195,14 @@ impl<'a> Writer<'_, 'a> {
         let from = self.builder(step).name(start);
         let way = hops.into_iter().rev().fold(from, |way, (ty, index)| self.hop(way, ty, index));
         let (name, class) = (self.name(step, wanted), heap.objects[wanted].ty);
-        let declared = if self.is_for_reading { &types[class].name } else { "Object" };
+        let declared = if self.is_for_reading() { &types[class].name } else { "Object" };
         self.lines.push((format!("{declared} {name} = {way};"), None));
         self.variables.insert(step.identities[wanted], (name, None));
     }
 
     fn hop(&mut self, from: String, ty: TypeId, index: usize) -> String {
         let types = self.source.types();
-        match (types.fields(ty).get(index), self.is_for_reading) {
+        match (types.fields(ty).get(index), self.is_for_reading()) {
             _ if types.class(ty).is_none() => call("Access.valueOf", [from]),
             (Some(field), true) => format!("{from}.{}", field.name),
             (None, true) => format!("{from}[{index}]"),
@@ -150,7 +215,7 @@ impl<'a> Writer<'_, 'a> {
     }
 
     fn spell(&mut self, ty: TypeId) -> Option<String> {
-        let name = || self.is_for_reading.then(|| self.source.types()[ty].name.clone());
+        let name = || self.is_for_reading().then(|| self.source.types()[ty].name.clone());
         name().or_else(|| self.source.spell(ty))
     }
 
@@ -172,7 +237,12 @@ impl<'a> Writer<'_, 'a> {
             let declaration = format!("{} {name} = ", spelling.as_deref().unwrap_or("Object"));
             (name, declaration)
         });
-        let line = if step.throws {
+        let is_asserted = self.style == Style::Asserting && result.is_none();
+        let line = if let Some(assertion) =
+            is_asserted.then(|| self.assertion(step, method, &text)).flatten()
+        {
+            assertion
+        } else if step.throws {
             let caught = match &op.call.throws[..] {
                 [only] => Some(only.class),
                 _ => None,
@@ -200,7 +270,7 @@ impl<'a> Writer<'_, 'a> {
         });
         let is_allowed = self.source.may_use(declarer.package(), own.flags)
             && !(is_inner && method.kind == MethodKind::Constructor);
-        (is_allowed || self.is_for_reading).then_some(())?;
+        (is_allowed || self.is_for_reading()).then_some(())?;
 
         let receivers = usize::from(method.kind == MethodKind::Instance);
         let receiver = self.static_type(step, 0).filter(|_| receivers == 1);
@@ -217,7 +287,7 @@ impl<'a> Writer<'_, 'a> {
             let fits = |class| match given {
                 Some(given) if is_overloaded && !is_receiver => given == class,
                 Some(given) => types.extends(given, class),
-                None if self.is_for_reading && text != "null" => true,
+                None if self.is_for_reading() && text != "null" => true,
                 None => !is_receiver && !is_overloaded && text == "null",
             };
             let is_primitive = given.is_some_and(|given| types.is_value(given));

@@ -144,7 +144,7 @@ impl<'a> Source<'a> {
         }
     }
 
-    fn spell_class(&mut self, name: &str) -> Option<String> {
+    pub(crate) fn spell_class(&mut self, name: &str) -> Option<String> {
         let class = self.classes.find(name).ok()??;
         if let Some(nested) = class.nesting().filter(|nested| nested.outer.len() < name.len()) {
             self.may_use(class.package(), nested.flags).then_some(())?;

@@ -8,7 +8,7 @@ use crate::contract::Contract;
 use crate::prune::prune;
 use crate::runtime::Amalgam;
 use crate::scope::Scope;
-use crate::sequence::Sequence;
+use crate::sequence::{Sequence, Style};
 use crate::text::{Lines, call, declare};
 use crate::thunk;
 
@@ -130,7 +130,7 @@ impl Reproducer<'_> {
         let args = match self.input {
             Input::Built(input) => Builder::write(scope, input, roots, scope.names(), out),
             Input::Called(calls) => {
-                let (lines, args) = calls.write(scope, false);
+                let (lines, args) = calls.write(scope, Style::Running);
                 out.line("hw_building(1);");
                 lines.iter().for_each(|line| out.line(line));
                 out.line("hw_building(0);");

@@ -30,6 +30,26 @@ pub struct Step {
     pub result: Option<Made>,
     /// It throws an exception, which the caller catches.
     pub throws: bool,
+    pub observed: Option<Observed>,
+}
+
+/// What a test may assert of a call.
+#[derive(Clone)]
+pub enum Observed {
+    /// A number, a box or null.
+    Value(i128),
+    Object,
+    /// With the binary name of its class.
+    Thrown(String),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    /// Every call is written as it stands, even where only a thunk or a handle could make it.
+    Reading,
+    Running,
+    /// What was observed is asserted too.
+    Asserting,
 }
 
 /// A result that points into an object.
@@ -61,8 +81,7 @@ impl Name {
 
 struct Writer<'a> {
     scope: Scope<'a>,
-    /// Every call is written as it stands, even where only a thunk could make it.
-    direct: bool,
+    style: Style,
     names: Names,
     variables: HashMap<u64, Name>,
     /// Each line, and the variable and declaration that go before it if a later line uses that.
@@ -72,7 +91,12 @@ struct Writer<'a> {
 impl Sequence {
     /// The lines that build the last call's input, or that make every call if none is checked.
     pub fn lines(&self, scope: Scope) -> Vec<String> {
-        self.write(scope, true).0
+        self.write(scope, Style::Reading).0
+    }
+
+    /// What those lines call the parameters of the call that is checked.
+    pub fn parameters(&self, scope: Scope) -> Vec<String> {
+        self.write(scope, Style::Reading).1
     }
 
     /// The ops whose calls are written.
@@ -85,9 +109,9 @@ impl Sequence {
     }
 
     /// Also gives the parameters of the call that is checked.
-    pub(crate) fn write(&self, scope: Scope, direct: bool) -> (Vec<String>, Vec<String>) {
+    pub(crate) fn write(&self, scope: Scope, style: Style) -> (Vec<String>, Vec<String>) {
         let ((variables, lines), mut params) = (Default::default(), Vec::new());
-        let mut writer = Writer { scope, direct, names: scope.names(), variables, lines };
+        let mut writer = Writer { scope, style, names: scope.names(), variables, lines };
         scope.spec.ops.iter().for_each(|op| drop(writer.names.fresh(&op.call.callee)));
         for (index, step) in self.steps.iter().enumerate() {
             let (op, builder) = (&scope.spec.ops[step.op], writer.prepare(step));
@@ -182,7 +206,7 @@ impl<'a> Writer<'a> {
     }
 
     fn call(&mut self, op: &Op, step: &Step, builder: &Builder) {
-        let text = match self.direct || self.scope.is_in(op.call.unit) {
+        let text = match self.style == Style::Reading || self.scope.is_in(op.call.unit) {
             true => self.plain_call(op, step, builder),
             false => thunk_call(self.scope, step, builder),
         };
@@ -198,7 +222,19 @@ impl<'a> Writer<'a> {
             self.variables.insert(made.identity, name);
             Some((text, declaration))
         });
-        self.lines.push((format!("{text};"), result));
+        let asserted = step
+            .observed
+            .as_ref()
+            .zip(op.call.result)
+            .filter(|_| self.style == Style::Asserting && result.is_none());
+        let line = match asserted {
+            Some((&Observed::Value(value), (_, ty))) => {
+                format!("HW_EXPECT({text} == {});", builder.value(ty, value))
+            }
+            Some((Observed::Object, _)) => format!("HW_EXPECT({text} != NULL);"),
+            _ => format!("{text};"),
+        };
+        self.lines.push((line, result));
     }
 
     fn plain_call(&mut self, op: &Op, step: &Step, builder: &Builder) -> String {

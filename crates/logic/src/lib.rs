@@ -8,10 +8,13 @@
 
 mod arith;
 mod bits;
+mod claim;
 mod formula;
+mod gaps;
 mod guess;
 mod int;
 mod order;
+mod projection;
 mod propagate;
 mod smtlib;
 mod solver;
@@ -21,6 +24,7 @@ mod words;
 pub use bits::Bitwise;
 pub use formula::Bool;
 pub use int::{Int, Var};
+pub use projection::{Closure, Projection};
 pub use propagate::Conflict;
 pub use solver::{Solver, SolverError};
 pub use store::{Logic, Mark};

@@ -223,6 +223,8 @@ pub enum Instr {
         function: FunctionId,
         flag: Operand,
     },
+    /// Does nothing, but says that the [branch](crate::Branch) with this number has been taken.
+    Pass(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

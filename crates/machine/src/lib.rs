@@ -8,6 +8,7 @@
 
 mod arith;
 mod backtrace;
+mod branches;
 mod builder;
 mod code;
 mod compile;
@@ -27,6 +28,7 @@ mod unwind;
 mod value;
 
 pub use backtrace::Activation;
+pub use branches::Branch;
 pub use compile::liveness::Liveness;
 pub use image::Image;
 pub use machine::{Machine, Mark};

@@ -43,7 +43,7 @@ impl Machine<'_> {
     }
 
     /// Does what other machines have done.
-    pub(crate) fn catch_up(&mut self) {
+    pub fn catch_up(&mut self) {
         if self.program.runtime().is_some() {
             self.repeat(&self.program.deeds.lock().unwrap_or_else(PoisonError::into_inner));
         }

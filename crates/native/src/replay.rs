@@ -1,7 +1,7 @@
 //! Runs a sequence of calls on the real code, as the reproducer that the user will get.
 
-use std::path::PathBuf;
-use std::process::Command;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
 
 use heapwright_emit::{Input, Scope, Sequence, UnitView};
 use heapwright_emit_java::Source;
@@ -61,6 +61,40 @@ pub fn source_lines<'a>(
     sequence.lines(Scope { spec, unit })
 }
 
+/// What those lines call the parameters of the last call, which is left to its contract.
+pub fn goal_arguments(program: Code, spec: &Spec, sequence: &Sequence) -> Vec<String> {
+    let program = match program {
+        Code::C(program) => program,
+        Code::Java(java) => return Source::new(spec, &*java.classes, "").parameters(sequence),
+    };
+    let declares = |ty| program.units.iter().any(|unit| unit.declares(ty));
+    let unit = Some(UnitView { index: richest_unit(program, spec), declares: &declares });
+    sequence.parameters(Scope { spec, unit })
+}
+
+/// Builds and runs a file by the command in its first line.
+pub fn run_first_line(program: Code, path: &Path, budget: &Budget) -> Result<Output, Error> {
+    let (for_build, for_run) = match program {
+        Code::C(program) => (Vec::new(), sanitizer_options(&program.env).into()),
+        Code::Java(_) => (vec![("JAVA_TOOL_OPTIONS", QUICK_JVM.into())], Vec::new()),
+    };
+    let text =
+        std::fs::read_to_string(path).map_err(|cause| FileError { path: path.into(), cause })?;
+    let command = text.lines().next().and_then(|line| line.strip_prefix("// "));
+    let (build, run) = command.and_then(|line| line.rsplit_once(" && ")).unwrap_or_default();
+    let shell = |line: &str, env: Vec<(&str, String)>| {
+        let mut command = Command::new("sh");
+        command.args(["-c", line]).current_dir(reproducer::folder_of(path));
+        process::run(command.envs(env), budget)
+    };
+    let built = shell(build, for_build)?;
+    if !built.status.success() {
+        let summary = "the sequence of calls does not compile".into();
+        return Err(Error::Build { summary, output: process::complaint(&built) });
+    }
+    Ok(shell(&format!("exec {run} >/dev/null"), for_run)?)
+}
+
 impl<'a> Replayer<'a> {
     pub fn new(
         program: impl Into<Code<'a>>,
@@ -85,11 +119,21 @@ impl<'a> Replayer<'a> {
         finding: &Finding,
         path: PathBuf,
     ) -> Result<PathBuf, FileError> {
+        self.write_goal(replay, reproducer::story(finding), path)
+    }
+
+    /// The same for calls that are meant to pass, with what the file says of itself.
+    pub fn write_goal(
+        &self,
+        replay: Replay,
+        story: String,
+        path: PathBuf,
+    ) -> Result<PathBuf, FileError> {
         let case = Case {
             op: replay.sequence.steps.last().map_or(0, |step| step.op),
             input: Input::Called(replay.sequence),
             script: replay.script,
-            finding,
+            story,
             limits: self.limits,
             harness: &self.harness,
         };
@@ -101,31 +145,13 @@ impl<'a> Replayer<'a> {
         let failed = |cause| FileError { path: std::env::temp_dir(), cause };
         let folder = tempfile::tempdir().map_err(failed)?;
         // Under these names, its own frames are left out of stacks.
-        let (name, for_build, for_run) = match self.recipe.program {
-            Code::C(program) => (OWN_FILES[0], Vec::new(), sanitizer_options(&program.env).into()),
-            Code::Java(_) => {
-                (REPLAY_FILE, vec![("JAVA_TOOL_OPTIONS", QUICK_JVM.into())], Vec::new())
-            }
-        };
+        let name = if let Code::C(_) = self.recipe.program { OWN_FILES[0] } else { REPLAY_FILE };
         let path = self.write(replay, &Finding::default(), folder.path().join(name))?;
-        let text = std::fs::read_to_string(path).map_err(failed)?;
-        let command = text.lines().next().and_then(|line| line.strip_prefix("// "));
-        let (build, run) = command.and_then(|line| line.rsplit_once(" && ")).unwrap_or_default();
-        let shell = |line: &str, env: Vec<(&str, String)>| {
-            let mut command = Command::new("sh");
-            command.args(["-c", line]).current_dir(folder.path());
-            process::run(command.envs(env), self.budget)
-        };
-        let built = shell(build, for_build)?;
-        if !built.status.success() {
-            let summary = "the sequence of calls does not compile".into();
-            return Err(Error::Build { summary, output: process::complaint(&built) });
-        }
-        let ran = shell(&format!("exec {run} >/dev/null"), for_run)?;
+        let ran = run_first_line(self.recipe.program, &path, self.budget)?;
         Ok((!ran.status.success()).then(|| self.diagnose(&ran)))
     }
 
-    fn diagnose(&self, ran: &std::process::Output) -> Replayed {
+    fn diagnose(&self, ran: &Output) -> Replayed {
         let (Recipe { program, spec, .. }, text) =
             (self.recipe, String::from_utf8_lossy(&ran.stderr));
         let (verdict, is_java) = (verdict(&text), matches!(program, Code::Java(_)));

@@ -13,17 +13,20 @@ pub struct Case<'a> {
     pub op: usize,
     pub input: Input<'a>,
     pub script: &'a [u64],
-    pub finding: &'a Finding,
+    pub story: String,
     pub limits: Limits,
     pub harness: &'a Harness,
 }
 
-impl Case<'_> {
-    pub fn story(&self) -> String {
-        let story = self.finding.story();
-        format!("Written by heapwright. It exits with 0 once this fault is mended.\n\n{story}")
-    }
+/// What the reproducer of a fault says of itself.
+pub fn story(finding: &Finding) -> String {
+    format!(
+        "Written by heapwright. It exits with 0 once this fault is mended.\n\n{}",
+        finding.story()
+    )
+}
 
+impl Case<'_> {
     /// After this long, it gives up.
     pub fn seconds(&self) -> u64 {
         self.limits.case_time.as_secs() + 2

@@ -103,7 +103,7 @@ impl Witness<'_> {
             op: op_index,
             input: Input::Built(input),
             script: &reply.taken(),
-            finding: &finding,
+            story: reproducer::story(&finding),
             limits: self.limits,
             harness: self.harness,
         };

@@ -11,6 +11,7 @@ mod progress;
 mod report;
 mod sarif;
 mod text;
+mod tour;
 pub mod words;
 
 pub use coverage::{Coverage, FileCoverage, FunctionCoverage, LineCoverage};
@@ -18,3 +19,4 @@ pub use files::{FileError, file_stem, write_file};
 pub use finding::{Finding, Frame, Place, Stack};
 pub use progress::{Progress, Status};
 pub use report::{Doubt, Format, Reason, Report, Run, Tally, Verdict, Warning};
+pub use tour::{Fate, Tour};

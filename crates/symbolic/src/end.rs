@@ -16,6 +16,8 @@ pub enum End {
     OutOfFuel,
     /// Its terms, or the solver, have outgrown their room.
     OutOfMemory,
+    /// It makes an object that is larger, or goes round a loop more often, than its [caller](crate::Caller) wants to try.
+    Beyond,
     /// The host's own rules are broken.
     Broken,
     /// A noun phrase.
@@ -26,6 +28,10 @@ pub enum End {
 }
 
 impl End {
+    pub fn false_text() -> End {
+        End::not_modelled("the text of an unknown number")
+    }
+
     #[cold]
     pub fn not_modelled(what: impl Into<Box<str>>) -> End {
         End::NotModelled(what.into())

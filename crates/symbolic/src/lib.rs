@@ -25,4 +25,4 @@ pub use host::Host;
 pub use memory::{Cell, Memory, Object, ObjectId, Origin};
 pub use numbers::box_bytes;
 pub use script::Script;
-pub use state::State;
+pub use state::{Caller, State};

@@ -167,6 +167,12 @@ impl State<'_> {
         Some(id)
     }
 
+    /// The object of the path's own that a number is the address of, whatever its tag bits.
+    pub fn own_object(&self, bits: u64) -> Option<ObjectId> {
+        let id = address::split(bits & address::MASK)?.0.checked_sub(FIRST_WINDOW)?;
+        (id < self.memory.count).then_some(id)
+    }
+
     /// Whether a number is the address of something, whatever its tag bits.
     #[inline]
     pub fn is_address(&self, bits: u64) -> bool {

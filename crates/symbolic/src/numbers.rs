@@ -207,6 +207,10 @@ fn equal<'p>(host: &mut impl Host<'p>, a: Int, b: Int) -> Outcome<bool> {
         (load(host, a as u64, bytes, View::Current)?, load(host, b as u64, bytes, View::Current)?);
     let state = host.state();
     let is_equal = state.logic.eq(a, b);
+    if state.caller.is_some() {
+        let is_shared = state.logic.within(a, -128, 127);
+        return Ok(state.decide(is_equal)? && state.decide(is_shared)?);
+    }
     Ok(state.decide(is_equal)? && state.choose(2)? == 0)
 }
 

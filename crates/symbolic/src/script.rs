@@ -14,6 +14,21 @@ pub struct Script {
 }
 
 impl Script {
+    /// For taking one path again, and then any that go on from where it ended.
+    pub fn of(answers: &[u32]) -> Script {
+        Script { turns: answers.iter().map(|&taken| Turn { taken, last: taken }).collect(), at: 0 }
+    }
+
+    /// Those that the path has had so far.
+    pub fn answers(&self) -> Box<[u32]> {
+        self.turns[..self.at].iter().map(|turn| turn.taken).collect()
+    }
+
+    /// Whether no earlier path has come to this point.
+    pub fn is_new(&self) -> bool {
+        self.at == self.turns.len()
+    }
+
     pub fn rewind(&mut self) {
         self.at = 0;
     }

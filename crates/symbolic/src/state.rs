@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::call::Body;
 use crate::end::{End, Outcome};
-use crate::memory::Memory;
+use crate::memory::{Memory, ObjectId};
 use crate::script::Script;
 
 /// How many splits into cases are spent on ruling a branch out, and on a proof.
@@ -22,6 +22,18 @@ const MAX_ROOM: usize = 1 << 30;
 pub(crate) const ENDLESS: &str = "a loop that only unknown data bounds";
 /// The most values that a number is tried with.
 const MAX_CASES: i128 = 1 << 10;
+
+/// A client who makes up the arguments, and whose calls must come out as they would for real.
+/// Its boxes are those of `valueOf`, which shares the small ones and no others.
+#[derive(Clone, Copy)]
+pub struct Caller {
+    /// An object whose size is unknown is tried with its least, and up to this many bytes more.
+    pub block_room: u32,
+    /// A call that forks more often is in a loop that its arguments bound.
+    pub most_forks: usize,
+    /// It does not read a string that a call returns.
+    pub ignores_text: bool,
+}
 
 pub struct State<'p> {
     pub logic: Logic,
@@ -38,6 +50,13 @@ pub struct State<'p> {
     pub is_careful: bool,
     /// The values of memory and of variables that were never initialised, with their widths.
     pub junk: Vec<(Int, u32)>,
+    /// The marked branches that the path has taken, in order.
+    pub passed: Vec<u32>,
+    /// The objects whose identity hash codes it has seen.
+    pub hashed: Vec<ObjectId>,
+    pub caller: Option<Caller>,
+    /// A call has returned with an unknown number written as 0.
+    pub has_false_text: bool,
     /// The most bytes that the terms of a path may take.
     room: usize,
     pub(crate) bodies: FxHashMap<FunctionId, Arc<Body<'p>>>,
@@ -59,6 +78,10 @@ impl<'p> State<'p> {
             is_attempting,
             is_careful,
             junk,
+            passed: Vec::new(),
+            hashed: Vec::new(),
+            caller: None,
+            has_false_text: false,
             room: MAX_ROOM,
             bodies,
             layouts,
@@ -70,7 +93,9 @@ impl<'p> State<'p> {
         self.logic.clear();
         self.memory.clear();
         self.junk.clear();
-        (self.is_attempting, self.is_careful) = (false, false);
+        self.passed.clear();
+        self.hashed.clear();
+        (self.is_attempting, self.is_careful, self.has_false_text) = (false, false, false);
     }
 
     /// Half is for its terms, and half for the solver.

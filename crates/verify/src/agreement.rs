@@ -18,6 +18,7 @@ use crate::worker::Worker;
 pub const AGREED_SIZE: u32 = 4;
 const MAX_RUNS: u64 = 1 << 16;
 
+/// The size of the largest input that both accept, unless they differ in what they accept or own.
 /// They have the same parameters. What cannot be decided counts as a difference.
 pub fn agree(
     spec: &Spec,
@@ -25,11 +26,12 @@ pub fn agree(
     preds: [PredId; 2],
     solver: &str,
     budget: &Budget,
-) -> Result<bool, Halt> {
+) -> Result<Option<u32>, Halt> {
     let (bounds, summaries) =
         (Bounds { height: None, size: Some(AGREED_SIZE) }, Summaries::default());
     let (context, runs) = (Context::new(spec, entries, bounds.size, 0), AtomicU64::new(0));
-    let Ok(mut worker) = Worker::new(&context, solver, budget) else { return Ok(false) };
+    let largest = AtomicU64::new(0);
+    let Ok(mut worker) = Worker::new(&context, solver, budget) else { return Ok(None) };
     let path = |walk: &mut Walk| -> Outcome {
         let first = walk.state().choose(2)?;
         let body = &spec.preds[preds[first]].body;
@@ -42,7 +44,14 @@ pub fn agree(
         walk.phase = Phase::After;
         match walk.call_pred(preds[1 - first], args) {
             Err(_) if !walk.state().is_feasible()? => Ok(()),
-            outcome => outcome.map(drop),
+            Ok(_)
+                if !walk.types.is_java()
+                    && walk.find_leaks().is_err()
+                    && walk.state().is_feasible()? =>
+            {
+                Err(End::Broken)
+            }
+            outcome => outcome.map(|_| _ = largest.fetch_max(walk.nodes as u64, Relaxed)),
         }
     };
     let found = explore(std::slice::from_mut(&mut worker), |worker, script| {
@@ -53,5 +62,5 @@ pub fn agree(
             _ => Ending::Stop(()),
         }
     });
-    budget.check().map(|()| found.stop.is_none())
+    budget.check().map(|()| found.stop.is_none().then(|| largest.into_inner() as u32))
 }

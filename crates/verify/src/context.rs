@@ -35,6 +35,8 @@ pub struct Context<'a> {
     pub fields: Vec<Field>,
     /// How many calls of a `choose` function fork.
     pub choices: u32,
+    /// The predicates stand for validators, and know nothing of the methods of a subclass.
+    pub is_lifted: bool,
 }
 
 impl<'a> Context<'a> {
@@ -52,7 +54,8 @@ impl<'a> Context<'a> {
             Some(Vec::from_iter(all))
         };
         let domains = (0..spec.values.len()).map(domain).collect();
-        let mut context = Context { spec, entries, domains, fields: Vec::new(), choices };
+        let mut context =
+            Context { spec, entries, domains, fields: Vec::new(), choices, is_lifted: false };
         let ops = spec.ops.iter().flat_map(|op| [&op.body.stmts, &op.after]);
         for stmts in spec.preds.iter().map(|pred| &pred.body.stmts).chain(ops) {
             walk_exprs(stmts, &mut |expr| {

@@ -20,6 +20,11 @@ mod witness;
 mod worker;
 
 pub use agreement::{AGREED_SIZE, agree};
-pub use context::Bounds;
+pub use context::{Bounds, Context};
+pub use lemma::Summaries;
+pub use value::Value;
 pub use verify::{Measure, Verified, Verify};
-pub use witness::Suspect;
+pub use walk::Walk;
+pub use walk::pointers::Pointer;
+pub use witness::{Example, Suspect};
+pub use worker::Worker;

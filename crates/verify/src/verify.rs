@@ -39,6 +39,8 @@ pub struct Verify<'a> {
     pub ops: &'a [usize],
     /// What the caller has taken for granted, in words.
     pub assumed: &'a [String],
+    /// Some predicates have taken the place of validators.
+    pub is_lifted: bool,
     /// With none, it goes up for `time`.
     pub bounds: Bounds,
     pub time: Duration,
@@ -97,6 +99,7 @@ impl Verify<'_> {
 
     pub fn run(&self) -> Verified {
         let context = Context::new(self.spec, self.entries, self.bounds.size, self.choices);
+        let context = Context { is_lifted: self.is_lifted, ..context };
         let mut courses =
             Vec::from_iter(self.ops.iter().map(|&op| Course { op, ..Course::default() }));
         let allowed = if self.goal().is_some() {

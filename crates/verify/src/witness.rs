@@ -1,8 +1,8 @@
 //! Turns a path that fails into an input for the real code.
 
 use heapwright_heap::{Heap, Instance, JUNK, Patch, Repr, Types, address};
-use heapwright_logic::{Bool, Int};
-use heapwright_shape::ir::{Local, Op, Ty};
+use heapwright_logic::{Bool, Int, Var};
+use heapwright_shape::ir::Op;
 use heapwright_symbolic::{Cell, End, ObjectId, Outcome};
 
 use crate::value::Value;
@@ -17,6 +17,15 @@ pub struct Suspect {
     pub is_plain: bool,
     /// No smaller input fails.
     pub is_smallest: bool,
+}
+
+pub struct Example {
+    pub heap: Heap,
+    /// For each of its objects, that of the path. A function has none.
+    pub objects: Vec<Option<ObjectId>>,
+    /// Of the terms that were wanted. A pointer is a word of the heap.
+    pub values: Vec<i128>,
+    data: Vec<i128>,
 }
 
 /// A number that cannot be below the size is kept below this, if it can be.
@@ -41,46 +50,58 @@ impl Walk<'_, '_> {
 
     /// Every fold is open.
     pub fn suspect(&mut self, op: &Op, locals: &[Value]) -> Outcome<Suspect> {
-        let args = &locals[..op.body.params];
-        let symbols = self.worker.symbols.addresses.clone();
-        let mut objects =
-            Vec::from_iter(symbols.iter().map(|&at| self.state().locate(at).map(|found| found.0)));
-        for object in self.state().memory.ids() {
-            if self.is_input(object)
-                && self.usage(object).ty.is_some_and(|ty| !self.types.is_value(ty))
-            {
-                objects.push(Some(object));
-            }
-        }
-        let mut terms = Vec::from_iter(args.iter().map(|arg| self.number(arg)));
-        terms.push(self.declared_size.unwrap_or(self.nodes.into()));
-        let memory = &self.worker.state.memory;
-        let inputs = memory.ids().filter(|&object| !memory[object].is_made_by_the_code());
-        let cells = Vec::from_iter(
-            inputs.flat_map(|id| memory[id].initial.iter().map(move |&cell| (id, cell))),
+        let typed = locals[..op.body.params].iter().zip(&op.body.locals);
+        let mut wanted = Vec::from_iter(
+            typed.map(|(arg, local)| (self.number(arg), local.ty.target().is_some())),
         );
-        terms.extend(cells.iter().map(|(_, cell)| cell.value));
-        let first_datum = terms.len();
-        terms.extend(&self.data);
-        let (wishes, state) = (self.wishes(&cells, &terms[..=args.len()]), self.state());
-        let values =
-            state.solver.model(&mut state.logic, &wishes, &terms)?.ok_or(End::Infeasible)?;
-        let cells = Vec::from_iter(cells.into_iter().zip(values[args.len() + 1..].iter().copied()));
-        let mut model = Model { objects, cells, heap: Heap::default() };
-        self.build(&mut model);
-        let word = |((arg, &value), local): ((&Value, &i128), &Local)| match local.ty {
-            Ty::Ptr(_) => self.word(&model, arg.int(), value).into(),
-            _ => value,
-        };
-        let numbers = Vec::from_iter(args.iter().zip(&values).zip(&op.body.locals).map(word));
-        let size = values[args.len()];
-        let is_plain = values[first_datum..].iter().all(|datum| (0..=size).contains(datum));
+        wanted.push((self.declared_size.unwrap_or(self.nodes.into()), false));
+        let Example { heap, values: mut args, data, .. } = self.example(&wanted)?;
+        let size = args.pop().unwrap_or(0);
+        let is_plain = data.iter().all(|datum| (0..=size).contains(datum));
         Ok(Suspect {
-            input: Instance { heap: model.heap, args: numbers },
+            input: Instance { heap, args },
             size: size as u32,
             is_plain,
             is_smallest: false,
         })
+    }
+
+    /// An input that takes this path. Each term that is wanted says whether it is a pointer.
+    pub fn example(&mut self, wanted: &[(Int, bool)]) -> Outcome<Example> {
+        let symbols = self.worker.symbols.addresses.clone();
+        let mut objects =
+            Vec::from_iter(symbols.iter().map(|&at| self.state().locate(at).map(|found| found.0)));
+        for object in self.state().memory.ids() {
+            let is_new = self.is_input(object)
+                && self.usage(object).ty.is_some_and(|ty| !self.types.is_value(ty));
+            objects.extend((is_new || self.is_inherited(object)).then_some(Some(object)));
+        }
+        let memory = &self.worker.state.memory;
+        let inputs =
+            memory.ids().filter(|&id| !memory[id].is_made_by_the_code() || self.is_inherited(id));
+        let cells = Vec::from_iter(
+            inputs.flat_map(|id| memory[id].initial.iter().map(move |&cell| (id, cell))),
+        );
+        let boxes = Vec::from_iter(
+            (0..).zip(&self.pointers).filter_map(|(var, of)| Some((var, (*of)?.number?))),
+        );
+        let roots = Vec::from_iter(wanted.iter().map(|term| term.0));
+        let held = cells.iter().map(|(_, cell)| cell.value).chain(boxes.iter().map(|of| of.1));
+        let terms =
+            Vec::from_iter(roots.iter().copied().chain(held).chain(self.data.iter().copied()));
+        let (wishes, state) = (self.wishes(&cells, &roots), self.state());
+        let values =
+            state.solver.model(&mut state.logic, &wishes, &terms)?.ok_or(End::Infeasible)?;
+        let mut rest = values[wanted.len()..].iter().copied();
+        let cells = cells.into_iter().zip(&mut rest).collect();
+        let boxes = boxes.into_iter().map(|of| of.0).zip(&mut rest).collect();
+        let mut model = Model { objects, cells, boxes, heap: Heap::default() };
+        self.build(&mut model);
+        let word = |(&(term, is_pointer), &value)| {
+            if is_pointer { self.word(&model, term, value).into() } else { value }
+        };
+        let values = wanted.iter().zip(&values).map(word).collect();
+        Ok(Example { heap: model.heap, objects: model.objects, values, data: rest.collect() })
     }
 
     /// A small size and small numbers, and for the rest what a test would have.
@@ -90,11 +111,11 @@ impl Walk<'_, '_> {
             wishes.extend((0..8).map(|most| self.logic().le(size, most)));
         }
         let held =
-            cells.iter().map(|&(object, cell)| (self.usage[object].is_described, cell.value));
+            cells.iter().map(|&(object, cell)| (self.usage(object).is_described, cell.value));
         for (is_described, value) in
             Vec::from_iter(roots.iter().map(|&root| (true, root)).chain(held))
         {
-            if self.unchosen(value).is_some() {
+            if self.unchosen(value).is_some_and(|(_, pointer)| pointer.number.is_none()) {
                 let (is_null, is_junk) =
                     (self.logic().eq(value, 0), self.logic().eq(value, JUNK as i64));
                 wishes.extend(if is_described { [is_null, is_junk] } else { [is_junk, is_null] });
@@ -104,8 +125,24 @@ impl Walk<'_, '_> {
             wishes.push(self.logic().eq(value, JUNK as i64 >> (64 - width)));
         }
         let (data, few) = (std::mem::take(&mut self.data), self.nodes + 1);
-        for (least, most) in [(-MODEST, MODEST), (0, 2 * few), (0, few), (0, few - 1), (0, 0)] {
+        // In a sequence, numbers that differ show better what each call has done.
+        let is_varied = self.inherited.is_some();
+        let ranges = match is_varied {
+            true => vec![
+                (-MODEST * MODEST, MODEST * MODEST),
+                (-MODEST, MODEST),
+                (0, MODEST),
+                (0, 2 * data.len() as i128 + 9),
+            ],
+            false => vec![(-MODEST, MODEST), (0, 2 * few), (0, few), (0, few - 1), (0, 0)],
+        };
+        for (least, most) in ranges {
             wishes.extend(data.iter().map(|&datum| self.logic().within(datum, least, most)));
+        }
+        for (&datum, place) in data.iter().zip(1..).filter(|_| is_varied) {
+            let is_free = self.logic().range(datum).1 >= i32::MAX.into()
+                && self.logic().range(datum).0 <= i32::MIN.into();
+            wishes.extend(is_free.then(|| self.logic().eq(datum, place)));
         }
         wishes.retain(|&wish| self.logic().truth(wish).is_none());
         wishes
@@ -119,8 +156,11 @@ impl Walk<'_, '_> {
                 schema.symbols.get(index),
                 object.map_or(0..0, |id| self.state().memory[id].bytes.clone()),
             );
-            let ty = symbol.map(|symbol| symbol.ty).or(usage.ty).unwrap_or(Types::VOID);
-            let size = if symbol.is_some() && usage.before.is_empty() {
+            let ty = symbol
+                .map(|symbol| symbol.ty)
+                .or_else(|| self.class_of(object?))
+                .unwrap_or(Types::VOID);
+            let size = if symbol.is_some() && usage.before.is_empty() && self.inherited.is_none() {
                 0
             } else {
                 bytes.end - bytes.start
@@ -135,7 +175,10 @@ impl Walk<'_, '_> {
                 {
                     words.fill(self.types.blank(element));
                 }
-            } else if symbol.is_none() && !usage.is_described {
+            } else if symbol.is_none()
+                && !usage.is_described
+                && !object.is_some_and(|id| self.worker.state.memory[id].is_zeroed)
+            {
                 words.fill(JUNK);
                 if let (Some(last), spare @ 1..) = (words.last_mut(), -size & 7) {
                     *last &= u64::MAX >> (8 * spare);
@@ -166,7 +209,7 @@ impl Walk<'_, '_> {
     fn may_point(&mut self, object: ObjectId, bit: i64) -> bool {
         let (size, ty) = (
             self.state().memory[object].bytes.end,
-            self.usage(object).ty.filter(|_| self.types.is_java()),
+            self.class_of(object).filter(|_| self.types.is_java()),
         );
         ty.is_none_or(|ty| {
             self.worker
@@ -179,8 +222,13 @@ impl Walk<'_, '_> {
     /// What a word of the path is in the instance.
     fn word(&mut self, model: &Model, term: Int, value: i128) -> u64 {
         let word = value as u64;
-        if let Some((_, pointer)) = self.unchosen(term).filter(|_| self.types.is_java()) {
-            return self.types.boxes(pointer.ty).map_or(0, |kind| kind.word(0));
+        if let Some((var, pointer)) = self.unchosen(term).filter(|_| self.types.is_java()) {
+            let number = model.boxes.iter().find(|of| of.0 == var).map_or(0, |of| of.1);
+            let kind = self
+                .types
+                .boxes(pointer.ty)
+                .filter(|&kind| self.types.box_range(kind).contains(&number));
+            return kind.map_or(0, |kind| kind.word(number));
         } else if let Some(symbol) = self.worker.symbols.addresses.iter().position(|&at| at == word)
         {
             return address::of(symbol);
@@ -205,5 +253,7 @@ struct Model {
     /// For each object of the instance, that of the path. A function has none.
     objects: Vec<Option<ObjectId>>,
     cells: Vec<((ObjectId, Cell), i128)>,
+    /// The numbers of the boxes that have not been made.
+    boxes: Vec<(Var, i128)>,
     heap: Heap,
 }

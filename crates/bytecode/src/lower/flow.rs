@@ -3,11 +3,12 @@
 //! The machine turns a fault into an exception if a caller would catch that. Only inside a `try`
 //! must the code test for one itself.
 
-use heapwright_machine::ir::{BlockId, Catch, Exit, Instr, Operand, Test};
+use heapwright_machine::ir::{Block, BlockId, Catch, Exit, Instr, Operand, Test};
 
 use super::frame::{Frame, Item, Return};
 use super::{DAMAGED, Flow, Lowering};
 use crate::Result;
+use crate::branches::targets;
 use crate::insn::Letter::{I, L};
 use crate::insn::{Insn, Label, Relation};
 use crate::linker::{Routine, Word};
@@ -27,7 +28,15 @@ impl Lowering<'_> {
             &Insn::Goto(label) => Exit::Jump(frame.join(label, &mut self.code)?),
             Insn::Switch(cases, otherwise) => {
                 let on = frame.value(I)?;
-                let mut join = |label| frame.join(label, &mut self.code);
+                let ways = targets(insn, frame.at);
+                let mut join = |label| {
+                    let block = frame.join(label, &mut self.code)?;
+                    Ok::<_, String>(self.marked(
+                        frame,
+                        ways.partition_point(|&way| way < label),
+                        block,
+                    ))
+                };
                 let cases = cases
                     .iter()
                     .map(|&(key, label)| Ok((key, join(label)?)))
@@ -69,9 +78,26 @@ impl Lowering<'_> {
         };
         let (left, right) = if relation.is_swapped { (right, left) } else { (left, right) };
         let then = frame.join(label, &mut self.code)?;
-        let condition = self.code.compare(relation.test, left, right);
+        let (condition, then) =
+            (self.code.compare(relation.test, left, right), self.marked(frame, 1, then));
         self.leave_if(condition, then);
+        self.mark(frame, 0).into_iter().for_each(|pass| self.code.push(pass));
         Ok(Flow::GoesOn)
+    }
+
+    /// What says that one of the ways out of this jump has been taken, if that is wanted.
+    fn mark(&self, frame: &Frame, way: usize) -> Option<Instr> {
+        let routine = self.chain.last().filter(|_| !self.linker.marks.is_empty())?;
+        Some(Instr::Pass(self.linker.marks.get(&(routine.clone(), frame.at))? + way as u32))
+    }
+
+    /// A block that leads to another, by way of a mark.
+    fn marked(&mut self, frame: &Frame, way: usize, target: BlockId) -> BlockId {
+        let Some(pass) = self.mark(frame, way) else { return target };
+        let (block, line) = (self.code.block(), self.code.line);
+        self.code.blocks[block as usize] =
+            Block { steps: vec![(pass, line)], exit: (Exit::Jump(target), line) };
+        block
     }
 
     /// Goes on in a new block if the condition is zero.

@@ -130,6 +130,7 @@ impl Lowering<'_> {
             return Err(what);
         }
         let value = match &found.field().constant {
+            _ if self.linker.is_plain && field.name == "$assertionsDisabled" => Operand::Const(0),
             _ if let Some(stream) = library::standard_stream(&found.class, &field.name) => {
                 self.constant(&stream)?.operand
             }

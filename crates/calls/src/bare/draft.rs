@@ -47,8 +47,11 @@ pub struct Draft {
 }
 
 pub fn header(source: &Path) -> String {
-    let name = source.file_name().unwrap_or_default().to_string_lossy();
-    format!("source \"./{}\";\n", name.replace('\\', "\\\\").replace('"', "\\\""))
+    source_line(&Path::new(".").join(source.file_name().unwrap_or_default()))
+}
+
+pub fn source_line(source: &Path) -> String {
+    format!("source \"{}\";\n", source.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\""))
 }
 
 impl Draft {

@@ -15,7 +15,7 @@ use crate::error::Error;
 use crate::roles::Roles;
 use crate::search::Library;
 use draft::Draft;
-pub use draft::header;
+pub use draft::{header, source_line};
 use signature::Signature;
 
 /// Code with no shape file, and the ops that were drafted for it.
@@ -30,12 +30,23 @@ pub struct Bare<P> {
 impl Bare<CProgram> {
     /// With no `names`, it takes every function that a client could call.
     pub fn open(source: &Path, names: &[String], options: &Options) -> Result<Self, Error> {
+        Bare::open_apart(source, names, None, options)
+    }
+
+    /// The program also knows the function `apart`, which is no op unless it is among the `names`.
+    pub fn open_apart(
+        source: &Path,
+        names: &[String],
+        apart: Option<&str>,
+        options: &Options,
+    ) -> Result<Self, Error> {
         let (compiler, mut notes) = (Compiler::find(options)?, Vec::new());
         let header = header(source);
         let outline = Outline::read(compiler.clone(), &parse(source, &header)?.build(), options);
         let outline = outline.map_err(unplaced)?;
         let mut signatures = Vec::new();
-        for function in functions(&outline, source, names)? {
+        let is_op = |function: &&Function| !names.is_empty() || Some(&*function.name) != apart;
+        for function in functions(&outline, source, names)?.into_iter().filter(is_op) {
             match Signature::of(function, &outline) {
                 Ok(signature) => signatures.push(signature),
                 Err(why) if names.is_empty() => {
@@ -57,8 +68,10 @@ impl Bare<CProgram> {
         let check = |draft: &Draft| -> Result<(CProgram, Spec), Error> {
             let attempt = |text: String| {
                 let parsed = parse(source, &(header.clone() + &text))?;
-                let mut program = CProgram::open_with(compiler.clone(), &parsed.build(), options)
-                    .map_err(unplaced)?;
+                let mut build = parsed.build();
+                build.names.extend(apart.map(String::from));
+                let mut program =
+                    CProgram::open_with(compiler.clone(), &build, options).map_err(unplaced)?;
                 let spec = parsed.check(&mut program).map_err(unusable)?;
                 Ok::<_, Error>((program, spec))
             };

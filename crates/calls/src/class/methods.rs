@@ -3,8 +3,8 @@
 use heapwright_heap::Types;
 use heapwright_jvm::{Catalogue, Class, Member, flags};
 use heapwright_native::Error::Invalid;
-use heapwright_shape::Diagnostic;
 use heapwright_shape::ir::{Method, MethodKind};
+use heapwright_shape::{Diagnostic, Program};
 
 use super::signature::{Erased, Signature};
 use crate::Map;
@@ -48,7 +48,7 @@ pub fn visible(
     Ok(methods)
 }
 
-fn plain_name(method: &Method) -> &str {
+pub fn plain_name(method: &Method) -> &str {
     if method.kind == MethodKind::Constructor { NEW } else { &method.name }
 }
 
@@ -63,6 +63,29 @@ fn op_name(method: &Method, all: &[Method], types: &Types) -> String {
     name.to_owned() + &params.collect::<String>()
 }
 
+/// Whether `--call` with this name means a method, whose op is `op`.
+fn is_named(method: &Method, op: &str, name: &str, types: &Types) -> bool {
+    let is_class = method.kind == MethodKind::Constructor
+        && (name == "<init>" || types[method.owner].name.rsplit('.').next() == Some(name));
+    is_class || plain_name(method) == name || op == name
+}
+
+/// What a client could call: each with the name of its op, and which of `names` mean it.
+pub fn called_methods(
+    catalogue: &mut Catalogue,
+    class: &Class,
+    names: &[String],
+) -> Result<Vec<(Method, String, Vec<usize>)>, Error> {
+    let (methods, types) = (visible(catalogue, class, !names.is_empty())?, catalogue.types());
+    let each = |method: &Method| {
+        let op = op_name(method, &methods, types);
+        let meant =
+            (0..names.len()).filter(|&at| is_named(method, &op, &names[at], types)).collect();
+        (method.clone(), op, meant)
+    };
+    Ok(methods.iter().map(each).collect())
+}
+
 /// With no `names` it takes all that it can. Where those named make no structure, it adds a
 /// constructor: the one without parameters, or else every one.
 pub fn select(
@@ -73,11 +96,7 @@ pub fn select(
 ) -> Result<Selection, Error> {
     let class_name = &types[erased.class].name;
     let ops = Vec::from_iter(methods.iter().map(|method| op_name(method, methods, types)));
-    let is_called = |at: usize, name: &str| {
-        let is_class = methods[at].kind == MethodKind::Constructor
-            && (name == "<init>" || class_name.rsplit('.').next() == Some(name));
-        is_class || plain_name(&methods[at]) == name || ops[at] == name
-    };
+    let is_called = |at: usize, name: &str| is_named(&methods[at], &ops[at], name, types);
     let mut signatures = Vec::from_iter(methods.iter().map(|of| Signature::of(of, erased, types)));
     let is_static = methods.iter().all(|method| method.kind != MethodKind::Instance)
         && !signatures.iter().flatten().any(Signature::takes);

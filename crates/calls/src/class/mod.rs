@@ -6,7 +6,8 @@ mod methods;
 mod signature;
 mod views;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use heapwright_heap::{BoxKind, TypeId};
 use heapwright_jvm::descriptor::of_class;
@@ -15,6 +16,7 @@ use heapwright_shape::ir::Method;
 use heapwright_shape::{Program, Spec};
 
 pub use client::Client;
+pub use methods::{called_methods, plain_name};
 pub use views::forget_views;
 
 use crate::bare::{Bare, parse, unplaced, unusable};
@@ -28,24 +30,9 @@ impl Bare<JavaProgram> {
     /// `subject` is the name of a class, or a source file. With no `names`, it takes every method
     /// that a client could call.
     pub fn of_class(subject: &Path, names: &[String], options: &Options) -> Result<Self, Error> {
-        let header = match subject.extension().is_some_and(|extension| extension == "java") {
-            true => crate::bare::header(subject),
-            false => format!("class \"{}\";\n", subject.display()),
-        };
-        let build = parse(subject, &header)?.build();
-        let mut program = JavaProgram::open(&build, options).map_err(unplaced)?;
+        let (mut program, class, header) = open_class(subject, &[], options)?;
         let catalogue = &mut program.catalogue;
-        let class = catalogue.named().first().cloned().ok_or_else(|| {
-            Error::usage(format!("{} declares no class", subject.display()), "name another file")
-        })?;
         let ty = catalogue.type_of(&of_class(&class.name));
-        if catalogue.types().boxes(ty).is_some() {
-            let message = format!("a `{}` is a value here, and no structure", class.binary_name());
-            return Err(Error::usage(
-                message,
-                "name a class whose objects change, or link to others",
-            ));
-        }
         let visible = methods::visible(catalogue, &class, !names.is_empty())?;
         let mut erased = Erased { class: ty, element: element(catalogue, &class), order: None };
         // A comparator would only double the states of a class that can do without.
@@ -56,7 +43,6 @@ impl Bare<JavaProgram> {
                 methods::select(&visible, names, erased, catalogue.types())
             })?;
         let (notes, client) = (selection.notes(), Client::new(catalogue, class.module.is_some()));
-        type_parts(catalogue, &class);
         let statics = if selection.is_static { variables(&class) } else { Vec::new() };
         let draft = Draft { class: ty, signatures: selection.signatures, statics };
         let mut check = |stem: &str| {
@@ -70,6 +56,32 @@ impl Bare<JavaProgram> {
         let library = link(&spec, &draft, methods::measure(&visible), client)?;
         Ok(Bare { program, spec, library, notes })
     }
+}
+
+/// The program, the class, and the lines of a shape file that name them and some `more` sources.
+pub fn open_class(
+    subject: &Path,
+    more: &[PathBuf],
+    options: &Options,
+) -> Result<(JavaProgram, Arc<Class>, String), Error> {
+    let mut header = match subject.extension().is_some_and(|extension| extension == "java") {
+        true => crate::bare::header(subject),
+        false => format!("class \"{}\";\n", subject.display()),
+    };
+    header.extend(more.iter().map(|source| crate::bare::source_line(source)));
+    let build = parse(subject, &header)?.build();
+    let mut program = JavaProgram::open(&build, options).map_err(unplaced)?;
+    let catalogue = &mut program.catalogue;
+    let class = catalogue.named().first().cloned().ok_or_else(|| {
+        Error::usage(format!("{} declares no class", subject.display()), "name another file")
+    })?;
+    let ty = catalogue.type_of(&of_class(&class.name));
+    if catalogue.types().boxes(ty).is_some() {
+        let message = format!("a `{}` is a value here, and no structure", class.binary_name());
+        return Err(Error::usage(message, "name a class whose objects change, or link to others"));
+    }
+    type_parts(catalogue, &class);
+    Ok((program, class, header))
 }
 
 fn link(
@@ -101,7 +113,7 @@ fn element(catalogue: &mut Catalogue, class: &Class) -> Option<TypeId> {
 }
 
 /// `treeMap` for a `TreeMap`.
-fn stem(class: &Class) -> String {
+pub fn stem(class: &Class) -> String {
     let name = class.name.rsplit(['/', '$']).next().unwrap_or_default();
     let capitals = name.chars().take_while(char::is_ascii_uppercase).count();
     let (head, rest) =

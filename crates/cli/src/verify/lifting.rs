@@ -1,5 +1,7 @@
 //! Puts predicates in the place of the validators whose form allows it.
 
+use std::time::{Duration, Instant};
+
 use heapwright_calls::Entries;
 use heapwright_lift::{Lifted, Obstacle, lift};
 use heapwright_report::{file_stem, write_file};
@@ -12,6 +14,9 @@ use crate::failure::Failure;
 use crate::sequences;
 use crate::session::Session;
 use crate::subject::{Code, Subject};
+
+/// How long predicates may take to be shown to agree with their validator.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub struct Lifting {
@@ -47,7 +52,7 @@ pub fn lift_validators(
                     Err(error) => error.to_string(),
                 });
                 lifting.assumed.extend((!rejects_sharing).then(|| {
-                    format!("`{name}` accepts no input in which two of its walks share an object, as is proved up to size {AGREED_SIZE}")
+                    format!("`{name}` accepts no input with an object that it comes to twice or does not walk, as is proved up to size {AGREED_SIZE}")
                 }));
                 lifting.assumed.extend(
                     subject.c().is_ok().then(|| format!("the arithmetic of `{name}` wraps")),
@@ -90,10 +95,23 @@ fn attempt(
         (&extended.spec, [extended.pred(Some(name))?, extended.pred(Some(&lifted.name))?]);
     let entries = Entries::symbolic(extended.code(), spec)
         .map_err(|error| sequences::failure(error, &spec.sources))?;
-    if !agree(spec, &entries, preds, &args.solver, &session.budget).map_err(Failure::Halted)? {
-        return Ok(Err(
-            "it may accept an input whose nodes are shared, or that no single walk can own".into(),
-        ));
+    let budget = session.budget.until(Instant::now() + PATIENCE);
+    let obstacle = match agree(
+        spec,
+        &entries,
+        preds,
+        args.symbolic.solving.solver(session)?,
+        &budget,
+    ) {
+        // Without an input of some size, the two have hardly been compared.
+        Ok(Some(largest)) => (largest + 1 < AGREED_SIZE && !lifted.rejects_sharing).then_some(
+            "it has no set of visited nodes, and too few small inputs to show that it needs none",
+        ),
+        Ok(None) => Some("it may accept shared nodes, or objects that it does not walk"),
+        Err(_) => Some("the predicates could not be held against it in time"),
+    };
+    if let Some(obstacle) = obstacle {
+        return Ok(Err(obstacle.into()));
     }
     *subject = extended;
     Ok(Ok(lifted))

@@ -9,7 +9,7 @@ impl Operand {
 }
 
 impl Instr {
-    pub(super) fn inputs_mut(&mut self) -> Vec<&mut Operand> {
+    pub(crate) fn inputs_mut(&mut self) -> Vec<&mut Operand> {
         match self {
             Instr::Move { from, .. } | Instr::Narrow { from, .. } => vec![from],
             Instr::Arith { left, right, .. }
@@ -25,6 +25,7 @@ impl Instr {
             Instr::Lookup { address, selector, .. } => vec![address, selector],
             Instr::Native { args, .. } => args.iter_mut().collect(),
             Instr::Once { flag, .. } => vec![flag],
+            Instr::Pass(_) => Vec::new(),
             Instr::Copy { destination, source, size } => vec![destination, source, size],
             Instr::Fill { destination, byte, size } => vec![destination, byte, size],
             Instr::Call { callee, args, .. } => [callee].into_iter().chain(args).collect(),
@@ -48,6 +49,7 @@ impl Instr {
             | Instr::SizeOf { to, .. } => std::slice::from_mut(to),
             Instr::Call { results, .. } => results,
             Instr::Once { .. }
+            | Instr::Pass(_)
             | Instr::Store { .. }
             | Instr::Free { .. }
             | Instr::Copy { .. }
@@ -78,7 +80,7 @@ impl Instr {
 }
 
 impl Exit {
-    pub(super) fn inputs_mut(&mut self) -> &mut [Operand] {
+    pub(crate) fn inputs_mut(&mut self) -> &mut [Operand] {
         match self {
             Exit::Branch { condition: on, .. } | Exit::Switch { on, .. } | Exit::Throw(on) => {
                 std::slice::from_mut(on)
@@ -113,7 +115,7 @@ impl Exit {
 }
 
 impl Block {
-    pub(super) fn inputs_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
+    pub(crate) fn inputs_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
         let steps = self.steps.iter_mut().flat_map(|(instr, _)| instr.inputs_mut());
         steps.chain(self.exit.0.inputs_mut())
     }

@@ -133,7 +133,7 @@ pub fn text(recipe: Recipe, case: &Case, path: &Path, folder: &Path) -> String {
             fail_alloc: case.limits.fail_alloc,
             seconds: case.seconds(),
             command: &command(recipe, home, Linking::of(case.harness, recipe), path, folder),
-            story: &case.story(),
+            story: &case.story,
         }
         .text()
     };

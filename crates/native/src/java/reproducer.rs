@@ -26,7 +26,7 @@ pub fn text(recipe: Recipe, case: &Case, path: &Path, folder: &Path) -> String {
         op: case.op,
         input: case.input,
         seconds: case.seconds(),
-        story: &case.story(),
+        story: &case.story,
     };
     reproducer.text(|opens| command(program, opens, &main, path, folder))
 }

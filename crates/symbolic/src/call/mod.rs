@@ -75,10 +75,14 @@ pub fn call<'p>(
         .for_each(|(to, &arg)| *to = arg);
     loop {
         match call.run() {
-            Ok(Some(_)) if call.has_false_text => {
-                return Err(End::not_modelled("the text of an unknown number"));
+            Ok(Some(result)) => {
+                let state = call.host.state();
+                state.has_false_text |= call.has_false_text;
+                if call.has_false_text && !state.caller.is_some_and(|caller| caller.ignores_text) {
+                    return Err(End::false_text());
+                }
+                return Ok(call.defined(result));
             }
-            Ok(Some(result)) => return Ok(call.defined(result)),
             Ok(None) => {}
             Err(end) => call.recover(end)?,
         }
@@ -266,6 +270,9 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
         let state = self.host.state();
         if state.script.length() > turns_before {
             let objects = state.memory.ids().end;
+            if state.caller.is_some_and(|caller| state.script.length() > caller.most_forks) {
+                return Err(End::Beyond);
+            }
             self.idle = (objects, if objects == self.idle.0 { self.idle.1 + 1 } else { 0 });
         }
         if self.idle.1 > MAX_IDLE_FORKS { Err(End::not_modelled(ENDLESS)) } else { Ok(()) }

@@ -12,6 +12,9 @@ use crate::memory::{ObjectId, Origin};
 use crate::natives::{Lent, known};
 use crate::numbers;
 
+/// No [caller](crate::Caller) wants an object of more bytes.
+const LARGEST_TRIED: i128 = 1 << 22;
+
 pub fn targets(instr: &Instr) -> &[Reg] {
     use Instr::*;
     match instr {
@@ -29,7 +32,7 @@ pub fn targets(instr: &Instr) -> &[Reg] {
         | Lookup { to, .. }
         | Native { to, .. } => std::slice::from_ref(to),
         Call { results, .. } => results,
-        Store { .. } | Free { .. } | Copy { .. } | Fill { .. } | Once { .. } => &[],
+        Store { .. } | Free { .. } | Copy { .. } | Fill { .. } | Once { .. } | Pass(_) => &[],
     }
 }
 
@@ -43,6 +46,19 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
     fn known(&mut self, operand: Operand, what: &str) -> Outcome<i128> {
         let value = self.get(operand);
         known(self.host, value, what)
+    }
+
+    /// That of a new object.
+    fn size(&mut self, operand: Operand, what: &str) -> Outcome<i128> {
+        let (size, state) = (self.number(operand)?, self.host.state());
+        if let Some(room) = state.caller.map(|caller| caller.block_room) {
+            let least = state.logic.range(size).0.max(0);
+            let is_small = state.logic.within(size, least, least + i128::from(room));
+            if least > LARGEST_TRIED || !state.decide(is_small)? {
+                return Err(End::Beyond);
+            }
+        }
+        state.number(size, what)
     }
 
     #[inline]
@@ -73,6 +89,10 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
                 let (address, value) = (self.address(address)?, self.get(from));
                 return access::store(self.host, address, bytes, value);
             }
+            Instr::Pass(branch) => {
+                self.host.state().passed.push(branch);
+                return Ok(());
+            }
             _ => {
                 let value = self.rare(instr)?;
                 let &[to] = targets(instr) else { return Ok(()) };
@@ -97,13 +117,13 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
                 let origin =
                     if lifetime == Lifetime::Call { Origin::Local } else { Origin::Allocated };
                 let (size, memory) =
-                    (self.known(size, "the size of a block")?, &mut self.host.state().memory);
+                    (self.size(size, "the size of a block")?, &mut self.host.state().memory);
                 let object = memory.allocate(size, origin, 0)?;
                 self.locals.extend((origin == Origin::Local).then_some(object));
                 memory[object].address.into()
             }
             Instr::New { size, tag, .. } => {
-                let (size, state) = (self.known(size, "the size of an array")?, self.host.state());
+                let (size, state) = (self.size(size, "the size of an array")?, self.host.state());
                 state.make(size, tag).map(|object| state.memory[object].address)?.into()
             }
             Instr::Free { address } => {
@@ -144,7 +164,10 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
                     Aspect::Tag => tag.into(),
                     Aspect::Size => size.into(),
                     Aspect::Length => (size >> (tag >> ELEMENT_SHIFT)).into(),
-                    Aspect::Identity => (((address >> 24) as u32 % (1 << 24)) | (1 << 24)).into(),
+                    Aspect::Identity => {
+                        state.hashed.push(id);
+                        (((address >> 24) as u32 % (1 << 24)) | (1 << 24)).into()
+                    }
                 }
             }
             Instr::Lookup { address, selector, .. } => {

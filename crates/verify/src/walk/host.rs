@@ -66,13 +66,13 @@ impl<'p> Host<'p> for Walk<'_, 'p> {
     fn answer(&mut self, function: FunctionId) -> Outcome<Int> {
         let chosen = self.context.entries.chosen.iter().find(|(known, _)| *known == function);
         let choose = &self.spec.choices[chosen.map_or(0, |found| found.1)];
-        self.answers += 1;
-        let index = if self.answers <= self.context.choices {
+        let index = if self.decisions.len() < self.context.choices as usize {
             self.state().choose(choose.values.len())?
         } else {
             self.rely_on(Assumption::Choices(self.context.choices));
             choose.values.len() - 1
         };
+        self.decisions.push(index as u64);
         Ok(self.as_register(choose.values[index].into(), choose.function.result))
     }
 }

@@ -88,7 +88,7 @@ impl<'w, 'p> Walk<'w, 'p> {
     }
 
     fn is_unbounded(&self) -> bool {
-        self.bounds == Default::default() && self.sighting.is_none()
+        self.bounds == Default::default() && self.sighting.is_none() && self.inherited.is_none()
     }
 
     /// Each length that an array may have. A limit on those is a limit on the size too.
@@ -154,13 +154,16 @@ impl<'w, 'p> Walk<'w, 'p> {
     pub fn fill_for_code(&mut self, object: ObjectId, bit: i64) -> Outcome<bool> {
         let (origin, bytes) = {
             let found = &self.state().memory[object];
+            if found.is_zeroed {
+                return Ok(false);
+            }
             (found.origin, found.bytes.clone())
         };
-        let is_generic = self.sighting.is_some();
+        let (is_generic, is_made_up) = (self.sighting.is_some(), self.inherited.is_none());
         let usage = self.usage(object);
         let is_input = origin == Origin::Input
             || is_generic && origin == Origin::Global
-            || usage.before.covers(&(bit..bit + 1));
+            || is_made_up && usage.before.covers(&(bit..bit + 1));
         let (Some(ty), values) = (usage.ty.filter(|_| is_input), usage.values) else {
             return Ok(false);
         };

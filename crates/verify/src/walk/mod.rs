@@ -94,7 +94,11 @@ pub struct Walk<'w, 'p> {
     claims: usize,
     /// Calls of shared predicates, with the results of those that have ended.
     shared: Vec<(PredId, Vec<Value>, Option<Value>)>,
-    answers: u32,
+    /// Which of its values each call of a `choose` function has given.
+    pub decisions: Vec<u64>,
+    /// In a sequence of calls, how many objects earlier calls have left. They are the first. Nothing
+    /// is then made up but what the op itself owns, and globals are as they were left.
+    pub inherited: Option<usize>,
     /// It is set while a lemma is proved, and while structures are counted.
     pub sighting: Option<Sighting>,
     pub census: Option<Census<'w>>,
@@ -140,7 +144,8 @@ impl<'w, 'p> Walk<'w, 'p> {
             running: Vec::new(),
             claims: 0,
             shared: Vec::new(),
-            answers: 0,
+            decisions: Vec::new(),
+            inherited: None,
             sighting: None,
             census: None,
         };
@@ -157,6 +162,10 @@ impl<'w, 'p> Walk<'w, 'p> {
     #[inline]
     pub fn logic(&mut self) -> &mut Logic {
         &mut self.worker.state.logic
+    }
+
+    pub fn is_inherited(&self, object: usize) -> bool {
+        self.inherited.is_some_and(|count| object < count)
     }
 
     pub fn rely_on(&mut self, assumption: Assumption) {

@@ -65,23 +65,36 @@ impl Walk<'_, '_> {
     }
 
     pub fn run_op(&mut self, index: usize, locals: &mut [Value]) -> Outcome {
-        let (op, entry) = (&self.spec.ops[index], &self.context.entries.ops[index]);
+        let passed = self.prepare(index, locals)?;
+        self.make_call(index, &passed, locals)?;
+        self.check_after(index, locals)
+    }
+
+    /// The statements above the call. Gives its arguments.
+    pub fn prepare(&mut self, index: usize, locals: &mut [Value]) -> Outcome<Vec<Int>> {
+        let op = &self.spec.ops[index];
         self.block(&op.body.stmts, locals)?;
-        let passed = op.call.args.iter().filter_map(Arg::expr).map(|arg| self.expr(arg, locals));
+        let passed = op.call.args.iter().filter_map(Arg::expr);
+        let passed = passed.map(|arg| self.expr(arg, locals).map(|value| self.number(&value)));
         let passed = passed.collect::<Outcome<Vec<_>>>()?;
-        self.bound_size()?;
-        self.refuse_floats(&Vec::from_iter(
-            entry.arguments.iter().filter_map(|argument| argument.1),
-        ))?;
+        self.bound_size().map(|()| passed)
+    }
+
+    pub fn make_call(&mut self, index: usize, passed: &[Int], locals: &mut [Value]) -> Outcome {
+        let (op, entry) = (&self.spec.ops[index], &self.context.entries.ops[index]);
         let convert = |&(index, ty): &(usize, Option<TypeId>)| {
-            let number = self.number(&passed[index]);
             // A thunk takes each scalar in 64 bits.
-            self.as_register(
-                number,
-                ty.filter(|_| self.types.is_java()).unwrap_or(Types::LONG_LONG),
-            )
+            let carrier = ty.filter(|_| self.types.is_java()).unwrap_or(Types::LONG_LONG);
+            match (self.refuse_floats(ty.as_slice()), passed[index].literal()) {
+                (Ok(()), _) => Ok(self.as_register(passed[index], carrier)),
+                (_, Some(whole)) if self.types[carrier].size == 4 => {
+                    Ok(Int::from((whole as f32).to_bits() as i32))
+                }
+                (_, Some(whole)) => Ok(Int::from((whole as f64).to_bits() as i64)),
+                (Err(end), None) => Err(end),
+            }
         };
-        let args = Vec::from_iter(entry.arguments.iter().map(convert));
+        let args = entry.arguments.iter().map(convert).collect::<Outcome<Vec<_>>>()?;
         self.phase = Phase::Call;
         op.call.throws.iter().for_each(|throws| locals[throws.thrown] = Value::Bool(Bool::FALSE));
         let result = match call(self, entry.function, &args, View::Current, FUEL) {
@@ -91,9 +104,13 @@ impl Walk<'_, '_> {
         if let Some((local, ty)) = op.call.result {
             locals[local] = self.result_of(result, ty, &op.body.locals[local].ty)?;
         }
+        Ok(())
+    }
+
+    pub fn check_after(&mut self, index: usize, locals: &mut [Value]) -> Outcome {
         self.phase = Phase::After;
         self.shared.clear();
-        self.block(&op.after, locals)?;
+        self.block(&self.spec.ops[index].after, locals)?;
         if self.types.is_java() { Ok(()) } else { self.find_leaks() }
     }
 
@@ -110,13 +127,15 @@ impl Walk<'_, '_> {
     }
 
     /// A fold that nothing owns any more is a leak unless it is empty.
-    fn find_leaks(&mut self) -> Outcome {
+    pub fn find_leaks(&mut self) -> Outcome {
         loop {
             for object in self.state().memory.ids() {
                 let found = &self.worker.state.memory[object];
                 let is_block =
                     found.is_live && matches!(found.origin, Origin::Input | Origin::Allocated);
+                let is_apart = self.is_inherited(object) && self.usage(object).before.is_empty();
                 if is_block
+                    && !is_apart
                     && self.usage(object).ghost.is_none()
                     && self.usage(object).after.is_empty()
                 {

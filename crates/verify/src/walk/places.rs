@@ -110,7 +110,7 @@ impl Walk<'_, '_> {
             return Ok(self.decoded(cell.value, scalar));
         }
         let is_generic = self.sighting.is_some();
-        let is_owned = self.usage(object).before.covers(&bits);
+        let is_owned = self.inherited.is_none() && self.usage(object).before.covers(&bits);
         let found = &self.worker.state.memory[object];
         let is_input = found.origin == Origin::Input
             || found.origin == Origin::Global && (is_owned || is_generic);
@@ -224,11 +224,21 @@ impl Walk<'_, '_> {
             return Err(End::Unsure);
         } else if self.types.is_java() && !self.is_instance(object, ty) {
             return self.fail();
+        } else if self.context.is_lifted
+            && self.types.is_java()
+            && self.state().memory[object].tag != self.worker.tag(ty)
+        {
+            return Err(End::not_modelled(
+                "an object of a subclass, in a validator that is lifted",
+            ));
         }
         let whole = 0..self.state().memory[object].bytes.end * 8;
         let bits = bits.map_or(whole, |bits| offset * 8 + bits.start..offset * 8 + bits.end);
         if is_before && !self.types.is_java() && self.is_input(object) {
             self.grow(object, (ty, offset), &bits);
+        }
+        if is_before && offset == 0 && self.is_inherited(object) {
+            self.usage(object).ty.get_or_insert(ty);
         }
         let found = &self.worker.state.memory[object];
         let is_inside =
@@ -265,6 +275,8 @@ impl Walk<'_, '_> {
         let Some((var, pointer)) = self.resolve(base, false)? else { return Ok(()) };
         if pointer.role != Role::Input {
             return Err(End::Unsure);
+        } else if self.level.is_recursive && self.inherited.is_some() {
+            return Err(End::Infeasible);
         } else if self.level.is_recursive && self.is_folding() {
             self.worker
                 .assumed

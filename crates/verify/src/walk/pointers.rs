@@ -32,6 +32,8 @@ pub struct Pointer {
     /// In Java, what is known of its object before that is made.
     pub class: Option<TypeId>,
     pub length: Option<Int>,
+    /// What a box will hold, if that is known before it is made. Below its range, there is no box.
+    pub number: Option<Int>,
     /// That of the object which holds it.
     pub depth: u32,
     /// What is read through one that is no input.
@@ -40,8 +42,19 @@ pub struct Pointer {
 
 impl Pointer {
     pub fn to(ty: TypeId) -> Pointer {
-        let (fold, values, lengths, class, length, depth, ghost) = Default::default();
-        Pointer { ty, role: Role::Input, fold, values, lengths, class, length, depth, ghost }
+        let (fold, values, lengths, class, length, number, depth, ghost) = Default::default();
+        Pointer {
+            ty,
+            role: Role::Input,
+            fold,
+            values,
+            lengths,
+            class,
+            length,
+            number,
+            depth,
+            ghost,
+        }
     }
 }
 
@@ -85,6 +98,7 @@ impl Walk<'_, '_> {
             let is_thorough = is_thorough || self.census.is_some();
             match self.fold_deciding(var, &pointer, is_thorough) {
                 Some(fold) => self.open(fold)?,
+                None if pointer.number.is_some() => self.make_box(var, pointer)?,
                 None if self.is_making_up() && pointer.ty != Types::VOID => {
                     self.choose_freely(var, pointer)?
                 }

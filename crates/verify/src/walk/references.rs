@@ -146,12 +146,16 @@ impl Walk<'_, '_> {
         if self.phase == Phase::Before || box_bytes(kind).is_none() {
             self.state().be_sure()?;
         }
+        let (least, most) = self.types.box_range(kind).into_inner();
         let number =
-            self.datum(self.types.box_range(kind).into_inner(), pointer.values, Types::INT);
+            pointer.number.unwrap_or_else(|| self.datum((least, most), pointer.values, Types::INT));
         if self.phase != Phase::Before {
             self.impose_domains()?;
         }
-        let (address, reference) = (self.boxed(kind, number)?, self.logic().term(var));
+        let is_there = self.logic().le(least, number);
+        let address =
+            if self.state().decide(is_there)? { self.boxed(kind, number)? } else { Int::ZERO };
+        let reference = self.logic().term(var);
         let is_there = self.logic().eq(reference, address);
         Ok(self.logic().assume(is_there)?)
     }

@@ -6,6 +6,7 @@ use heapwright_logic::{Int, Var};
 use heapwright_shape::ir::{PureId, Stmt, StmtKind};
 use heapwright_symbolic::{End, FUEL, ObjectId, Origin, Outcome};
 
+use super::inputs::Usage;
 use super::pointers::Pointer;
 use super::{Errand, Phase, Walk};
 use crate::assumption::Assumption;
@@ -28,7 +29,11 @@ impl Walk<'_, '_> {
             declared?;
         }
         let nodes = self.most_nodes.min(1 << self.bounds.height.unwrap_or(8).min(8)) as u32;
-        let fuel = if is_before { FUEL_TO_START + FUEL_FOR_A_NODE * nodes } else { FUEL };
+        let fuel = if is_before && self.inherited.is_none() {
+            FUEL_TO_START + FUEL_FOR_A_NODE * nodes
+        } else {
+            FUEL
+        };
         let result = match self.run_errand(Errand::Validator, function, &args, fuel) {
             Err(End::Fault(_) | End::OutOfFuel) => return self.fail(),
             result => result?,
@@ -39,7 +44,7 @@ impl Walk<'_, '_> {
             let rejects = self.logic().eq(result, 0);
             self.demand(!rejects)?;
         }
-        if !is_before {
+        if !is_before || self.inherited.is_some() {
             self.own_all_reached(args.iter().map(Value::int).collect());
         }
         Ok(())
@@ -116,8 +121,8 @@ impl Walk<'_, '_> {
             let Some((object, _)) = known.and_then(|known| self.state().locate(known)) else {
                 continue;
             };
-            let (is_new, found) =
-                (self.usage(object).after.is_empty(), &self.worker.state.memory[object]);
+            let is_new = !self.owns(object, &(0..1));
+            let found = &self.worker.state.memory[object];
             if is_new && found.is_live && matches!(found.origin, Origin::Input | Origin::Allocated)
             {
                 let is_kept = |bit: i64| {
@@ -126,7 +131,9 @@ impl Walk<'_, '_> {
                 let cells =
                     found.initial.iter().filter(|cell| is_kept(cell.bit)).chain(&found.written);
                 pointers.extend(cells.map(|cell| cell.value));
-                self.usage[object].after.add(found.bytes.start * 8..found.bytes.end * 8);
+                let Usage { before, after, .. } = &mut self.usage[object];
+                let claims = if self.phase == Phase::Before { before } else { after };
+                claims.add(found.bytes.start * 8..(found.bytes.end * 8).max(1));
             }
         }
     }

@@ -23,7 +23,7 @@ fn validators_in_c_are_lifted_and_still_find_faults() {
         write_shape(&project, "shapes.c", (ty, &format!("{ty}_ok")), &format!("{ty}_op{call}"));
         let report = verify(&project, "it.shape --max-size 4", 0);
         assert_eq!(report["lifted"], json!(["p"]), "{report}");
-        assert!(says(&report, "assumptions", "share an object"));
+        assert!(says(&report, "assumptions", "comes to twice"));
         assert_eq!(
             verify(&project, "it.shape --max-size 4 --cflags -DFAULT=1", 1)["lifted"],
             json!(["p"])
@@ -45,7 +45,7 @@ fn validators_in_java_are_lifted_and_still_find_faults() {
             );
             let report = verify(&project, "it.shape --height 2", code);
             assert_eq!(report["lifted"], json!(["p"]), "{report}");
-            assert_eq!(says(&report, "assumptions", "share an object"), class == "Avl");
+            assert_eq!(says(&report, "assumptions", "comes to twice"), class == "Avl");
         }
         project.run("sed -i 's/FAULT = false/FAULT = true/' Shapes.java").exits(0);
     }
@@ -57,7 +57,7 @@ fn a_validator_that_accepts_shared_nodes_is_run_as_it_is() {
     write_shape(&project, "shapes.c", ("heap", "heap_ok"), "heap_op(t)");
     let report = verify(&project, "it.shape --max-size 2 --cflags -DSHARING=1", 0);
     assert_eq!(report["lifted"], json!([]));
-    assert!(says(&report, "notes", "whose nodes are shared"), "{report}");
+    assert!(says(&report, "notes", "shared nodes"), "{report}");
 }
 
 /// `generate` runs the validator itself, on the machine, and shares no code with the lifting.
@@ -90,4 +90,30 @@ fn a_work_list_proves_the_trees_that_a_predicate_does() {
     assert_eq!((number(&slow["count"]), &slow["lifted"]), (2 * 6, &json!([])));
     project.run("sed -i 's/root.red = false;//' compare/java/RedBlackTree.java").exits(0);
     verify(&project, "verify/red-black-validator.shape --height 4", 1);
+}
+
+#[test]
+fn what_predicates_would_miss_is_not_left_to_them() {
+    let project = Project::empty();
+    project.write(
+        "it.c",
+        "#include <stdlib.h>
+         struct item { int key; }; struct n { struct n *next; struct item *item; };
+         struct list { struct n *first; };
+         static int rest_ok(struct n *n) { return !n || (n->item && rest_ok(n->next)); }
+         int ok(struct list *l) { return rest_ok(l->first); }
+         void drop(struct list *l) { struct n *n = l->first; if (n) { l->first = n->next; free(n); } }",
+    );
+    write_shape(&project, "it.c", ("list", "ok"), "drop(t)");
+    assert_eq!(verify(&project, "it.shape --max-size 2", 1)["findings"][0]["kind"], "leak");
+    project.write(
+        "Chain.java",
+        "class Chain {
+           static class Node { Node next; boolean isGood() { return true; } }
+           Node first;
+           boolean repOk() { for (Node n = first; n != null; n = n.next) if (!n.isGood()) return false; return true; }
+           void add() { Node n = new Node() { boolean isGood() { return false; } }; n.next = first; first = n; } }",
+    );
+    write_shape(&project, "Chain.java", ("Chain", "repOk"), "t.add()");
+    verify(&project, "it.shape --max-size 2", 1);
 }

@@ -1,0 +1,81 @@
+//! What became of each branch that a suite was to take.
+
+use std::path::Path;
+
+use heapwright_machine::Branch;
+use serde_json::{Value, json};
+
+use crate::report::Report;
+use crate::words::{counted, nearby, number};
+
+/// More than this many of one fate are only in the JSON.
+const MAX_LISTED: usize = 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Covered,
+    /// It is proved that nothing takes it, within the bounds that the report states.
+    Infeasible,
+    Undecided,
+}
+
+pub struct Tour(pub Vec<(Branch, Fate)>);
+
+impl Fate {
+    fn name(self) -> &'static str {
+        match self {
+            Fate::Covered => "covered",
+            Fate::Infeasible => "infeasible",
+            Fate::Undecided => "undecided",
+        }
+    }
+}
+
+impl Tour {
+    pub fn count(&self, fate: Fate) -> usize {
+        self.0.iter().filter(|branch| branch.1 == fate).count()
+    }
+
+    /// `proof` says of the infeasible branches who does not take them: "no input takes".
+    pub fn enter(&self, report: &mut Report, (suite, tests): (&Path, usize), proof: &str) {
+        let mut lines = Vec::new();
+        for (fate, head) in
+            [(Fate::Infeasible, proof), (Fate::Undecided, "it is undecided whether anything takes")]
+        {
+            let own = Vec::from_iter(self.0.iter().filter(|branch| branch.1 == fate));
+            lines.extend((!own.is_empty()).then(|| head.to_owned()));
+            let line = |(Branch { function, file, line, way }, _): &&(Branch, Fate)| {
+                format!("  {}:{line}: {function}, {way}", nearby(file).display())
+            };
+            lines.extend(own.iter().take(MAX_LISTED).map(line));
+            lines.extend((own.len() > MAX_LISTED).then(|| {
+                format!("  and {} more, which --format json lists", own.len() - MAX_LISTED)
+            }));
+        }
+        let [covered, infeasible, undecided] =
+            [Fate::Covered, Fate::Infeasible, Fate::Undecided].map(|fate| self.count(fate));
+        let totals = format!("{} of {}", number(covered), counted(self.0.len(), "branch"));
+        lines.push(format!(
+            "{}suite: {}, with {} for {totals}",
+            if lines.is_empty() { "" } else { "\n" },
+            suite.display(),
+            counted(tests, "test")
+        ));
+        report.summary = Some(lines.join("\n"));
+        report.scope = format!(
+            "explored; the suite takes {totals}{}",
+            if infeasible > 0 { ", and within the bounds no other can be taken" } else { "" }
+        );
+        let each = |(Branch { function, file, line, way }, fate): &(Branch, Fate)| json!({"file": nearby(file).to_string_lossy(), "line": line, "function": function, "way": way, "status": fate.name()});
+        let extra = json!({
+            "branches": self.0.len(),
+            "covered": covered,
+            "infeasible": infeasible,
+            "undecided": undecided,
+            "suite": suite.to_string_lossy(),
+            "tests": tests,
+            "each_branch": self.0.iter().map(each).collect::<Value>(),
+        });
+        report.extra.extend(extra.as_object().cloned().unwrap_or_default());
+    }
+}
