@@ -1,4 +1,4 @@
-/** A list that only its factory can start, and whose factory changes the number that it is given. */
+/** A list that only its factory can start, which changes the number that it is given. */
 public final class Link {
   private Link next;
   private int value;

@@ -43,8 +43,9 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
 }
 
 fn synth(args: &Args, session: &Session) -> Result<Report, Failure> {
-    let (subject, api) =
+    let (subject, mut api) =
         args.symbolic.open(&args.subject, (Some(&args.goal), false), &args.building, session)?;
+    api.pass_null_to_goal();
     let (sanitize, limits) = (&args.native.sanitize(), args.native.limits());
     let setting = Setting { time: args.seconds, sanitize, limits, out: &args.running.out, session };
     let search = args.symbolic.search(&subject, &api, setting)?;

@@ -36,19 +36,53 @@ static void assertThrows(Class<?> wanted, Executable call) {
   assertTrue(wanted.isInstance(found));
 }";
 
+/// `CLASS` stands for the suite's.
+const APART: &str = r#"// The code has static fields, so each test runs with classes that are loaded for it alone.
+private static boolean ranApart(String test) throws Throwable {
+  ClassLoader own = CLASS.class.getClassLoader();
+  if ("apart".equals(own.getName())) {
+    return false;
+  }
+  ClassLoader apart = new ClassLoader("apart", ClassLoader.getPlatformClassLoader()) {
+    @Override
+    protected Class<?> findClass(String name) throws ClassNotFoundException {
+      try (java.io.InputStream in = own.getResourceAsStream(name.replace('.', '/') + ".class")) {
+        if (in == null || name.matches("org[.](junit|opentest4j|jacoco)[.].*")) {
+          return own.loadClass(name);
+        }
+        byte[] bytes = in.readAllBytes();
+        return defineClass(name, bytes, 0, bytes.length, CLASS.class.getProtectionDomain());
+      } catch (java.io.IOException cause) {
+        throw new ClassNotFoundException(name, cause);
+      }
+    }
+  };
+  Class<?> suite = apart.loadClass(CLASS.class.getName());
+  java.lang.reflect.Constructor<?> maker = suite.getDeclaredConstructor();
+  java.lang.reflect.Method method = suite.getDeclaredMethod(test);
+  maker.setAccessible(true);
+  method.setAccessible(true);
+  try {
+    method.invoke(maker.newInstance());
+  } catch (java.lang.reflect.InvocationTargetException thrown) {
+    throw thrown.getCause();
+  }
+  return true;
+}"#;
+
 impl Source<'_> {
     /// The whole file of the class with this name. `comment` is given the options that the JVM needs.
     pub fn scenarios(
         mut self,
         class: &str,
-        tests: &[Scenario],
+        (tests, has_statics): (&[Scenario], bool),
         runner: Runner,
         comment: impl FnOnce(&[String]) -> String,
     ) -> String {
         ASSERTIONS
             .iter()
             .map(|it| it.0)
-            .chain(["Test", "Executable", class])
+            .chain(["Test", "Executable", "ranApart", class])
             .for_each(|name| _ = self.fresh(name));
         let (mut out, mut names) = (Lines::default(), Vec::new());
         for (test, number) in tests.iter().zip(1..) {
@@ -62,11 +96,19 @@ impl Source<'_> {
                 out.line("@Test");
             }
             out.open(format!("void {}() throws Throwable", names[number - 1]));
+            if has_statics {
+                out.open(format!("if (ranApart(\"{}\"))", names[number - 1]));
+                out.line("return;");
+                out.close();
+            }
             self.write_calls(&test.sequence, &mut Names::default(), Style::Asserting)
                 .0
                 .iter()
                 .for_each(|line| out.line(line));
             out.close();
+        }
+        if has_statics {
+            out.member(&APART.replace("CLASS", class));
         }
         let (mut imports, is_junit) = (Vec::new(), runner == Runner::Junit);
         let is_used = |name: &str| {

@@ -23,6 +23,9 @@ const EXPECT: &str = r#"
             exit(1);                                                            \
         }                                                                       \
     } while (0)
+
+// A test ends at the call that it is there for, so LeakSanitizer would report what it has built.
+__attribute__((weak)) int __lsan_is_turned_off(void) { return 1; }
 "#;
 
 const APART: &str = r#"

@@ -1,7 +1,7 @@
 //! Random terms over three small variables, against their values on every assignment.
 
 use heapwright_heap::Budget;
-use heapwright_logic::{Bitwise, Bool, Int, Logic, Solver};
+use heapwright_logic::{Bitwise, Bool, Int, Logic, Projection, Solver};
 
 const RANGES: [(i128, i128); 3] = [(0, 1), (-3, 4), (-2, 5)];
 
@@ -144,5 +144,45 @@ fn a_model_grants_the_wishes_that_it_can() {
         solver.guesses = guesses;
         assert_eq!(solver.model(&mut logic, &wishes, &[x, y, sum]), Ok(Some(vec![3, -10, -7])));
         assert_eq!(solver.model(&mut logic, &wishes, &[x, product]), Ok(Some(vec![3, -30])));
+    }
+}
+
+/// A projection, taken to another logic, must allow just the pairs of values that some assignment gives.
+#[test]
+fn a_projection_keeps_the_values_of_its_terms() {
+    let mut solver = Solver::new("z3", &Budget::default());
+    for seed in 0..80 {
+        let (mut maker, mut alive) = (Maker::new(seed), vec![true; 128]);
+        let ((a, x), (b, y)) = (maker.term(1), maker.term(seed as u32 % 3));
+        let mut earlier: Option<Projection> = None;
+        for _ in 0..3 {
+            let (condition, truths) = maker.condition(seed as u32 % 2);
+            let (wider, both) = (alive.clone(), zip(&alive, &truths, |a, b| a && b));
+            if !both.contains(&true) {
+                continue;
+            }
+            maker.logic.assume(condition).unwrap();
+            alive = both;
+            let is_met = |rows: &[bool], row: usize| {
+                (0..128).any(|other| rows[other] && (x[other], y[other]) == (x[row], y[row]))
+            };
+            let closure = maker.logic.project(&[a, b]).unwrap();
+            for row in (0..128).step_by(11) {
+                let mut logic = Logic::new();
+                let terms = logic.embody(&closure.projection).unwrap();
+                let (first, second) = (logic.eq(terms[0], x[row]), logic.eq(terms[1], y[row]));
+                let is_allowed = logic.assume(first).and(logic.assume(second)).is_ok()
+                    && solver.is_consistent(&mut logic).unwrap();
+                assert_eq!(is_allowed, is_met(&alive, row), "seed {seed}");
+            }
+            if earlier.is_some_and(|earlier| {
+                let mut logic = Logic::new();
+                let terms = logic.embody(&earlier).unwrap();
+                closure.projection.includes(&logic.project(&terms).unwrap())
+            }) {
+                assert!((0..128).all(|row| !wider[row] || is_met(&alive, row)), "seed {seed}");
+            }
+            earlier = Some(closure.projection);
+        }
     }
 }

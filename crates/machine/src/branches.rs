@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::ir::{Block, BlockId, Exit, FunctionId, Instr, Module, Operand};
 
 /// One way out of a test in the source.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Branch {
     pub function: String,
     pub file: PathBuf,

@@ -58,56 +58,60 @@ impl Scenarios<'_> {
         let path = folder.join(format!("{stem}.{}", self.code.extension()));
         std::fs::create_dir_all(folder).map_err(|cause| FileError { path: path.clone(), cause })?;
         let folder = &folder_of(&path);
-        let text = match self.code {
-            Code::C(program) => {
-                let last = self.tests.last().and_then(|test| test.sequence.steps.last());
-                let index = last.map_or_else(
-                    || richest_unit(program, spec),
-                    |step| spec.ops[step.op].call.unit,
-                );
-                let declares = |ty| program.units[index].declares(ty);
-                let scope = Scope { spec, unit: Some(UnitView { index, declares: &declares }) };
-                let includes =
-                    &Vec::from_iter(program.units.iter().map(|unit| include_lines(unit, folder)));
-                let (recipe, linking) = (
-                    Recipe { program, spec, ops: &[], jobs: 1 },
-                    Linking { sanitizers: "", whole: false, more: "" },
-                );
-                let suite = CScenarios {
-                    scope,
-                    includes,
-                    tests: self.tests,
-                    has_globals: self.has_globals,
-                };
-                suite.text(
-                    &command(recipe, Some(index), linking, &path, folder),
-                    &format!("Written by heapwright. {story}"),
-                )
-            }
-            Code::Java(program) => {
-                let source = Source::new(spec, &*program.classes, &package(program));
-                let class = &if runner == Runner::Junit {
-                    stem.clone()
-                } else {
-                    upper_camel(stem) + "Reproducer"
-                };
-                source.scenarios(class, self.tests, runner, |opens| match runner {
-                    Runner::Junit => crate::junit_banner(class, opens, story),
-                    Runner::Main => {
-                        format!(
-                            "{}\n\nWritten by heapwright. {story}",
-                            java::command(
-                                program,
-                                opens,
-                                &qualified(program, class),
-                                &path,
-                                folder
-                            )
-                        )
-                    }
-                })
-            }
-        };
+        let text =
+            match self.code {
+                Code::C(program) => {
+                    let last = self.tests.last().and_then(|test| test.sequence.steps.last());
+                    let index = last.map_or_else(
+                        || richest_unit(program, spec),
+                        |step| spec.ops[step.op].call.unit,
+                    );
+                    let declares = |ty| program.units[index].declares(ty);
+                    let scope = Scope { spec, unit: Some(UnitView { index, declares: &declares }) };
+                    let includes = &Vec::from_iter(
+                        program.units.iter().map(|unit| include_lines(unit, folder)),
+                    );
+                    let (recipe, linking) = (
+                        Recipe { program, spec, ops: &[], jobs: 1 },
+                        Linking { sanitizers: "", whole: false, more: "" },
+                    );
+                    let suite = CScenarios {
+                        scope,
+                        includes,
+                        tests: self.tests,
+                        has_globals: self.has_globals,
+                    };
+                    suite.text(
+                        &command(recipe, Some(index), linking, &path, folder),
+                        &format!("Written by heapwright. {story}"),
+                    )
+                }
+                Code::Java(program) => {
+                    let source = Source::new(spec, &*program.classes, &package(program));
+                    let class = &if runner == Runner::Junit {
+                        stem.clone()
+                    } else {
+                        upper_camel(stem) + "Reproducer"
+                    };
+                    source.scenarios(class, (self.tests, self.has_globals), runner, |opens| {
+                        match runner {
+                            Runner::Junit => crate::junit_banner(class, opens, story),
+                            Runner::Main => {
+                                format!(
+                                    "{}\n\nWritten by heapwright. {story}",
+                                    java::command(
+                                        program,
+                                        opens,
+                                        &qualified(program, class),
+                                        &path,
+                                        folder
+                                    )
+                                )
+                            }
+                        }
+                    })
+                }
+            };
         write_file(&path, text.as_bytes()).map(|()| path)
     }
 

@@ -1,5 +1,6 @@
 //! What became of each branch that a suite was to take.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use heapwright_machine::Branch;
@@ -19,7 +20,7 @@ pub enum Fate {
     Undecided,
 }
 
-pub struct Tour(pub Vec<(Branch, Fate)>);
+pub struct Tour(Vec<(Branch, Fate)>);
 
 impl Fate {
     fn name(self) -> &'static str {
@@ -32,6 +33,20 @@ impl Fate {
 }
 
 impl Tour {
+    /// Branches that would read alike are told apart by their turn on the line.
+    pub fn new(mut fates: Vec<(Branch, Fate)>) -> Tour {
+        let mut turns = HashMap::<Branch, Vec<usize>>::new();
+        for (at, (branch, _)) in fates.iter().enumerate() {
+            turns.entry(branch.clone()).or_default().push(at);
+        }
+        for places in turns.into_values().filter(|places| places.len() > 1) {
+            for (turn, &at) in (1..).zip(&places) {
+                fates[at].0.way += &format!(" ({turn} of {})", places.len());
+            }
+        }
+        Tour(fates)
+    }
+
     pub fn count(&self, fate: Fate) -> usize {
         self.0.iter().filter(|branch| branch.1 == fate).count()
     }

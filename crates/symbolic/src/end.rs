@@ -16,8 +16,10 @@ pub enum End {
     OutOfFuel,
     /// Its terms, or the solver, have outgrown their room.
     OutOfMemory,
-    /// It makes an object that is larger, or goes round a loop more often, than its [caller](crate::Caller) wants to try.
-    Beyond,
+    /// It makes an object that is larger than its [caller](crate::Caller) wants to try.
+    TooLarge,
+    /// It goes on for longer than its caller wants to follow.
+    TooLong,
     /// The host's own rules are broken.
     Broken,
     /// A noun phrase.

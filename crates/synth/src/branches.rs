@@ -16,6 +16,8 @@ use crate::api::Api;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
     Counted,
+    /// Nothing in its class calls its method, though a class above it may.
+    Uncalled,
     /// A method that was left out may come to it.
     Shared,
     /// Only a method that was not asked for can.
@@ -86,6 +88,7 @@ fn in_java(program: &JavaProgram, api: &Api) -> Result<Marked, Error> {
     let standing = |method| match (called.contains(method), omitted.contains(method)) {
         (_, true) => Standing::Shared,
         (false, _) if api.is_partial => Standing::Apart,
+        (false, _) => Standing::Uncalled,
         _ => Standing::Counted,
     };
     let branches = found.all.iter().cloned().zip(found.methods.iter().map(standing)).collect();

@@ -23,6 +23,10 @@ use crate::witness::{Leg, Witness};
 /// With no bound, a search ends here.
 const MOST_UNASKED: u32 = 24;
 
+/// With no bound, it tries this many more calls for code that nothing seems to call, and for methods
+/// that have only thrown.
+const PATIENCE: u32 = 2;
+
 /// How well a target has been met: a branch, or after those an op.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Strength {
@@ -45,6 +49,10 @@ struct Tally<'a> {
     hits: Vec<Edge>,
     crashes: Vec<Edge>,
     crashed: BTreeSet<usize>,
+    /// How well each target can be expected to be met.
+    expected: Vec<Strength>,
+    /// How many more calls are tried once all are. With a bound on calls, there is no end to it.
+    patience: u32,
 }
 
 /// The targets that a call meets. The first op is target number `ops`.
@@ -57,7 +65,7 @@ fn targets(passed: &[u32], mishap: Option<&End>, op: usize) -> Vec<(usize, Stren
         .iter()
         .zip(1..)
         .map(|(&branch, turn)| (branch as usize, strength(turn == passed.len())));
-    branches.chain([(op, strength(true))]).collect()
+    branches.chain([(op, strength(false))]).collect()
 }
 
 impl Tally<'_> {
@@ -66,7 +74,11 @@ impl Tally<'_> {
     }
 
     fn is_done(&self) -> bool {
-        self.met.iter().all(|&strength| strength == Strength::Sure)
+        self.patience == 0 || self.met.iter().all(|&strength| strength == Strength::Sure)
+    }
+
+    fn is_as_expected(&self) -> bool {
+        self.met.iter().zip(&self.expected).all(|(met, expected)| met >= expected)
     }
 }
 
@@ -149,8 +161,18 @@ impl Search<'_> {
             .map(|is_wanted| if is_wanted { Strength::Unmet } else { Strength::Sure })
             .collect();
         let (hits, crashes, crashed) = Default::default();
-        let (mut tally, context) =
-            (Tally { api: self.api, met, hits, crashes, crashed }, self.context(&entries));
+        let expected = branches
+            .iter()
+            .map(
+                |branch| {
+                    if branch.1 == Standing::Uncalled { Strength::Unmet } else { Strength::Sure }
+                },
+            )
+            .chain(self.api.roles.iter().map(|_| Strength::Thrown))
+            .collect();
+        let patience = if self.bounds.calls.is_some() { u32::MAX } else { PATIENCE };
+        let mut tally = Tally { api: self.api, met, hits, crashes, crashed, expected, patience };
+        let context = self.context(&entries);
         // A client that holds less gets far deeper in the same time.
         let mut stages = vec![self.api.holding(1, 0), self.api.holding(1, 1), self.rooms()];
         stages.retain(|stage| stage.iter().zip(self.rooms()).all(|(&room, most)| room <= most));
@@ -170,7 +192,9 @@ impl Search<'_> {
         }
         let is_proof = report.doubts.is_empty();
         let fate = |(&met, (_, standing)): (&Strength, &(_, Standing))| match (met, standing) {
-            (Strength::Unmet, Standing::Counted) if is_proof && tally.crashed.is_empty() => {
+            (Strength::Unmet, Standing::Counted | Standing::Uncalled)
+                if is_proof && tally.crashed.is_empty() =>
+            {
                 Fate::Infeasible
             }
             (Strength::Unmet, _) => Fate::Undecided,
@@ -180,7 +204,7 @@ impl Search<'_> {
             .iter()
             .zip(tally.met.iter().zip(&branches).map(fate))
             .filter(|(branch, _)| branch.1 != Standing::Apart);
-        let tour = Tour(fates.map(|(branch, fate)| (branch.0.clone(), fate)).collect());
+        let tour = Tour::new(fates.map(|(branch, fate)| (branch.0.clone(), fate)).collect());
         if tour.count(Fate::Undecided) == 0 {
             report.doubts.clear();
         } else if is_proof && tally.crashed.is_empty() {
@@ -246,15 +270,21 @@ impl Search<'_> {
                 && !tally.is_done()
             {
                 self.progress.stage(counted(explorer.graph.depth() + 1, "call"));
+                let is_spare = tally.is_as_expected();
                 explorer.deepen(tally, explorer.graph.depth() + 1 < most)?;
+                tally.patience -= u32::from(is_spare);
             }
             Ok(())
         };
         let (stop, calls) = (climb(&mut explorer, tally).err(), explorer.graph.depth());
         let is_closed = calls < most && explorer.graph.level(calls).is_empty();
+        // The level that meets the last target is left unfinished.
+        let is_cut_short = tally.met.iter().all(|&met| met == Strength::Sure) && stop.is_none();
+        let calls = calls + usize::from(is_cut_short);
         harvest.assumed = self.account(report, &mut explorer, calls, is_closed);
         harvest.extent = self.extent(&explorer.graph, calls, is_closed);
         report.doubts = self.doubts(&explorer.graph, calls, stop.as_ref());
+        report.doubts.extend(self.untried(&explorer.graph, true));
         let mut worker = self.worker(context, &unhurried).map_err(error_of)?;
         for edge in std::mem::take(&mut tally.hits) {
             let mut legs = Leg::all(&explorer.graph, &edge);

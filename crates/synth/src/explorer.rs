@@ -182,7 +182,7 @@ impl<'a> Explorer<'a> {
             } else if self.graph.bytes as u64 > self.memory / 2 {
                 return Err(End::OutOfMemory);
             } else if self.paths.iter().sum::<u64>() > self.effort {
-                return Err(End::Beyond);
+                return Err(End::TooLong);
             }
         }
         self.graph.levels.push(self.graph.nodes.len());
@@ -277,7 +277,8 @@ impl<'a> Stage<'a> {
             });
             let cut = match outcome.clone() {
                 Ok(()) | Err(End::Infeasible) => None,
-                Err(End::Beyond) => Some(Cut::Large),
+                Err(End::TooLarge) => Some(Cut::Large),
+                Err(End::TooLong) => Some(Cut::Long),
                 Err(End::NotModelled(what)) => Some(Cut::NotModelled(op, what.into())),
                 Err(end @ (End::Halted(_) | End::Solver(_) | End::OutOfMemory)) => return Err(end),
                 Err(_) => {

@@ -27,8 +27,10 @@ pub struct Node {
 pub enum Cut {
     /// An op, and a noun phrase.
     NotModelled(usize, String),
-    /// An argument gave the size of an object or the length of a loop, and was not small.
+    /// An argument gave the size of an object, and was not small.
     Large,
+    /// The same, for the length of a loop.
+    Long,
     Objects,
 }
 

@@ -105,6 +105,9 @@ impl Search<'_> {
         );
         report.doubts =
             self.doubts(&explorer.graph, completed + usize::from(stop.is_none()), stop.as_ref());
+        report
+            .doubts
+            .extend(self.untried(&explorer.graph, false).filter(|_| inspector.found.is_empty()));
         let wanted =
             checked.iter().copied().filter(|_| self.api.has_contracts).chain(self.api.goal_op());
         for op in wanted

@@ -40,6 +40,7 @@ impl Saved {
             match kind {
                 "level" => {}
                 "large" => level.cuts.push(Cut::Large),
+                "long" => level.cuts.push(Cut::Long),
                 "objects" => level.cuts.push(Cut::Objects),
                 "unmodelled" => {
                     let (op, what) = rest.split_once(' ')?;
@@ -78,6 +79,7 @@ pub fn save(graph: &Graph, goal: Option<usize>, path: &Path, key: Key) -> Result
         for (cut, _) in graph.cuts.iter().filter(|(_, first)| **first == calls) {
             _ = match cut {
                 Cut::Large => writeln!(body, "large"),
+                Cut::Long => writeln!(body, "long"),
                 Cut::Objects => writeln!(body, "objects"),
                 Cut::NotModelled(op, _) if Some(*op) == goal => Ok(()),
                 Cut::NotModelled(op, what) => {

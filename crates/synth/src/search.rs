@@ -63,10 +63,12 @@ pub fn error_of(end: End) -> Error {
 
 impl<'a> Search<'a> {
     pub(crate) fn rooms(&self) -> Vec<usize> {
-        let room = |class: &crate::api::Class| {
-            self.bounds.held.filter(|_| class.room > 0).map_or(class.room, |held| held as usize)
+        let room = |(id, class): (usize, &crate::api::Class)| {
+            let needed = self.api.goal.as_ref().map_or(0, |goal| goal.takes(id));
+            let held = self.bounds.held.filter(|_| class.room > 0);
+            held.map_or(class.room, |held| needed.max(held as usize))
         };
-        self.api.classes.iter().map(room).collect()
+        self.api.classes.iter().enumerate().map(room).collect()
     }
 
     pub(crate) fn context<'c>(&self, entries: &'c Entries) -> Context<'c>
@@ -165,6 +167,37 @@ impl<'a> Search<'a> {
         doubts
     }
 
+    /// The sizes of objects that were tried, where arguments may give any.
+    fn size_bounds(&self, graph: &Graph) -> Vec<String> {
+        let has_arrays = self.api.supplies().any(|it| matches!(it, Supply::Array(_)));
+        let arrays = has_arrays
+            .then(|| format!("an array that is passed has up to {LONGEST_ARRAY} elements"));
+        let blocks = graph
+            .cuts
+            .contains_key(&Cut::Large)
+            .then(|| format!("an argument adds at most {BLOCK_ROOM} bytes to an object"));
+        arrays.into_iter().chain(blocks).collect()
+    }
+
+    /// Arguments that were not all tried. A claim that nothing can happen is no proof `for_any_size`
+    /// unless objects of every size were.
+    pub(crate) fn untried(&self, graph: &Graph, for_any_size: bool) -> Option<Doubt> {
+        let mut gaps = if for_any_size { self.size_bounds(graph) } else { Vec::new() };
+        let is_sampled = self.api.supplies().any(Supply::is_sample);
+        gaps.extend(
+            is_sampled.then(|| "a string or a float that is passed is one of three".into()),
+        );
+        let is_long = graph.cuts.contains_key(&Cut::Long);
+        gaps.extend(
+            is_long.then(|| "a loop that an argument bounds runs a few dozen times".into()),
+        );
+        let message = format!(
+            "not every argument was tried: {}; leave such methods out with --call, or bound their arguments in a shape file",
+            gaps.join(", and ")
+        );
+        (!gaps.is_empty()).then(|| self.doubt(Reason::NotModelled, None, message))
+    }
+
     /// `up to 5 calls`, with the other bounds that left something out.
     pub(crate) fn extent(&self, graph: &Graph, calls: usize, is_closed: bool) -> String {
         let length = if is_closed {
@@ -217,29 +250,13 @@ impl<'a> Search<'a> {
                 heapwright_report::words::list(&held)
             )
         }));
-        let supplies =
-            || api.roles.iter().chain(&api.goal).flat_map(|role| role.params.iter().flatten());
-        let each = [
-            (
-                supplies().any(|it| matches!(it, Supply::Box { may_be_null: false, .. })),
-                "no box that is passed is null".to_owned(),
-            ),
-            (
-                supplies().any(|it| matches!(it, Supply::Constant(_) | Supply::Number(1))),
-                "a string or a float that is passed is one of three".into(),
-            ),
-            (
-                supplies().any(|it| matches!(it, Supply::Array(_))),
-                format!("an array that is passed has up to {LONGEST_ARRAY} elements"),
-            ),
-            (
-                graph.cuts.contains_key(&Cut::Large),
-                format!(
-                    "an argument adds at most {BLOCK_ROOM} bytes to an object, and a few dozen rounds to a loop"
-                ),
-            ),
-        ];
-        assumed.extend(each.into_iter().filter(|it| it.0).map(|it| it.1));
+        let mut supplies = api.supplies();
+        assumed.extend(
+            supplies
+                .any(|it| matches!(it, Supply::Box { may_be_null: false, .. }))
+                .then(|| "no box that is passed is null".to_owned()),
+        );
+        assumed.extend(self.size_bounds(graph));
         let extra = serde_json::json!({
             "max_calls": calls,
             "closed": is_closed,

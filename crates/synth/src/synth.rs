@@ -56,6 +56,7 @@ impl Search<'_> {
         let assumed = self.account(&mut report, &mut explorer, calls, is_closed);
         let Ok(Some(edge)) = outcome else {
             report.doubts = self.doubts(&explorer.graph, calls, outcome.as_ref().err());
+            report.doubts.extend(self.untried(&explorer.graph, true));
             report.summary = Some(assuming(&assumed));
             report.findings.extend(
                 report

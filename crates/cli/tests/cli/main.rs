@@ -11,6 +11,7 @@ mod mutate;
 mod project;
 mod running;
 mod sandbox;
+mod synth;
 mod validators;
 mod verify;
 mod view;

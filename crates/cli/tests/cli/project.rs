@@ -7,6 +7,10 @@ use serde_json::Value;
 
 use crate::sandbox::{Sandbox, repository};
 
+const JUNIT: &str = "JUNIT=$(cd /usr/share/java; printf \"$PWD/%s.jar:\" junit-jupiter-{api,engine} \
+    junit-platform-{commons,console,engine,launcher,reporting} apiguardian-api picocli \
+    opentest4j{,-reporting-events,-reporting-schema})";
+
 pub struct Project {
     pub sandbox: Sandbox,
 }
@@ -47,6 +51,22 @@ impl Project {
             stdout: String::from_utf8_lossy(&output.stdout).into(),
             stderr: String::from_utf8_lossy(&output.stderr).into(),
         }
+    }
+
+    /// Runs a suite with JUnit, and gives how many tests passed and failed.
+    pub fn junit(&self, suite: &str, sources: &str) -> (u32, u32) {
+        let class = Path::new(suite).file_stem().unwrap().display();
+        let ran = self.run(&format!(
+            "{JUNIT}; javac -Xlint:all,-path -Werror -cp $JUNIT -d classes {suite} {sources} && \
+             java $(sed -n 's|^// The JVM needs||p' {suite}) -cp $JUNIT:classes \
+             org.junit.platform.console.ConsoleLauncher --details summary -c {class}"
+        ));
+        let count = |what: &str| {
+            let line = ran.stdout.lines().find(|line| line.contains(what));
+            let number = line.and_then(|line| line.split_whitespace().nth(1)?.parse().ok());
+            number.unwrap_or_else(|| panic!("no `{what}` in {ran}"))
+        };
+        (count("tests successful"), count("tests failed"))
     }
 
     /// Builds and runs a reproducer as its first line says.

@@ -271,7 +271,7 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
         if state.script.length() > turns_before {
             let objects = state.memory.ids().end;
             if state.caller.is_some_and(|caller| state.script.length() > caller.most_forks) {
-                return Err(End::Beyond);
+                return Err(End::TooLong);
             }
             self.idle = (objects, if objects == self.idle.0 { self.idle.1 + 1 } else { 0 });
         }

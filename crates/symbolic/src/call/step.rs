@@ -55,7 +55,7 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
             let least = state.logic.range(size).0.max(0);
             let is_small = state.logic.within(size, least, least + i128::from(room));
             if least > LARGEST_TRIED || !state.decide(is_small)? {
-                return Err(End::Beyond);
+                return Err(End::TooLarge);
             }
         }
         state.number(size, what)

@@ -41,6 +41,16 @@ fn not_boolean(name: &str, result: &str) -> Error {
 }
 
 impl Api {
+    /// Lets a goal that is a Java method be passed null, as an invariant never is.
+    pub fn pass_null_to_goal(&mut self) {
+        let method = self.goal_op().and_then(|op| self.spec.ops[op].call.method.as_ref());
+        let Some((method, goal)) = method.zip(self.goal.as_mut()) else { return };
+        let declared = goal.params.iter_mut().rev().take(method.declared_params().len());
+        for supplies in declared.filter(|all| matches!(all[0], Supply::Held(_))) {
+            supplies.push(Supply::Number(0));
+        }
+    }
+
     /// Adds the op for the predicate, the function or the method with this name.
     pub fn set_goal(&mut self, name: &str, mut kind: GoalKind) -> Result<(), Error> {
         let preds = Vec::from_iter(self.spec.preds.iter().map(|pred| pred.name.clone()));

@@ -6,7 +6,7 @@ mod ops;
 
 use heapwright_c::CProgram;
 use heapwright_calls::{Roles, relax};
-use heapwright_heap::{Kind, TypeId};
+use heapwright_heap::{BoxKind, Boxed, Kind, TypeId};
 use heapwright_shape::Spec;
 use heapwright_shape::ir::{Compare, ExprKind, LocalId, Method, Op, StmtKind, Ty};
 
@@ -87,9 +87,23 @@ pub struct Api {
     pub notes: Vec<String>,
 }
 
+impl Supply {
+    /// Whether it is one of a few values that stand for all floats, or all strings.
+    pub(crate) fn is_sample(&self) -> bool {
+        match *self {
+            Supply::Constant(word) => !matches!(
+                Boxed::of(word).map(|it| it.kind()),
+                Some(BoxKind::Boolean | BoxKind::Enum(_))
+            ),
+            Supply::Number(number) => number != 0,
+            _ => false,
+        }
+    }
+}
+
 impl Role {
     /// How many of a class it may need at once.
-    fn takes(&self, class: ClassId) -> usize {
+    pub(crate) fn takes(&self, class: ClassId) -> usize {
         self.params.iter().filter(|supplies| supplies.contains(&Supply::Held(class))).count()
     }
 }
@@ -166,6 +180,10 @@ impl Api {
 
     pub fn role(&self, op: usize) -> &Role {
         self.roles.get(op).or(self.goal.as_ref()).unwrap_or(&self.roles[0])
+    }
+
+    pub(crate) fn supplies(&self) -> impl Iterator<Item = &Supply> {
+        self.roles.iter().chain(&self.goal).flat_map(|role| role.params.iter().flatten())
     }
 
     /// The op that is the goal.

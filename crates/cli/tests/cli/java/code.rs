@@ -2,24 +2,10 @@
 
 use crate::project::Project;
 
-const JUNIT: &str = "JUNIT=$(cd /usr/share/java; printf \"$PWD/%s.jar:\" junit-jupiter-{api,engine} \
-    junit-platform-{commons,console,engine,launcher,reporting} apiguardian-api picocli \
-    opentest4j{,-reporting-events,-reporting-schema})";
-
 /// Saves what a command prints, runs it with JUnit, and gives how many tests passed and failed.
 fn junit(project: &Project, command: &str, class: &str, sources: &str) -> (u32, u32) {
-    let ran = project.run(&format!(
-        "{JUNIT}; heapwright {command} --emit junit >{class}.java; \
-         javac -Xlint:all,-path -Werror -cp $JUNIT -d classes {class}.java {sources} && \
-         java $(sed -n 's|^// The JVM needs||p' {class}.java) -cp $JUNIT:classes \
-         org.junit.platform.console.ConsoleLauncher --details summary -c {class}"
-    ));
-    let count = |what: &str| {
-        let line = ran.stdout.lines().find(|line| line.contains(what));
-        let number = line.and_then(|line| line.split_whitespace().nth(1)?.parse().ok());
-        number.unwrap_or_else(|| panic!("no `{what}` in {ran}"))
-    };
-    (count("tests successful"), count("tests failed"))
+    project.run(&format!("heapwright {command} --emit junit >{class}.java")).exits(0);
+    project.junit(&format!("{class}.java"), sources)
 }
 
 #[test]
