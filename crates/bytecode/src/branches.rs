@@ -66,6 +66,31 @@ impl Branches {
 }
 
 impl Linker {
+    /// Has a line of some classes marked from now on. Gives all their lines that have code.
+    pub fn watch_line(
+        &mut self,
+        classes: &[Arc<heapwright_jvm::Class>],
+        wanted: u32,
+    ) -> BTreeSet<u32> {
+        let mut lines = BTreeSet::new();
+        for class in classes {
+            for index in
+                (0..class.methods.len()).filter(|&index| class.methods[index].name != "<clinit>")
+            {
+                let routine = Routine::Method(class.name.clone(), index);
+                let Ok(body) = self.body(&routine) else { continue };
+                let starts = (0..body.insns.len())
+                    .filter(|&at| at == 0 || body.line_at(at - 1) != body.line_at(at));
+                for at in starts.filter(|&at| body.line_at(at) > 0) {
+                    lines.insert(body.line_at(at));
+                    self.watched
+                        .extend((body.line_at(at) == wanted).then(|| (routine.clone(), at)));
+                }
+            }
+        }
+        lines
+    }
+
     /// Has the branches of some classes marked from now on. Those of `main`, of an initialiser and of
     /// the test whether assertions are on do not count.
     pub fn mark_branches(&mut self, classes: &[Arc<heapwright_jvm::Class>]) -> Branches {

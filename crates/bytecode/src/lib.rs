@@ -20,6 +20,7 @@ mod sites;
 mod strings;
 mod table;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use heapwright_jvm::{Class, JavaProgram};
@@ -49,6 +50,19 @@ pub fn symbolic_program(
     linker.is_symbolic = true;
     let branches = linker.mark_branches(marked);
     (Program::with_runtime(linker.module(), Box::new(linker)), branches)
+}
+
+/// The same, where mark 0 says that a line of some classes starts. Also gives the lines that have code.
+pub fn watching_program(
+    java: &JavaProgram,
+    spec: &Spec,
+    classes: &[Arc<Class>],
+    line: u32,
+) -> (Program, BTreeSet<u32>) {
+    let mut linker = linker::Linker::new(java, &spec.schema);
+    linker.is_symbolic = true;
+    let lines = linker.watch_line(classes, line);
+    (Program::with_runtime(linker.module(), Box::new(linker)), lines)
 }
 
 /// For reading, and not for running: each call is a call, and no class or constant is initialised.

@@ -101,6 +101,8 @@ pub struct Linker {
     /// It is to be read; see [`plain_program`](crate::plain_program).
     pub is_plain: bool,
     pub marks: crate::branches::Marks,
+    /// Where a line starts that is watched.
+    pub watched: Vec<(Routine, crate::insn::Label)>,
 }
 
 impl Linker {
@@ -115,6 +117,7 @@ impl Linker {
             is_symbolic: false,
             is_plain: false,
             marks: Default::default(),
+            watched: Vec::new(),
             routines: Table::new(missing, MAX_FUNCTIONS, "methods"),
             // Null answers 0 when it is asked for a selector, and any store into it fails later.
             questions: Table::new(Question::Fits(OBJECT.into()), MAX_SELECTORS, "selectors"),

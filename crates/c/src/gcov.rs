@@ -58,11 +58,13 @@ impl Gcov {
         Ok(Gcov { program, is_llvm, budget: compiler.budget.clone() })
     }
 
+    fn failure(&self, cause: String) -> Error {
+        Error::setup(None, format!("{} failed: {cause}", self.program.display()))
+    }
+
     /// The counts of `object`, from runs that had `GCOV_PREFIX` set to `prefix`.
     pub fn read(&self, object: &Path, prefix: &Path) -> Result<Vec<Section>, Error> {
-        let failed = |cause: String| {
-            Error::setup(None, format!("{} failed: {cause}", self.program.display()))
-        };
+        let failed = |cause: String| self.failure(cause);
         let object = object.canonicalize().map_err(|cause| failed(cause.to_string()))?;
         let counts = prefix.join(object.strip_prefix("/").unwrap_or(&object));
         let counts = counts.with_extension("gcda");
@@ -72,11 +74,16 @@ impl Gcov {
         }
         std::fs::copy(object.with_extension("gcno"), counts.with_extension("gcno"))
             .map_err(|cause| failed(cause.to_string()))?;
+        self.list(&counts, &object.with_file_name(""))
+    }
+
+    /// The counts in a file that lies beside its notes. `folder` is where the compiler ran.
+    pub fn list(&self, counts: &Path, folder: &Path) -> Result<Vec<Section>, Error> {
         let mut command = Command::new(&self.program);
         command.args(self.is_llvm.then_some("gcov")).args(["-b", "-c", "-t"]).arg(counts);
-        let output = process::run(command.current_dir(object.with_file_name("")), &self.budget)?;
+        let output = process::run(command.current_dir(folder), &self.budget)?;
         if !output.status.success() || output.stdout.is_empty() {
-            return Err(failed(process::complaint(&output).lines().take(1).collect()));
+            return Err(self.failure(process::complaint(&output).lines().take(1).collect()));
         }
         Ok(sections(&String::from_utf8_lossy(&output.stdout)))
     }

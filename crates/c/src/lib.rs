@@ -21,6 +21,7 @@ mod program;
 pub mod scalars;
 mod scan;
 mod settings;
+mod statement;
 mod symbolize;
 mod unit;
 
@@ -30,5 +31,6 @@ pub use gcov::{CountedFunction, CountedLine, Gcov, Section};
 pub use heapwright_toolchain::{Error, process};
 pub use outline::{Function, Origin, Outline, Param, Record};
 pub use program::CProgram;
+pub use statement::{Insertion, PROBE, Statements};
 pub use symbolize::{Frame, Symbolizer};
 pub use unit::{Include, Unit};

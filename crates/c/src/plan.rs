@@ -69,12 +69,12 @@ fn covers(plan: &Plan, probes: &[Probe], sources: &[Source]) -> bool {
     })
 }
 
-fn attempt(
-    compiler: &Compiler,
-    settings: &Settings,
-    names: &BTreeSet<String>,
-    plan: &Plan,
-) -> Result<(Vec<Unit>, Vec<Probe>), Error> {
+/// The units of the usual plan, which no compiler has seen.
+pub fn untried(settings: &Settings) -> Result<Vec<Unit>, Error> {
+    units(settings, &headers_with_next(&settings.sources))
+}
+
+fn units(settings: &Settings, plan: &Plan) -> Result<Vec<Unit>, Error> {
     let mut units = Vec::new();
     for (index, sources) in plan.iter().enumerate() {
         let includes = sources.iter().map(|source| source.include.clone()).collect();
@@ -85,6 +85,16 @@ fn attempt(
             ..Unit::default()
         });
     }
+    Ok(units)
+}
+
+fn attempt(
+    compiler: &Compiler,
+    settings: &Settings,
+    names: &BTreeSet<String>,
+    plan: &Plan,
+) -> Result<(Vec<Unit>, Vec<Probe>), Error> {
+    let units = units(settings, plan)?;
     let probes = process::in_parallel(&units, |unit| {
         probe::run(compiler, unit, names).map_err(|error| explain(error, unit, &plan[unit.index]))
     });

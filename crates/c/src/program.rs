@@ -79,6 +79,15 @@ impl CProgram {
         Ok(program)
     }
 
+    /// A whole program, of which nothing is asked. It has no types or names, so it may be for any target.
+    pub fn unprobed(build: &Build, options: &Options) -> Result<CProgram, Error> {
+        let (compiler, settings) = (Compiler::find(options)?, Settings::read(build, options)?);
+        let (units, (types, converter, entities, known)) =
+            (plan::untried(&settings)?, Default::default());
+        let Settings { link_flags, env, .. } = settings;
+        Ok(CProgram { compiler, units, link_flags, env, types, converter, entities, known })
+    }
+
     /// The link address and size of each writable variable that `objects` define, in order of
     /// address. Sizes leave out redzones. Thread-local variables and instrumentation's own data
     /// are not listed. The objects need no debug information.

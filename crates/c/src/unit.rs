@@ -53,7 +53,7 @@ impl Unit {
     /// The `#include` lines. A `main` among them gets another name, so that ours can follow.
     pub fn text(&self) -> String {
         // Being function-like, the macro leaves members and variables called `main` alone.
-        let mut text = format!("#define main(...) heapwright_main_{}(__VA_ARGS__)\n", self.index);
+        let mut text = format!("#define main(...) {}(__VA_ARGS__)\n", self.main());
         for include in &self.includes {
             text += &match include {
                 // A header name has no escapes, but an absolute one works between `<>` too.
@@ -69,6 +69,11 @@ impl Unit {
             text += &format!("extern __typeof__({function}) {function};\n");
         }
         text
+    }
+
+    /// What its `main` is called, if it has one.
+    pub fn main(&self) -> String {
+        format!("heapwright_main_{}", self.index)
     }
 
     /// Whether the complete type can be spelled in this unit. A pointer, array or function type

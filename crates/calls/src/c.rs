@@ -16,12 +16,18 @@ use crate::search::Library;
 pub fn lower(program: &CProgram, spec: &Spec) -> Result<Module, Error> {
     let ops: Vec<usize> = (0..spec.ops.len()).collect();
     let lowered = heapwright_llvm::lower(program, &|unit| harness::exports(spec, unit, &ops));
-    lowered.map_err(|error| match error {
-        heapwright_llvm::Error::Build(error) => error.into(),
-        heapwright_llvm::Error::Target(triple) => {
-            Error::NotModelled { what: format!("code for {triple}"), span: None }
+    Ok(lowered?)
+}
+
+impl From<heapwright_llvm::Error> for Error {
+    fn from(error: heapwright_llvm::Error) -> Error {
+        match error {
+            heapwright_llvm::Error::Build(error) => error.into(),
+            heapwright_llvm::Error::Target(triple) => {
+                Error::NotModelled { what: format!("code for {triple}"), span: None }
+            }
         }
-    })
+    }
 }
 
 impl Library {

@@ -45,8 +45,12 @@ impl Entries {
         classes: &[Arc<Class>],
     ) -> Result<(Entries, Branches), Error> {
         let (program, branches) = heapwright_bytecode::symbolic_program(java, spec, classes);
+        Ok((Entries::of_methods(java, spec, program)?, branches))
+    }
+
+    pub fn of_methods(java: &JavaProgram, spec: &Spec, program: Program) -> Result<Entries, Error> {
         let linked = Spec { program: Some(program.into()), ..spec.clone() };
-        Ok((Entries::of(Library::of_methods(&java.catalogue, &linked)?, spec), branches))
+        Ok(Entries::of(Library::of_methods(&java.catalogue, &linked)?, spec))
     }
 
     fn of(Library { program, entries: ops, chosen, .. }: Library, spec: &Spec) -> Entries {

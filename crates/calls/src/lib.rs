@@ -20,6 +20,7 @@ mod entries;
 mod error;
 mod expand;
 mod explore;
+pub mod forwarding;
 mod generate;
 mod graph;
 mod history;
@@ -38,7 +39,7 @@ mod witness;
 mod world;
 
 pub use atlas::{Atlas, Charting, charted_spec};
-pub use bare::Bare;
+pub use bare::{Bare, build_of, unplaced};
 pub use c::lower;
 pub use class::{called_methods, open_class, plain_name, stem};
 pub use compare::Comparison;

@@ -32,8 +32,15 @@ pub enum Command {
     /// Find a shortest sequence of public calls after which a goal is met
     #[command(after_help = "Example:\n  heapwright synth Link.java --goal Link.isWanted")]
     Synth(crate::synth::Args),
+    /// Find an input on which a line runs, or prove that there is none
+    #[command(
+        after_help = "Example:\n  heapwright reach ring.c --function survivor --line ring.c:25 --times 20"
+    )]
+    Reach(crate::reach::Args),
     /// Write a small test suite that takes every branch that can be taken
-    #[command(after_help = "Example:\n  heapwright cover AvlTree.java --calls 8")]
+    #[command(
+        after_help = "Example:\n  heapwright cover AvlTree.java --calls 8\n  heapwright cover ring.c --function survivor"
+    )]
     Cover(crate::cover::Args),
     /// List, count or sample the valid instances of a predicate
     #[command(

@@ -7,6 +7,7 @@ mod compare;
 mod cover;
 mod export;
 mod failure;
+mod function;
 mod generate;
 mod heaps;
 mod init;
@@ -15,6 +16,7 @@ mod learn;
 mod lint;
 mod memory;
 mod mutate;
+mod reach;
 mod sequences;
 mod session;
 mod subject;
@@ -54,6 +56,7 @@ fn run(command: &Command) -> Result<u8, Failure> {
         Command::Test(args) => test::run(args),
         Command::Verify(args) => verify::run(args),
         Command::Synth(args) => synth::run(args),
+        Command::Reach(args) => reach::run(args),
         Command::Cover(args) => cover::run(args),
         Command::Generate(args) => generate::run(args),
         Command::Compare(args) => compare::run(args),

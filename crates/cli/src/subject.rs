@@ -29,6 +29,15 @@ pub enum Code {
     Java(Box<JavaProgram>),
 }
 
+impl Code {
+    pub fn borrowed(&self) -> heapwright_native::Code<'_> {
+        match self {
+            Code::C(program) => heapwright_native::Code::C(program),
+            Code::Java(program) => heapwright_native::Code::Java(program),
+        }
+    }
+}
+
 /// What a SUBJECT is, by the look of it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
@@ -47,7 +56,7 @@ impl Form {
         };
         let last = text.rsplit('.').next().unwrap_or_default();
         match path.extension().and_then(|extension| extension.to_str()) {
-            Some("c" | "h") => Form::C,
+            Some("c" | "h" | "i") => Form::C,
             Some("java") => Form::JavaSource,
             Some("shape") => Form::Shape,
             _ if path.is_file() || !text.split('.').all(is_word) => Form::Shape,
@@ -168,10 +177,7 @@ impl Subject {
     }
 
     pub fn code(&self) -> heapwright_native::Code<'_> {
-        match &self.program {
-            Code::C(program) => heapwright_native::Code::C(program),
-            Code::Java(program) => heapwright_native::Code::Java(program),
-        }
+        self.program.borrowed()
     }
 
     /// The program, for what only Java can do.

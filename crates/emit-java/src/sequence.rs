@@ -90,11 +90,12 @@ impl<'a> Writer<'_, 'a> {
                 self.fetch(step, object);
             }
         }
-        let made = Vec::from_iter((step.known..heap.objects.len()).map(|at| self.name(step, at)));
+        let first = step.known.max(symbols);
+        let made = Vec::from_iter((first..heap.objects.len()).map(|at| self.name(step, at)));
         let literals =
-            Vec::from_iter((step.known..heap.objects.len()).map(|at| self.array_literal(step, at)));
+            Vec::from_iter((first..heap.objects.len()).map(|at| self.array_literal(step, at)));
         let (mut builder, mut out) = (self.builder(step), Lines::default());
-        for ((object, name), literal) in (step.known..).zip(&made).zip(&literals) {
+        for ((object, name), literal) in (first..).zip(&made).zip(&literals) {
             match literal {
                 Some((ty, items)) => {
                     out.line(format!("{ty} {name} = {{{items}}};"));
@@ -103,14 +104,15 @@ impl<'a> Writer<'_, 'a> {
                 None => builder.make(object, name, &mut out),
             }
         }
-        (step.known..)
+        (step.known..first).for_each(|symbol| builder.fill(symbol, &mut out));
+        (first..)
             .zip(&literals)
             .filter(|it| it.1.is_none())
             .for_each(|(object, _)| builder.fill(object, &mut out));
-        let classes = (step.known..)
+        let classes = (first..)
             .zip(&literals)
             .map(|(at, literal)| literal.as_ref().map(|_| heap.objects[at].ty));
-        let identities = step.identities.iter().skip(step.known).copied();
+        let identities = step.identities.iter().skip(first).copied();
         self.variables.extend(identities.zip(made.into_iter().zip(classes)));
         self.lines.extend(out.text.lines().map(|line| (line.into(), None)));
     }

@@ -21,7 +21,7 @@ pub struct Step {
     pub op: usize,
     /// Its arguments are the op's parameters.
     pub input: Instance,
-    /// The objects from this one on are made for the call.
+    /// The objects from this one on are made for the call. Those that are globals are only set.
     pub known: usize,
     /// The value of each argument of the call that is not a bare word.
     pub arguments: Vec<i128>,
@@ -149,7 +149,7 @@ impl<'a> Writer<'a> {
             }
         }
         let (mut builder, mut out) = (self.builder(step), Lines::default());
-        for object in step.known..heap.objects.len() {
+        for object in step.known.max(symbols)..heap.objects.len() {
             let name = self.names.fresh(&self.stem(step, object));
             builder.make(object, &name, &mut out);
             let name = Name { text: name, ty: heap.objects[object].ty, offset: 0 };

@@ -69,6 +69,24 @@ impl JavaProgram {
         Ok(JavaProgram { classes, catalogue, sources, compiled, env })
     }
 
+    /// Some classes, by their names with slashes, and all those nested in them.
+    pub fn nests(&self, mut pending: Vec<String>) -> Vec<Arc<Class>> {
+        let mut all = Vec::<Arc<Class>>::new();
+        while let Some(name) = pending.pop() {
+            if let Ok(Some(class)) = crate::Classes::find(&*self.classes, &name)
+                && all.iter().all(|known| known.name != name)
+            {
+                let inner =
+                    class.mentions.iter().chain(class.nested.iter().map(|nested| &nested.name));
+                pending
+                    .extend(inner.filter(|other| other.starts_with(&format!("{name}$"))).cloned());
+                all.push(class);
+            }
+        }
+        all.sort_by(|a, b| a.name.cmp(&b.name));
+        all
+    }
+
     /// The file that a class was compiled from: the real one if it is known, and otherwise the
     /// path that it would have in a source tree.
     pub fn source_of(&self, class: &Class) -> PathBuf {

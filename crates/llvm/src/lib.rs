@@ -8,13 +8,18 @@ mod lower;
 mod read;
 mod runtime;
 
-use heapwright_c::CProgram;
+use heapwright_c::{CProgram, Compiler, Unit};
 use heapwright_machine::ir::Module;
 
 pub use error::Error;
 
 /// The file that the lines of appended text are in.
 pub const APPENDED_FILE: &str = "heapwright-unit.c";
+
+/// Whether a file is the user's, and neither that nor one of the compiler's headers.
+pub fn is_users(file: &std::path::Path) -> bool {
+    !file.ends_with(APPENDED_FILE) && !file.starts_with("/usr/lib")
+}
 
 /// The program's code, linked with what it uses of the C library's model. `appended` gives the C
 /// text that follows each unit's sources.
@@ -35,8 +40,15 @@ impl Assembly {
         program: &CProgram,
         appended: &dyn Fn(usize) -> String,
     ) -> Result<Assembly, Error> {
-        let compiler = &program.compiler;
-        let sources = program.units.iter().enumerate();
+        Assembly::of_units(&program.compiler, &program.units, appended)
+    }
+
+    pub fn of_units(
+        compiler: &Compiler,
+        units: &[Unit],
+        appended: &dyn Fn(usize) -> String,
+    ) -> Result<Assembly, Error> {
+        let sources = units.iter().enumerate();
         let sources: Vec<_> =
             sources.map(|(index, unit)| (unit.text() + &appended(index), &*unit.flags)).collect();
         let units = compiler.llvm_ir(APPENDED_FILE, &sources)?;

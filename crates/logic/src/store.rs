@@ -26,6 +26,8 @@ pub struct Variable {
     pub definition: Definition,
     pub range: (i128, i128),
     pub item: u32,
+    /// Some definition has it.
+    pub is_operand: bool,
 }
 
 /// What is known of a variable.
@@ -141,7 +143,7 @@ impl Logic {
         self.is_spoilt |= least <= -i128::MAX || most == i128::MAX;
         let (var, item) = (self.variables.len() as Var, self.items.len() as u32);
         self.items.push((var, 1));
-        self.variables.push(Variable { definition, range: (least, most), item });
+        self.variables.push(Variable { definition, range: (least, most), item, is_operand: false });
         let (value, watches, above, below) = (None, NONE, NONE, NONE);
         self.states.push(State {
             least: least.max(-i128::MAX),
@@ -154,6 +156,19 @@ impl Logic {
         if !matches!(definition, Definition::Free | Definition::Address) {
             self.defined.push(var);
         }
+        if let Definition::Choice(_, a, b)
+        | Definition::Quotient(a, b)
+        | Definition::Remainder(a, b)
+        | Definition::Product(a, b)
+        | Definition::Bits(_, a, b) = definition
+        {
+            for term in [a, b] {
+                for index in 0..term.len {
+                    let operand = self.item(term, index).0;
+                    self.variables[operand as usize].is_operand = true;
+                }
+            }
+        }
         self.term(var)
     }
 
@@ -165,6 +180,29 @@ impl Logic {
     /// Without any, the quick prover seldom misses a conflict.
     pub fn has_definitions(&self) -> bool {
         !self.defined.is_empty()
+    }
+
+    /// Whether the quick prover is likely to know all that bears on a condition.
+    pub fn is_plain_about(&self, condition: Bool) -> bool {
+        let is_settled = |pending: &Pending| {
+            !pending.is_active || matches!(self.node(pending.fact), Node::Zero(_))
+        };
+        let is_alone = |&(var, _): &(Var, i128)| {
+            let (variable, state) = (&self.variables[var as usize], &self.states[var as usize]);
+            let mut watches =
+                std::iter::successors(self.watches.get(state.watches as usize), |watch| {
+                    self.watches.get(watch.1 as usize)
+                });
+            matches!(variable.definition, Definition::Free | Definition::Address)
+                && !variable.is_operand
+                && watches.all(|watch| is_settled(&self.pending[watch.0 as usize]))
+        };
+        let mut is_plain = true;
+        self.terms(condition, &mut |term| {
+            let is_order = term.len < 2 || self.ends(term, 1).is_some();
+            is_plain &= is_order && self.items(term).iter().all(is_alone);
+        });
+        is_plain
     }
 
     /// The number that the next variable will get.

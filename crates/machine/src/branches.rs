@@ -1,6 +1,6 @@
 //! The branches of a program, for whoever wants to know which are taken.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::ir::{Block, BlockId, Exit, FunctionId, Instr, Module, Operand};
@@ -13,6 +13,11 @@ pub struct Branch {
     pub line: u32,
     /// Which way it is, in a word or two: `true`, `case 3`.
     pub way: String,
+}
+
+impl Branch {
+    /// The way of one that stands for a whole line.
+    pub const STATEMENT: &str = "statement";
 }
 
 impl Module {
@@ -120,6 +125,54 @@ impl Module {
             }
         }
         branches
+    }
+
+    /// The same for each line that has code, in each function.
+    pub fn mark_lines(
+        &mut self,
+        functions: &BTreeSet<FunctionId>,
+        is_wanted: &dyn Fn(&Path) -> bool,
+    ) -> Vec<Branch> {
+        let mut lines = Vec::new();
+        for &id in functions {
+            let (function, mut marks) = (&mut self.functions[id as usize], BTreeMap::new());
+            let entered = BTreeSet::from_iter(
+                function.blocks.iter().flat_map(|it| it.exit.0.targets()).chain([0]),
+            );
+            for &at in entered
+                .iter()
+                .filter(|&&at| !function.library && at < function.blocks.len())
+                .collect::<Vec<_>>()
+            {
+                let (block, mut last) = (&mut function.blocks[at], None);
+                let is_own = block.steps.is_empty() && matches!(block.exit.0, Exit::Jump(_))
+                    || matches!(block.exit.0, Exit::Return(_));
+                let steps = std::mem::take(&mut block.steps)
+                    .into_iter()
+                    .map(|(instr, line)| (Some(instr), line));
+                for (instr, line) in steps.chain(is_own.then_some((None, block.exit.1))) {
+                    let file = self
+                        .files
+                        .get(line.file as usize)
+                        .filter(|file| line.number > 0 && is_wanted(file));
+                    if let Some(file) = file.filter(|_| last.replace(line) != Some(line)) {
+                        let mark = *marks.entry(line).or_insert_with(|| {
+                            let (function, file) = (function.name.text.clone(), file.clone());
+                            lines.push(Branch {
+                                function,
+                                file,
+                                line: line.number,
+                                way: Branch::STATEMENT.into(),
+                            });
+                            lines.len() as u32 - 1
+                        });
+                        block.steps.push((Instr::Pass(mark), line));
+                    }
+                    block.steps.extend(instr.map(|instr| (instr, line)));
+                }
+            }
+        }
+        lines
     }
 }
 

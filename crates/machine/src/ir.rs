@@ -35,6 +35,9 @@ pub struct Module {
     pub records: Vec<String>,
     /// What must run before anything else, in this order.
     pub initialisers: Vec<FunctionId>,
+    /// Pointers take four bytes, which no address fits. So only a run on terms can execute it, and
+    /// must put the addresses into its globals.
+    pub has_short_pointers: bool,
 }
 
 /// What a function or a global is called in the source.
@@ -93,7 +96,7 @@ pub struct Line {
     pub number: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
     Reg(Reg),
     Const(i64),

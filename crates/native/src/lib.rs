@@ -32,6 +32,7 @@ mod validator;
 mod witness;
 
 pub use build::{Code, Harness, Sanitize};
+pub use c::probe::Probe;
 pub use c::reproducer::{include_lines, richest_unit};
 pub use error::Error;
 pub use guards::{WRAPPING, Wrap, Wrapped};
@@ -40,7 +41,7 @@ pub use java::reproducer::package;
 pub use java::suite::junit_banner;
 pub use pure::NativePure;
 pub use replay::{Replay, Replayed, Replayer, goal_arguments, source_lines};
-pub use scenarios::Scenarios;
+pub use scenarios::{Instruments, Scenarios};
 pub use server::Limits;
 pub use specimens::Measure;
 pub use supply::Sample;

@@ -148,12 +148,14 @@ impl<'a> Replayer<'a> {
         let name = if let Code::C(_) = self.recipe.program { OWN_FILES[0] } else { REPLAY_FILE };
         let path = self.write(replay, &Finding::default(), folder.path().join(name))?;
         let ran = run_first_line(self.recipe.program, &path, self.budget)?;
-        Ok((!ran.status.success()).then(|| self.diagnose(&ran)))
+        Ok((!ran.status.success())
+            .then(|| Replayed::of(self.recipe.program, self.recipe.spec, &ran)))
     }
+}
 
-    fn diagnose(&self, ran: &Output) -> Replayed {
-        let (Recipe { program, spec, .. }, text) =
-            (self.recipe, String::from_utf8_lossy(&ran.stderr));
+impl Replayed {
+    pub(crate) fn of(program: Code, spec: &Spec, ran: &Output) -> Replayed {
+        let text = String::from_utf8_lossy(&ran.stderr);
         let (verdict, is_java) = (verdict(&text), matches!(program, Code::Java(_)));
         let errors = verdict.filter(|_| !is_java).map_or(&*text, |(before, ..)| before);
         let Diagnosis { cause, stacks, output, .. } =

@@ -19,4 +19,4 @@ pub use files::{FileError, file_stem, write_file};
 pub use finding::{Finding, Frame, Place, Stack};
 pub use progress::{Progress, Status};
 pub use report::{Doubt, Format, Reason, Report, Run, Tally, Verdict, Warning};
-pub use tour::{Fate, Tour};
+pub use tour::{Fate, Tour, fewest};

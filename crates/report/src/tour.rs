@@ -1,6 +1,6 @@
 //! What became of each branch that a suite was to take.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use heapwright_machine::Branch;
@@ -69,7 +69,12 @@ impl Tour {
         }
         let [covered, infeasible, undecided] =
             [Fate::Covered, Fate::Infeasible, Fate::Undecided].map(|fate| self.count(fate));
-        let totals = format!("{} of {}", number(covered), counted(self.0.len(), "branch"));
+        let unit = if self.0.iter().any(|branch| branch.0.way == Branch::STATEMENT) {
+            "line"
+        } else {
+            "branch"
+        };
+        let totals = format!("{} of {}", number(covered), counted(self.0.len(), unit));
         lines.push(format!(
             "{}suite: {}, with {} for {totals}",
             if lines.is_empty() { "" } else { "\n" },
@@ -93,4 +98,26 @@ impl Tour {
         });
         report.extra.extend(extra.as_object().cloned().unwrap_or_default());
     }
+}
+
+/// Takes the test that meets the most of what is left, until nothing is. They stay in their order.
+pub fn fewest<T, Target: Ord>(tests: Vec<T>, met: impl Fn(&T) -> &BTreeSet<Target>) -> Vec<T> {
+    let (mut left, mut chosen) =
+        (BTreeSet::from_iter(tests.iter().flat_map(&met)), BTreeSet::new());
+    let gain = |left: &BTreeSet<&Target>, at: usize| {
+        met(&tests[at]).iter().filter(|it| left.contains(it)).count()
+    };
+    while let Some(best) = (0..tests.len()).rev().max_by_key(|&at| gain(&left, at)) {
+        left.retain(|target| !met(&tests[best]).contains(target));
+        chosen.insert(best);
+        if left.is_empty() {
+            break;
+        }
+    }
+    tests
+        .into_iter()
+        .enumerate()
+        .filter(|(at, _)| chosen.contains(at))
+        .map(|(_, test)| test)
+        .collect()
 }

@@ -77,3 +77,8 @@ mod tests {
         assert_eq!(sizes(&[0, 1, 3, 5, 6, 7]), "sizes 0, 1, 3 and 5 to 7");
     }
 }
+
+/// What a proof has taken for granted, a clause to a line.
+pub fn assuming(assumed: &[String]) -> String {
+    format!("assuming that\n  {}", assumed.join("\n  "))
+}

@@ -7,7 +7,9 @@ use heapwright_machine::{Access, Fault};
 
 use crate::end::{End, Outcome};
 use crate::host::Host;
-use crate::memory::{Cell, ObjectId, Origin};
+use crate::indexing;
+use crate::memory::{Cell, Object, ObjectId, Origin};
+use crate::state::State;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum View {
@@ -129,8 +131,17 @@ fn unknown_address<'p>(host: &mut impl Host<'p>, term: Int) -> Outcome<u64> {
     let term = if host.state().has_address(term) { host.follow(term)? } else { term };
     let state = host.state();
     let (least, most) = state.logic.range(term);
+    let is_junk = |state: &mut State| {
+        let var = state.logic.variable(term);
+        var.is_some() && state.junk.iter().any(|junk| state.logic.variable(junk.0) == var)
+    };
     if most.abs_diff(least) < 1 << 10 {
         return state.number(term, "an address").map(|known| known as u64);
+    } else if state.pilot.is_some() && !is_junk(state) {
+        let spot = state.spot_of(term)?;
+        let spot =
+            spot.ok_or_else(|| End::not_modelled("a pointer made from an unknown number"))?;
+        return indexing::fix(host, spot);
     } else if state.types.is_java() {
         return Err(End::not_modelled("a use of a value that could not be worked out"));
     }
@@ -147,6 +158,9 @@ fn enter<'p>(
 ) -> Outcome<(ObjectId, Range<i64>)> {
     let (id, bit) = host.state().place(address, bytes, writes)?;
     let bits = bit..bit + bytes as i64 * 8;
+    if !host.state().memory[id].log.is_empty() {
+        indexing::flush(host, id)?;
+    }
     if !host.state().memory[id].is_made_by_the_code() {
         host.access(id, bits.clone(), writes)?;
     }
@@ -158,7 +172,59 @@ fn enter<'p>(
 pub fn load<'p>(host: &mut impl Host<'p>, address: u64, bytes: u8, view: View) -> Outcome<Int> {
     let (id, bits) = enter(host, address, bytes.into(), false)?;
     let value = read(host, id, bits, view)?;
-    Ok(host.state().logic.signed(value, u32::from(bytes) * 8))
+    Ok(host.state().widened(value, bytes))
+}
+
+impl State<'_> {
+    /// Sign-extended. A short pointer keeps all the bits of its address.
+    #[inline]
+    pub(crate) fn widened(&mut self, value: Int, bytes: u8) -> Int {
+        if self.has_short_pointers && bytes == 4 && self.is_pointer(value) {
+            return value;
+        }
+        self.logic.signed(value, u32::from(bytes) * 8)
+    }
+
+    /// The object that the code has made, if a term is its start and `size` is its unknown size.
+    fn whole(&mut self, start: Int, size: Option<Int>) -> Option<ObjectId> {
+        let start = self.logic.constant(start)?;
+        let (id, offset) = self.locate(start as u64)?;
+        let object = &self.memory[id];
+        let fits =
+            size.is_none_or(|size| object.size.is_some_and(|own| self.logic.same(own, size)));
+        (offset == 0 && object.is_live && object.is_made_by_the_code() && fits).then_some(id)
+    }
+
+    /// Zeroes an object of unknown size, as `calloc` does. False if the fill is any other.
+    pub(crate) fn clear_whole(&mut self, destination: Int, size: Int) -> bool {
+        let Some(id) = self.whole(destination, Some(size)) else { return false };
+        let object = &mut self.memory[id];
+        (object.initial, object.written, object.log) = Default::default();
+        object.is_zeroed = true;
+        true
+    }
+
+    /// Moves an unknown number of bytes to a new object, as `realloc` does. False if the copy is any other.
+    pub(crate) fn move_whole(&mut self, destination: Int, source: Int, size: Int) -> bool {
+        let Some((to, from)) = self.whole(destination, None).zip(self.whole(source, None)) else {
+            return false;
+        };
+        let [old, new] =
+            [from, to].map(|id| self.memory[id].size.unwrap_or(self.memory[id].bytes.end.into()));
+        let (fits_old, fits_new) = (self.logic.le(size, old), self.logic.le(size, new));
+        let is_all = self.logic.same(size, old) && self.logic.truth(fits_new) == Some(true)
+            || self.logic.same(size, new) && self.logic.truth(fits_old) == Some(true);
+        let (source, target) = (&self.memory[from], &self.memory[to]);
+        let is_new =
+            target.written.is_empty() && target.initial.is_empty() && target.log.is_empty();
+        if !is_all || !is_new || target.is_zeroed && !source.is_zeroed {
+            return false;
+        }
+        let Object { initial, written, log, is_zeroed, .. } = source.clone();
+        self.indexed.push(to);
+        self.memory[to] = Object { initial, written, log, is_zeroed, ..self.memory[to].clone() };
+        true
+    }
 }
 
 #[inline]

@@ -34,6 +34,10 @@ impl End {
         End::not_modelled("the text of an unknown number")
     }
 
+    pub(crate) fn too_large() -> End {
+        End::not_modelled("an object of over 8 MiB")
+    }
+
     #[cold]
     pub fn not_modelled(what: impl Into<Box<str>>) -> End {
         End::NotModelled(what.into())

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use heapwright_heap::address;
 use heapwright_logic::Int;
-use heapwright_machine::ir::Tag;
+use heapwright_machine::ir::{Operand, Tag};
 use heapwright_machine::{Access, Class, Fault};
 use rustc_hash::FxHashMap;
 
 use crate::end::{End, Outcome};
+use crate::indexing::Entry;
 use crate::state::State;
 
 /// Counts from 0 on each path.
@@ -16,6 +17,8 @@ pub type ObjectId = usize;
 
 /// The machine's own objects have the windows below this.
 const FIRST_WINDOW: usize = address::MAX_OBJECTS / 2;
+/// How far from its start an object of open size may be used.
+pub const REACH: i64 = address::MAX_OBJECT_BYTES as i64 - 1;
 /// An address below this is null, or a member of it.
 const NULL_PAGE: u64 = 1 << 16;
 
@@ -49,6 +52,12 @@ pub struct Object {
     pub is_live: bool,
     /// What has no cell is zero.
     pub is_zeroed: bool,
+    /// It is an input that is as large as the code takes it to be.
+    pub is_elastic: bool,
+    /// In bytes, while that is unknown. `bytes` are then as many as there can be.
+    pub size: Option<Int>,
+    /// What was stored since the first store at an unknown place, which comes after `written`.
+    pub(crate) log: Vec<Entry>,
     /// Both are in order, and neither overlaps itself.
     pub initial: Vec<Cell>,
     pub written: Vec<Cell>,
@@ -126,7 +135,7 @@ impl Memory {
 
     pub fn allocate(&mut self, size: i128, origin: Origin, tag: Tag) -> Outcome<ObjectId> {
         if !(0..=address::MAX_OBJECT_BYTES.into()).contains(&size) {
-            return Err(End::not_modelled("an object of over 8 MiB"));
+            return Err(End::too_large());
         } else if FIRST_WINDOW + self.count == address::MAX_OBJECTS {
             return Err(End::not_modelled("over half a million objects"));
         }
@@ -136,6 +145,8 @@ impl Memory {
         let object = &mut self.objects[id];
         object.initial.clear();
         object.written.clear();
+        object.log.clear();
+        (object.is_elastic, object.size) = (false, None);
         (object.address, object.bytes) = (address::of(FIRST_WINDOW + id), 0..size as i64);
         (object.tag, object.origin, object.is_live, object.is_zeroed) = (tag, origin, true, false);
         Ok(id)
@@ -164,6 +175,13 @@ impl State<'_> {
         let id = self.memory.allocate(extent.size.into(), origin, tag).ok()?;
         (self.memory[id].address, self.memory[id].is_live) = (extent.start, extent.live);
         self.memory.adopted.insert(window, id);
+        let program = self.machine.program;
+        let global = program.module().globals.get(window).filter(|_| self.has_short_pointers);
+        for &(offset, symbol) in global.into_iter().flat_map(|global| &global.addresses) {
+            if let Operand::Const(address) = program.resolve(symbol) {
+                self.memory[id].initialise(Cell::new(offset as i64 * 8, 32, address.into()));
+            }
+        }
         Some(id)
     }
 
@@ -194,6 +212,9 @@ impl State<'_> {
     ) -> Outcome<(ObjectId, i64)> {
         let found = self.locate(address);
         if let Some((id, offset)) = found {
+            if self.memory[id].is_elastic || self.memory[id].size.is_some() {
+                self.make_room(id, offset, (bytes, write))?;
+            }
             let object = &self.memory[id];
             let is_inside =
                 object.bytes.start <= offset && bytes <= (object.bytes.end - offset).max(0) as u64;
@@ -205,6 +226,68 @@ impl State<'_> {
             found.map(|(id, _)| id),
             Access { address, bytes, write, demand: 0, usage: Default::default() },
         ))
+    }
+
+    /// For an object whose size is open.
+    #[cold]
+    fn make_room(&mut self, id: ObjectId, offset: i64, (bytes, write): (u64, bool)) -> Outcome {
+        let object = &mut self.memory[id];
+        let end = offset.saturating_add_unsigned(bytes);
+        if !object.is_elastic {
+            return self.confine(id, offset.into(), (bytes, write));
+        } else if offset.abs().max(end) > REACH {
+            return Err(End::too_large());
+        }
+        object.bytes = object.bytes.start.min(offset)..object.bytes.end.max(end);
+        Ok(())
+    }
+
+    /// An access is of a live object, and within it.
+    pub(crate) fn confine(
+        &mut self,
+        id: ObjectId,
+        offset: Int,
+        (bytes, write): (u64, bool),
+    ) -> Outcome {
+        let Object { address, size, is_live, origin, bytes: Range { start, end }, .. } =
+            self.memory[id];
+        let last = self.logic.sub(size.unwrap_or(end.into()), bytes);
+        let is_inside = self.logic.within(offset, start, last);
+        if is_live && !(write && origin == Origin::Constant) && self.expect(is_inside)? {
+            return Ok(());
+        }
+        // A sanitizer only notices what is just outside.
+        let edge = self.logic.add(last, bytes);
+        let is_near = self.logic.within(offset, start - bytes as i64, edge);
+        self.wishes.push(is_near);
+        Err(self.refusal(
+            Some(id),
+            Access { address, bytes, write, demand: 0, usage: Default::default() },
+        ))
+    }
+
+    /// Gives an object each size that it may have, on a path of its own.
+    pub fn fix_size(&mut self, id: ObjectId) -> Outcome<i64> {
+        if let Some(size) = self.memory[id].size {
+            let size = self.number(size, "the size of an object")?;
+            if size > REACH.into() {
+                return Err(End::too_large());
+            }
+            (self.memory[id].size, self.memory[id].bytes) = (None, 0..size as i64);
+        }
+        Ok(self.memory[id].bytes.end)
+    }
+
+    /// An object of some size that may be unknown.
+    pub fn allocate(&mut self, size: Int, origin: Origin, tag: Tag) -> Outcome<ObjectId> {
+        let known = self.logic.constant(size);
+        let id = self.memory.allocate(known.unwrap_or(REACH.into()), origin, tag)?;
+        if known.is_none() {
+            let is_natural = self.logic.le(0, size);
+            self.assume(is_natural)?;
+            self.memory[id].size = Some(size);
+        }
+        Ok(id)
     }
 
     #[cold]

@@ -54,7 +54,8 @@ impl<'p, H: Host<'p>> Reading for Lent<'_, H> {
 
     fn size(&mut self, address: u64) -> Result<u64, Stop> {
         self.lend(|host| {
-            host.state().referent(address).map(|id| host.state().memory[id].bytes.end as u64)
+            let id = host.state().referent(address)?;
+            host.state().fix_size(id).map(|size| size as u64)
         })
     }
 

@@ -8,6 +8,7 @@ use heapwright_machine::ir::{Arith, Test};
 use crate::access::{View, load};
 use crate::end::{End, Outcome};
 use crate::host::Host;
+use crate::pilot::Cause;
 use crate::state::State;
 
 /// Real objects are aligned at least to this, so these bits of an address are the same in any run.
@@ -65,7 +66,19 @@ impl State<'_> {
     }
 
     fn require(&mut self, condition: Bool, fault: Fault) -> Outcome {
-        if self.holds(condition)? { Ok(()) } else { Err(fault.into()) }
+        let is_undefined = matches!(fault, Fault::Overflow | Fault::BadShift);
+        let holds = match &mut self.provisos {
+            Some(provisos) if fault == Fault::Overflow => {
+                provisos.push(condition);
+                true
+            }
+            // The real code would go on, so there is nothing to show.
+            _ if is_undefined && self.pilot.is_some() && !self.is_attempting => {
+                self.trust(condition)?
+            }
+            _ => self.expect(condition)?,
+        };
+        if holds { Ok(()) } else { Err(fault.into()) }
     }
 
     fn exact(&mut self, result: Int, width: u32) -> Outcome<Int> {
@@ -75,6 +88,8 @@ impl State<'_> {
 
     #[inline]
     pub(crate) fn arith(&mut self, op: Arith, width: u8, a: Int, b: Int) -> Outcome<Int> {
+        let is_short = self.has_short_pointers && width == 32;
+        let width = if is_short && (self.is_pointer(a) || self.is_pointer(b)) { 64 } else { width };
         if width == 64 && self.window(a).or(self.window(b)).is_some() && !self.is_portable(op, a, b)
         {
             return Err(depends_on_addresses());
@@ -141,7 +156,7 @@ impl State<'_> {
     }
 
     /// Sign extension keeps the unsigned order, so the fewest bits that hold both will do.
-    fn unsigned_pair(&mut self, a: Int, b: Int) -> (Int, Int) {
+    pub(crate) fn unsigned_pair(&mut self, a: Int, b: Int) -> (Int, Int) {
         let ((p, q), (r, s)) = (self.logic.range(a), self.logic.range(b));
         let fits = |&width: &u32| -(1 << (width - 1)) <= p.min(r) && q.max(s) < 1 << (width - 1);
         let width = [8, 16, 32].into_iter().find(fits).unwrap_or(64);
@@ -156,37 +171,67 @@ impl State<'_> {
     }
 }
 
-/// Forks where the outcome is open.
+/// Forks where the outcome is open. A pilot first takes the outcome that is `wanted`.
 #[inline]
-pub fn test<'p>(host: &mut impl Host<'p>, test: Test, a: Int, b: Int) -> Outcome<bool> {
+pub fn test<'p>(
+    host: &mut impl Host<'p>,
+    test: Test,
+    (a, b): (Int, Int),
+    wanted: bool,
+) -> Outcome<bool> {
     let state = host.state();
-    let (mut a, mut b) = (state.logic.normal(a), state.logic.normal(b));
+    let (a, b) = (state.logic.normal(a), state.logic.normal(b));
     if let Test::Eq | Test::Ne = test {
-        return equal(host, a, b).map(|is_equal| is_equal == (test == Test::Eq));
+        let is_upright = test == Test::Eq;
+        return equal(host, a, b, wanted == is_upright).map(|is_equal| is_equal == is_upright);
     }
-    (a, b) = (number(host, a)?, number(host, b)?);
+    let condition = order(host, test, a, b)?;
+    host.state().lean(condition, wanted, Cause::Branch)
+}
+
+/// When a test holds. It is unsure of two references, which may be boxes.
+pub fn condition<'p>(host: &mut impl Host<'p>, test: Test, a: Int, b: Int) -> Outcome<Bool> {
+    let state = host.state();
+    match test {
+        Test::Eq | Test::Ne
+            if state.types.is_java() && state.is_pointer(a) && state.is_pointer(b) =>
+        {
+            Err(End::Unsure)
+        }
+        Test::Eq | Test::Ne => Ok(same_word(host, a, b)?.being(test == Test::Eq)),
+        _ => order(host, test, a, b),
+    }
+}
+
+#[inline]
+fn order<'p>(host: &mut impl Host<'p>, test: Test, a: Int, b: Int) -> Outcome<Bool> {
+    let (mut a, mut b) = (number(host, a)?, number(host, b)?);
     let state = host.state();
     if state.window(a).zip(state.window(b)).is_some_and(|(one, other)| one != other) {
         return Err(depends_on_addresses());
     } else if let (Some(a), Some(b)) = (a.literal(), b.literal()) {
-        return Ok(test.holds(a as u64, b as u64));
+        return Ok(Bool::of(test.holds(a as u64, b as u64)));
     } else if let Test::UnsignedLt | Test::UnsignedLe = test {
         (a, b) = state.unsigned_pair(a, b);
     }
     let is_strict = matches!(test, Test::Lt | Test::UnsignedLt);
-    let condition = if is_strict { state.logic.lt(a, b) } else { state.logic.le(a, b) };
-    state.decide(condition)
+    Ok(if is_strict { state.logic.lt(a, b) } else { state.logic.le(a, b) })
 }
 
 #[inline]
-fn equal<'p>(host: &mut impl Host<'p>, a: Int, b: Int) -> Outcome<bool> {
+fn same_word<'p>(host: &mut impl Host<'p>, a: Int, b: Int) -> Outcome<Bool> {
     let state = host.state();
+    match state.has_address(a) || state.has_address(b) {
+        true => host.equal(a, b),
+        false => Ok(state.logic.equal_words(a, b)),
+    }
+}
+
+#[inline]
+fn equal<'p>(host: &mut impl Host<'p>, a: Int, b: Int, wanted: bool) -> Outcome<bool> {
     if a.literal().is_none() || b.literal().is_none() {
-        let is_equal = match state.has_address(a) || state.has_address(b) {
-            true => host.equal(a, b)?,
-            false => state.logic.equal_words(a, b),
-        };
-        if host.state().decide(is_equal)? {
+        let is_equal = same_word(host, a, b)?;
+        if host.state().lean(is_equal, wanted, Cause::Branch)? {
             return Ok(true);
         }
     }
@@ -225,9 +270,15 @@ pub fn offset<'p>(host: &mut impl Host<'p>, base: Int, index: Int, scale: i64) -
     {
         return Ok(host.state().logic.add(base, distance));
     }
+    if let Some(spot) = crate::indexing::spot(host, base)? {
+        return host.state().roam(spot, distance);
+    }
     let start = crate::access::address(host, base)?;
     let state = host.state();
     let Some((id, at)) = state.locate(start) else { return Ok(Int::from(start as i64)) };
+    if state.pilot.is_some() {
+        return state.roam((id, at.into()), distance);
+    }
     let (bytes, edge) =
         (state.memory[id].bytes.clone(), state.memory[id].address - address::MAX_OBJECT_BYTES / 2);
     let is_inside = state.logic.within(distance, bytes.start - at, bytes.end - at);

@@ -49,7 +49,8 @@ impl Script {
         first
     }
 
-    pub(crate) fn length(&self) -> usize {
+    /// How many answers the path has had.
+    pub fn length(&self) -> usize {
         self.at
     }
 

@@ -2,19 +2,20 @@
 
 use std::sync::Arc;
 
-use heapwright_heap::{Budget, Types};
+use heapwright_heap::{Budget, Types, address};
 use heapwright_logic::{Bool, Int, Logic, Solver};
-use heapwright_machine::ir::{FunctionId, Tag};
+use heapwright_machine::ir::{FunctionId, Tag, Usage};
 use heapwright_machine::{Layout, Machine};
 use rustc_hash::FxHashMap;
 
 use crate::call::Body;
 use crate::end::{End, Outcome};
 use crate::memory::{Memory, ObjectId};
+use crate::pilot::{Cause, Pilot};
 use crate::script::Script;
 
 /// How many splits into cases are spent on ruling a branch out, and on a proof.
-const SPLITS: [u32; 2] = [1, 48];
+pub(crate) const SPLITS: [u32; 2] = [1, 48];
 /// Each path runs from the start, so a longer one would make the search quadratic for nothing.
 const MAX_TURNS: usize = 1 << 14;
 /// Terms are numbered in 32 bits.
@@ -55,6 +56,16 @@ pub struct State<'p> {
     /// The objects whose identity hash codes it has seen.
     pub hashed: Vec<ObjectId>,
     pub caller: Option<Caller>,
+    pub pilot: Option<Pilot>,
+    /// What an input for the path should satisfy if it can.
+    pub wishes: Vec<Bool>,
+    /// For a guided host: how the code uses what it is loading, and how many bytes that is.
+    pub reading: (Usage, u8),
+    /// The objects that a pointer with an unknown offset may lead into.
+    pub(crate) indexed: Vec<ObjectId>,
+    /// While branches are merged: what the running one needs, if nothing is to overflow.
+    pub(crate) provisos: Option<Vec<Bool>>,
+    pub(crate) has_short_pointers: bool,
     /// A call has returned with an unknown number written as 0.
     pub has_false_text: bool,
     /// The most bytes that the terms of a path may take.
@@ -66,7 +77,8 @@ pub struct State<'p> {
 impl<'p> State<'p> {
     pub fn new(machine: Machine<'p>, types: &'p Types, solver: Solver, budget: &'p Budget) -> Self {
         let (script, memory, is_attempting, is_careful, junk, bodies, layouts) = Default::default();
-        let logic = Logic::new();
+        let (logic, has_short_pointers) =
+            (Logic::new(), machine.program.module().has_short_pointers);
         State {
             logic,
             solver,
@@ -81,6 +93,12 @@ impl<'p> State<'p> {
             passed: Vec::new(),
             hashed: Vec::new(),
             caller: None,
+            pilot: None,
+            wishes: Vec::new(),
+            reading: Default::default(),
+            indexed: Vec::new(),
+            provisos: None,
+            has_short_pointers,
             has_false_text: false,
             room: MAX_ROOM,
             bodies,
@@ -95,6 +113,9 @@ impl<'p> State<'p> {
         self.junk.clear();
         self.passed.clear();
         self.hashed.clear();
+        self.wishes.clear();
+        self.indexed.clear();
+        (self.pilot, self.provisos) = (None, None);
         (self.is_attempting, self.is_careful, self.has_false_text) = (false, false, false);
     }
 
@@ -130,7 +151,9 @@ impl<'p> State<'p> {
 
     /// Each number below `ways`, on a path of its own.
     pub fn choose(&mut self, ways: usize) -> Outcome<usize> {
-        if ways != 1 {
+        if ways > 1 && self.pilot.is_some() {
+            return self.pick(ways, Cause::Value);
+        } else if ways != 1 {
             self.be_sure()?;
         }
         let last = (ways as u32).checked_sub(1).ok_or(End::Infeasible)?;
@@ -154,6 +177,9 @@ impl<'p> State<'p> {
         condition: Bool,
         implied: impl FnOnce(&mut Logic) -> [Bool; 2],
     ) -> Outcome<bool> {
+        if self.pilot.is_some() {
+            return self.steer(condition, (true, Cause::Value), implied);
+        }
         self.be_sure()?;
         let taken = match self.script.replay() {
             Some(taken) => taken,
@@ -193,7 +219,9 @@ impl<'p> State<'p> {
     /// the false side first.
     #[inline]
     pub fn holds(&mut self, condition: Bool) -> Outcome<bool> {
-        if self.proves(condition)? {
+        if self.pilot.is_some() && !self.is_attempting {
+            return self.lean(condition, true, Cause::Check);
+        } else if self.proves(condition)? {
             return Ok(true);
         }
         let is_true = self.logic.truth(condition).is_none() && self.choose(2)? == 1;
@@ -213,7 +241,9 @@ impl<'p> State<'p> {
     /// Each value of a term on a path of its own, least first. `what` is a noun phrase for it.
     pub fn number(&mut self, term: Int, what: &str) -> Outcome<i128> {
         let (mut least, mut most) = self.logic.range(term);
-        if most.abs_diff(least) > MAX_CASES as u128 {
+        if least < most && self.pilot.is_some() {
+            return self.gallop(term);
+        } else if most.abs_diff(least) > MAX_CASES as u128 {
             self.be_sure()?;
             (least, most) = (least.max(-MAX_CASES), most.min(MAX_CASES));
             let is_small = self.logic.within(term, least, most);
@@ -252,6 +282,16 @@ impl<'p> State<'p> {
     pub fn layout(&mut self, tag: Tag) -> Option<&Layout> {
         let runtime = self.machine.program.runtime().filter(|_| tag != 0);
         self.layouts.entry(tag).or_insert_with(|| Some(runtime?.layout(tag))).as_ref()
+    }
+
+    /// Whether a term is, or may turn out to be, the address of an object or a function.
+    pub fn is_pointer(&mut self, term: Int) -> bool {
+        let is_among = |number: i128| (1 << 40..1 << 48).contains(&(number as u64 & address::MASK));
+        let (least, most) = self.logic.range(term);
+        self.has_address(term) || least > 0 && is_among(least) && is_among(most) || {
+            let known = self.logic.normal(term).offset();
+            known > 0 && self.is_address(known as u64)
+        }
     }
 
     /// Whether a pointer that may yet be chosen is part of a term.

@@ -1,11 +1,10 @@
 //! The code with its branches marked, and which of them the calls can be expected to take.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use heapwright_c::CProgram;
 use heapwright_calls::{Entries, Error};
-use heapwright_jvm::{Class, Classes, JavaProgram};
+use heapwright_jvm::{Class, JavaProgram};
 use heapwright_machine::{Branch, Program};
 use heapwright_native::Code;
 use heapwright_shape::Spec;
@@ -41,12 +40,9 @@ impl Marked {
 fn in_c(program: &CProgram, api: &Api) -> Result<Marked, Error> {
     let plain = Entries::symbolic(program.into(), &api.spec)?;
     let mut module = plain.program.module().clone();
-    let is_own = |file: &Path| {
-        !file.ends_with(heapwright_llvm::APPENDED_FILE) && !file.starts_with("/usr/lib")
-    };
     let functions = module.reachable(plain.ops.iter().map(|entry| entry.function));
     let branches = module
-        .mark_branches(&functions, &is_own)
+        .mark_branches(&functions, &heapwright_llvm::is_users)
         .into_iter()
         .map(|branch| (branch, Standing::Counted))
         .collect();
@@ -61,22 +57,10 @@ fn measured(program: &JavaProgram, api: &Api) -> Vec<Arc<Class>> {
         .ops
         .iter()
         .filter_map(|op| api.spec.schema.types.class(op.call.method.as_ref()?.owner));
-    let mut pending = match api.has_contracts {
+    program.nests(match api.has_contracts {
         true => Vec::from_iter(owners.map(|class| class.binary_name.replace('.', "/"))),
         false => api.subjects.clone(),
-    };
-    let mut all = Vec::<Arc<Class>>::new();
-    while let Some(name) = pending.pop() {
-        if let Ok(Some(class)) = program.classes.find(&name)
-            && all.iter().all(|known| known.name != name)
-        {
-            let inner = class.mentions.iter().chain(class.nested.iter().map(|nested| &nested.name));
-            pending.extend(inner.filter(|other| other.starts_with(&format!("{name}$"))).cloned());
-            all.push(class);
-        }
-    }
-    all.sort_by(|a, b| a.name.cmp(&b.name));
-    all
+    })
 }
 
 fn in_java(program: &JavaProgram, api: &Api) -> Result<Marked, Error> {

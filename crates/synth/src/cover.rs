@@ -6,8 +6,8 @@ use heapwright_calls::Error;
 use heapwright_emit::{Scenario, Sequence};
 use heapwright_machine::Fault;
 use heapwright_native::Scenarios;
-use heapwright_report::words::counted;
-use heapwright_report::{Fate, Reason, Report, Tour};
+use heapwright_report::words::{assuming, counted};
+use heapwright_report::{Fate, Reason, Report, Tour, fewest};
 use heapwright_symbolic::{End, Outcome};
 use heapwright_verify::{Context, Walk};
 
@@ -17,7 +17,7 @@ use crate::call::Call;
 use crate::explorer::{Explorer, Watch, is_feasible};
 use crate::graph::Edge;
 use crate::prove::Breach;
-use crate::search::{Search, assuming, error_of};
+use crate::search::{Search, error_of};
 use crate::witness::{Leg, Witness};
 
 /// With no bound, a search ends here.
@@ -219,7 +219,9 @@ impl Search<'_> {
         } else {
             String::new()
         };
-        let tests = smallest(harvest.candidates);
+        let tests = Vec::from_iter(
+            fewest(harvest.candidates, |it| &it.met).into_iter().map(|it| it.scenario),
+        );
         self.progress.stage("running the suite");
         let (budget, stem) =
             (self.budget.without_deadline(), Scenarios::stem_for(self.code, self.subject));
@@ -230,7 +232,9 @@ impl Search<'_> {
             stem,
             story,
             tests: &tests,
-            has_globals: harvest.has_globals,
+            are_apart: harvest.has_globals,
+            rig: &Default::default(),
+            instruments: Default::default(),
         };
         match scenarios.run(self.limits, &budget)? {
             Some(complaint) => report.doubts.push(self.doubt(
@@ -310,28 +314,6 @@ impl Search<'_> {
     }
 
     fn scenario(&self, op: usize, sequence: Sequence) -> Scenario {
-        Scenario { name: self.api.spec.ops[op].name.clone(), sequence }
+        Scenario::new(self.api.spec.ops[op].name.clone(), sequence)
     }
-}
-
-/// Takes the test that meets the most of what is left, until nothing is. They stay in their order.
-fn smallest(candidates: Vec<Candidate>) -> Vec<Scenario> {
-    let (mut left, mut chosen) = (
-        BTreeSet::from_iter(candidates.iter().flat_map(|it| it.met.iter().copied())),
-        BTreeSet::new(),
-    );
-    while let Some(best) = (0..candidates.len())
-        .rev()
-        .max_by_key(|&at| candidates[at].met.intersection(&left).count())
-        .filter(|_| !left.is_empty())
-    {
-        left.retain(|target| !candidates[best].met.contains(target));
-        chosen.insert(best);
-    }
-    candidates
-        .into_iter()
-        .enumerate()
-        .filter(|(at, _)| chosen.contains(at))
-        .map(|(_, it)| it.scenario)
-        .collect()
 }

@@ -5,7 +5,7 @@ use heapwright_emit::Sequence;
 use heapwright_heap::{Budget, Kind};
 use heapwright_machine::Fault;
 use heapwright_native::{Replay, free_path, source_lines};
-use heapwright_report::words::counted;
+use heapwright_report::words::{assuming, counted};
 use heapwright_report::{Finding, Reason, Report};
 use heapwright_symbolic::{End, Outcome};
 use heapwright_verify::Walk;
@@ -14,7 +14,7 @@ use crate::api::Api;
 use crate::call::Call;
 use crate::explorer::{Explorer, Watch, is_feasible};
 use crate::graph::Edge;
-use crate::search::{Search, assuming, error_of};
+use crate::search::{Search, error_of};
 use crate::witness::{Leg, Witness};
 
 /// A sequence that goes wrong on the machine.

@@ -268,7 +268,3 @@ impl<'a> Search<'a> {
         assumed
     }
 }
-
-pub fn assuming(assumed: &[String]) -> String {
-    format!("assuming that\n  {}", assumed.join("\n  "))
-}

@@ -8,7 +8,7 @@ use heapwright_calls::{Entries, Error};
 use heapwright_emit::{Scenario, Sequence};
 use heapwright_jvm::Classes;
 use heapwright_native::{Code, Replay, Scenarios, goal_arguments, source_lines};
-use heapwright_report::words::counted;
+use heapwright_report::words::{assuming, counted};
 use heapwright_report::{Finding, Reason, Report, file_stem};
 use heapwright_symbolic::Outcome;
 use heapwright_toolchain::stamp::Key;
@@ -16,7 +16,7 @@ use heapwright_toolchain::stamp::Key;
 use crate::explorer::{Explorer, Nothing};
 use crate::graph::{Cut, Edge};
 use crate::saved::{Saved, save};
-use crate::search::{Search, assuming, error_of};
+use crate::search::{Search, error_of};
 use crate::witness::{Leg, Witness};
 
 /// With no bound, a search ends here.
@@ -167,12 +167,19 @@ impl Search<'_> {
                 .last()
                 .is_some_and(|last| last.observed.is_some() && spec.ops[last.op].needed.len() == 1)
         {
-            let tests = &[Scenario {
-                name: "goal".into(),
-                sequence: Sequence { checks_last: false, ..sequence },
-            }];
-            let program =
-                Scenarios { code: self.code, spec, stem, story, tests, has_globals: false };
+            let tests =
+                &[Scenario::new("goal".into(), Sequence { checks_last: false, ..sequence })];
+            let (are_apart, rig, instruments) = Default::default();
+            let program = Scenarios {
+                code: self.code,
+                spec,
+                stem,
+                story,
+                tests,
+                are_apart,
+                rig: &rig,
+                instruments,
+            };
             let complaint = program.run(self.limits, self.budget)?;
             return Ok(match complaint {
                 Some(complaint) => Err(complaint),

@@ -21,7 +21,7 @@ mod worker;
 
 pub use agreement::{AGREED_SIZE, agree};
 pub use context::{Bounds, Context};
-pub use lemma::Summaries;
+pub use lemma::{Summaries, infer};
 pub use value::Value;
 pub use verify::{Measure, Verified, Verify};
 pub use walk::Walk;

@@ -106,7 +106,7 @@ impl Walk<'_, '_> {
 
     /// A small size and small numbers, and for the rest what a test would have.
     fn wishes(&mut self, cells: &[(ObjectId, Cell)], roots: &[Int]) -> Vec<Bool> {
-        let mut wishes = Vec::new();
+        let mut wishes = std::mem::take(&mut self.state().wishes);
         if let Some(size) = self.declared_size {
             wishes.extend((0..8).map(|most| self.logic().le(size, most)));
         }

@@ -10,7 +10,7 @@ mod objects;
 
 use std::sync::Arc;
 
-use heapwright_machine::ir::{Builder, Exit, Function, Line, Name, Operand, Scope, Tag};
+use heapwright_machine::ir::{Builder, Exit, Function, Instr, Line, Name, Operand, Scope, Tag};
 
 use crate::Result;
 use crate::insn::{Body, Insn, Letter};
@@ -98,6 +98,14 @@ impl Lowering<'_> {
             return Ok(self.end(Exit::Jump(block)));
         }
         let insn = frame.body.insns.get(frame.at).ok_or(DAMAGED)?;
+        if self
+            .linker
+            .watched
+            .iter()
+            .any(|(routine, at)| *at == frame.at && self.chain.last() == Some(routine))
+        {
+            self.code.push(Instr::Pass(0));
+        }
         let flow = self.step(frame, insn)?;
         self.end_statement(frame, insn)?;
         Ok(flow)

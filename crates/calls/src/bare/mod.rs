@@ -42,7 +42,7 @@ impl Bare<CProgram> {
     ) -> Result<Self, Error> {
         let (compiler, mut notes) = (Compiler::find(options)?, Vec::new());
         let header = header(source);
-        let outline = Outline::read(compiler.clone(), &parse(source, &header)?.build(), options);
+        let outline = Outline::read(compiler.clone(), &build_of(source)?, options);
         let outline = outline.map_err(unplaced)?;
         let mut signatures = Vec::new();
         let is_op = |function: &&Function| !names.is_empty() || Some(&*function.name) != apart;
@@ -112,6 +112,11 @@ fn functions<'a>(
     };
     let distinct = names.iter().enumerate().filter(|(at, name)| !names[..*at].contains(name));
     distinct.map(|(_, name)| find(name)).collect()
+}
+
+/// How a source file is built when it has no shape file.
+pub fn build_of(source: &Path) -> Result<heapwright_shape::Build, Error> {
+    Ok(parse(source, &header(source))?.build())
 }
 
 pub fn parse(source: &Path, text: &str) -> Result<Parsed, Error> {

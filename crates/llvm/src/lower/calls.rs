@@ -30,7 +30,10 @@ impl<'a> Lowering<'_, '_, 'a> {
         {
             return Ok(parts);
         }
-        let callee = self.operand(&Typed { ty: Type::Pointer, value: callee.clone() })?;
+        let callee = self.operand(&Typed {
+            ty: self.linker.units[self.unit].target.pointer(),
+            value: callee.clone(),
+        })?;
         let named = call.fixed.unwrap_or(usize::MAX).min(call.args.len());
         let mut args = Vec::new();
         for argument in &call.args[..named] {

@@ -41,9 +41,13 @@ impl<'a> Folder<'_, '_, 'a> {
             Value::Zero => Some(Operand::Const(0)),
             Value::Undefined => Some(Operand::Undefined),
             Value::Symbol(name) => self.symbol(name),
-            Value::Expression(op) if width == 64 => self.expression(op),
+            Value::Expression(op) if self.holds_address(&constant.ty) => self.expression(op),
             _ => None,
         }
+    }
+
+    fn holds_address(&self, ty: &Type) -> bool {
+        ty.width() == self.linker.units[self.unit].target.pointer().width()
     }
 
     fn symbol(&mut self, name: &str) -> Option<Operand> {
@@ -58,7 +62,7 @@ impl<'a> Folder<'_, '_, 'a> {
 
     fn expression(&mut self, op: &Op<'a>) -> Option<Operand> {
         match op {
-            Op::Cast(Cast::Unsigned, from, _) if from.ty.width() == Some(64) => self.fold(from),
+            Op::Cast(Cast::Unsigned, from, _) if self.holds_address(&from.ty) => self.fold(from),
             Op::Arith(Arith::Add | Arith::ExactAdd, left, right) => {
                 moved(self.fold(left)?, self.number(right)?)
             }
@@ -101,7 +105,7 @@ impl<'a> Folder<'_, '_, 'a> {
                 Operand::Const(number) => (number & mask(ty.width()?)).to_le_bytes().into(),
                 address => {
                     global.addresses.push((offset, address));
-                    return (ty.size() == Type::Pointer.size()).then_some(());
+                    return self.holds_address(ty).then_some(());
                 }
             },
         };

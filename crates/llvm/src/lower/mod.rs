@@ -69,6 +69,7 @@ pub fn module(units: &[Unit]) -> Module {
             Pending::Global(id, text) => constants::define(&mut linker, unit, id, text),
         }
     }
+    linker.module.has_short_pointers = units.iter().any(|unit| unit.target.is_short);
     linker.module
 }
 

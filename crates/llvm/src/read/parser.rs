@@ -75,7 +75,7 @@ impl<'u, 'a> Parser<'u, 'a> {
         let mut ty = self.nested(Self::bare_type)?;
         loop {
             if self.text.eat("*") {
-                ty = Type::Pointer;
+                ty = self.unit.target.pointer();
             } else if self.text.eat("(") {
                 let (params, variadic) = self.nested(|p| p.params(Self::ty))?;
                 ty = Type::function(ty, params.len(), variadic)?;
@@ -93,12 +93,13 @@ impl<'u, 'a> Parser<'u, 'a> {
             b'<' if !self.text.rest().starts_with("<{") => self.sequence("<", ">", Type::vector),
             b'<' | b'{' => self.record(None),
             _ => match self.text.word()? {
-                "ptr" => Some(Type::Pointer),
+                "ptr" => Some(self.unit.target.pointer()),
                 "void" => Some(Type::Void),
                 "float" => Some(Type::Float(32)),
                 "double" => Some(Type::Float(64)),
                 word => match word.strip_prefix('i') {
                     Some(bits) => Type::integer(bits.parse().ok()?, self.unit.target.wide_align),
+                    None if self.unit.target.is_short => None,
                     None => Type::odd_float(odd_float(word)?),
                 },
             },
@@ -121,12 +122,13 @@ impl<'u, 'a> Parser<'u, 'a> {
 
     fn record(&mut self, name: Option<&'a str>) -> Option<Type<'a>> {
         if self.text.eat_word("opaque") {
-            return Type::record(name, Vec::new(), false);
+            return Type::record(name, Vec::new(), 1);
         }
         let packed = self.text.eat("<");
         self.text.expect("{")?;
         let members = self.list(if packed { "}>" } else { "}" }, Self::ty)?;
-        Type::record(name, members, packed)
+        let most_align = if self.unit.target.is_short { 4 } else { u64::MAX };
+        Type::record(name, members, if packed { 1 } else { most_align })
     }
 
     fn named_type(&mut self) -> Option<Type<'a>> {
@@ -134,7 +136,7 @@ impl<'u, 'a> Parser<'u, 'a> {
         let name = self.text.name()?;
         // Before clang 15 pointers have types, through which a struct can mention itself.
         if self.text.eat("*") {
-            return Some(Type::Pointer);
+            return Some(self.unit.target.pointer());
         }
         let (definition, known) = self.unit.types.get(name)?;
         if let Some(ty) = known.get() {

@@ -92,11 +92,15 @@ impl<'a> Type<'a> {
         Type::new(Shape::Vector(element, count), size, size, depth)
     }
 
-    pub fn record(name: Option<&'a str>, members: Vec<Type<'a>>, packed: bool) -> Option<Type<'a>> {
+    pub fn record(
+        name: Option<&'a str>,
+        members: Vec<Type<'a>>,
+        most_align: u64,
+    ) -> Option<Type<'a>> {
         let (mut size, mut align, mut depth) = (0_u64, 1, 0);
         let mut fields = Vec::with_capacity(members.len());
         for member in members {
-            let member_align = if packed { 1 } else { member.align() };
+            let member_align = member.align().min(most_align);
             let offset = size.checked_next_multiple_of(member_align)?;
             size = offset.checked_add(member.size())?;
             align = align.max(member_align);

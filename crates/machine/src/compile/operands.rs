@@ -3,13 +3,13 @@
 use crate::ir::{Block, BlockId, Exit, Instr, Operand, Reg};
 
 impl Operand {
-    pub(super) fn reg(self) -> Option<Reg> {
+    pub fn reg(self) -> Option<Reg> {
         if let Operand::Reg(reg) = self { Some(reg) } else { None }
     }
 }
 
 impl Instr {
-    pub(crate) fn inputs_mut(&mut self) -> Vec<&mut Operand> {
+    pub fn inputs_mut(&mut self) -> Vec<&mut Operand> {
         match self {
             Instr::Move { from, .. } | Instr::Narrow { from, .. } => vec![from],
             Instr::Arith { left, right, .. }
@@ -57,7 +57,7 @@ impl Instr {
         }
     }
 
-    pub(super) fn reads(&self) -> Vec<Reg> {
+    pub fn reads(&self) -> Vec<Reg> {
         self.clone().inputs_mut().into_iter().filter_map(|input| input.reg()).collect()
     }
 
@@ -105,7 +105,7 @@ impl Exit {
         }
     }
 
-    pub(super) fn reads(&self) -> Vec<Reg> {
+    pub fn reads(&self) -> Vec<Reg> {
         self.clone().inputs_mut().iter().filter_map(|input| input.reg()).collect()
     }
 
@@ -115,7 +115,7 @@ impl Exit {
 }
 
 impl Block {
-    pub(crate) fn inputs_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
+    pub fn inputs_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
         let steps = self.steps.iter_mut().flat_map(|(instr, _)| instr.inputs_mut());
         steps.chain(self.exit.0.inputs_mut())
     }

@@ -126,7 +126,8 @@ impl<'p> Memory<'p> {
             for (word, bytes) in memory.newest_words().iter_mut().zip(global.bytes.chunks(8)) {
                 word.bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
             }
-            for &(offset, symbol) in &global.addresses {
+            let fit = !program.module().has_short_pointers;
+            for &(offset, symbol) in global.addresses.iter().filter(|_| fit) {
                 if let Operand::Const(address) = program.resolve(symbol) {
                     memory.store(start + offset, 8, Value::of(address as u64))?;
                 }

@@ -3,6 +3,7 @@
 pub mod build;
 pub mod counter;
 pub mod diagnosis;
+pub mod probe;
 pub mod reproducer;
 pub mod sanitizer;
 pub mod server;

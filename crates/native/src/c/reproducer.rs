@@ -27,7 +27,7 @@ pub fn include_lines(unit: &Unit, folder: &Path) -> String {
 fn flag(flag: &str, folder: &Path) -> String {
     let (name, path) = flag.split_at(flag.find('/').unwrap_or(flag.len()));
     if ["", "-I", "-L", "-isystem", "-iquote", "-idirafter", "-include"].contains(&name)
-        && Path::new(path).exists()
+        && (Path::new(path).exists() || Path::new(path).starts_with(folder))
     {
         return shell_word(&format!("{name}{}", relative(Path::new(path), folder).display()));
     }
@@ -78,6 +78,17 @@ pub fn richest_unit(program: &CProgram, spec: &Spec) -> usize {
 pub fn command(
     recipe: Recipe,
     home: Option<usize>,
+    linking: Linking,
+    path: &Path,
+    folder: &Path,
+) -> String {
+    command_for(recipe, (&recipe.program.units, home), linking, path, folder)
+}
+
+/// The same, with other units in place of the program's.
+pub fn command_for(
+    recipe: Recipe,
+    (units, home): (&[Unit], Option<usize>),
     Linking { sanitizers, whole, more }: Linking,
     path: &Path,
     folder: &Path,
@@ -97,13 +108,12 @@ pub fn command(
         .join(" ");
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let (mut steps, mut inputs) = (Vec::new(), vec![format!("{stem}.c")]);
-    for (index, unit) in program.units.iter().enumerate().filter(|(index, _)| Some(*index) != home)
-    {
+    for (index, unit) in units.iter().enumerate().filter(|(index, _)| Some(*index) != home) {
         let (flags, number) = (join(&flags(recipe, unit, sanitizers)), index + 1);
         steps.push(format!("{cc} {flags} -DHW_UNIT={number} -c {stem}.c -o {stem}.{number}.o"));
         inputs.push(format!("{stem}.{number}.o"));
     }
-    let own = flags(recipe, home.map_or(&Unit::default(), |home| &program.units[home]), sanitizers);
+    let own = flags(recipe, home.map_or(&Unit::default(), |home| &units[home]), sanitizers);
     let link: Vec<String> = recipe
         .link_flags(sanitizers)
         .into_iter()

@@ -1,21 +1,27 @@
 //! One call of the real code: its frames, its jumps and its exceptions.
 
+mod merge;
+mod steer;
 mod step;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use heapwright_logic::Int;
-use heapwright_machine::ir::{Catch, Exit, Function, FunctionId, Instr, Line, Operand, Test};
+use heapwright_machine::ir::{
+    BlockId, Catch, Exit, Function, FunctionId, Instr, Line, Operand, Test,
+};
 use heapwright_machine::{Fault, Program};
 
 use crate::access::{self, View};
 use crate::end::{End, Outcome};
-use crate::host::Host;
+use crate::host::{Host, Jump};
 use crate::memory::ObjectId;
 use crate::natives::Lent;
 use crate::numbers;
 use crate::state::{ENDLESS, State};
+
+pub use merge::Join;
 
 /// A call that makes more jumps than this is taken not to return.
 pub const FUEL: u32 = 1 << 20;
@@ -28,9 +34,12 @@ const UNDEFINED: Int = Int::of(i128::MIN);
 pub struct Body<'p> {
     function: Cow<'p, Function>,
     registers: usize,
+    /// For each block, where the ways out of it meet again, if they are to be merged there.
+    joins: Vec<Option<Join>>,
 }
 
 struct Frame<'p> {
+    function: FunctionId,
     body: Arc<Body<'p>>,
     block: usize,
     step: usize,
@@ -89,6 +98,19 @@ pub fn call<'p>(
     }
 }
 
+impl<'p> Body<'p> {
+    pub fn new(function: Cow<'p, Function>, joins: Vec<Option<Join>>) -> Body<'p> {
+        let steps = function.blocks.iter().flat_map(|block| &block.steps);
+        let assigned = steps.flat_map(|(instr, _)| step::targets(instr)).map(|&reg| reg + 1);
+        let registers = assigned.chain([function.params]).max().unwrap_or(0) as usize;
+        Body { function, registers, joins }
+    }
+
+    pub fn function(&self) -> &Function {
+        &self.function
+    }
+}
+
 impl<'p> State<'p> {
     fn body(&mut self, id: FunctionId) -> Arc<Body<'p>> {
         let program = self.machine.program;
@@ -97,10 +119,7 @@ impl<'p> State<'p> {
                 Some(runtime) => Cow::Owned(runtime.function(id)),
                 None => Cow::Borrowed(&program.module().functions[id as usize]),
             };
-            let steps = function.blocks.iter().flat_map(|block| &block.steps);
-            let assigned = steps.flat_map(|(instr, _)| step::targets(instr)).map(|&reg| reg + 1);
-            let registers = assigned.chain([function.params]).max().unwrap_or(0) as usize;
-            Arc::new(Body { function, registers })
+            Arc::new(Body::new(function, Vec::new()))
         };
         self.bodies.entry(id).or_insert_with(load).clone()
     }
@@ -166,7 +185,7 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
     }
 
     fn push(&mut self, function: FunctionId) -> Outcome {
-        let body = self.host.state().body(function);
+        let body = self.host.body(function).unwrap_or_else(|| self.host.state().body(function));
         if body.function.blocks.is_empty() {
             let name = &body.function.name.text;
             return Err(End::not_modelled(format!(
@@ -178,6 +197,7 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
         self.base = self.registers.len();
         self.registers.resize(self.base + body.registers, UNDEFINED);
         self.frames.push(Frame {
+            function,
             body,
             block: 0,
             step: 0,
@@ -216,10 +236,15 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
     fn run(&mut self) -> Outcome<Option<Int>> {
         let top = self.frames.len() - 1;
         let body = self.frames[top].body.clone();
+        if H::IS_GUIDED && (self.frames[top].block, self.frames[top].step) == (0, 0) {
+            self.arrive(None, 0, None)?;
+        }
         loop {
-            let block = &body.function.blocks[self.frames[top].block];
+            let at = self.frames[top].block;
+            let (block, mut missed) = (&body.function.blocks[at], None);
+            let steps = if H::IS_GUIDED { steer::question(block).0 } else { &block.steps };
             let turns = self.host.state().script.length();
-            while let Some((instr, _)) = block.steps.get(self.frames[top].step) {
+            while let Some((instr, _)) = steps.get(self.frames[top].step) {
                 if let Instr::Call { callee, args, .. } = instr {
                     return self.enter(*callee, args).map(|()| None);
                 }
@@ -228,17 +253,22 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
             }
             let next = match &block.exit.0 {
                 &Exit::Jump(next) => next,
+                Exit::Branch { .. } if H::IS_GUIDED => {
+                    let next;
+                    (next, missed) = self.steer(&body, at)?;
+                    next
+                }
                 &Exit::Branch { condition, then, otherwise } => {
-                    if self.equals(condition, 0)? {
-                        otherwise
-                    } else {
-                        then
-                    }
+                    if self.equals(condition, 0, true)? { otherwise } else { then }
                 }
                 Exit::Switch { on, cases, otherwise } => {
                     let mut taken = None;
+                    let better = |best, &(_, next): &(i64, BlockId)| {
+                        if self.host.prefers([next, best]) { next } else { best }
+                    };
+                    let best = cases.iter().rev().fold(*otherwise, better);
                     for &(value, next) in cases {
-                        if taken.is_none() && self.equals(*on, value)? {
+                        if taken.is_none() && self.equals(*on, value, next == best)? {
                             taken = Some(next);
                         }
                     }
@@ -251,17 +281,26 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
                 Exit::NotModelled(what) => return Err(End::not_modelled(&**what)),
             };
             (self.frames[top].block, self.frames[top].step) = (next as usize, 0);
-            self.count_fork(turns)?;
+            match H::IS_GUIDED {
+                true => self.arrive(Some(at as BlockId), next, missed)?,
+                false => self.count_fork(turns)?,
+            }
             self.burn()?;
         }
     }
 
+    fn arrive(&mut self, from: Option<BlockId>, to: BlockId, missed: steer::Missed) -> Outcome {
+        let depth = self.frames.len() - 1;
+        let jump = Jump { depth, function: self.frames[depth].function, from, to, missed };
+        self.host.arrive(jump, &self.registers[self.base..])
+    }
+
     #[inline]
-    fn equals(&mut self, operand: Operand, number: i64) -> Outcome<bool> {
+    fn equals(&mut self, operand: Operand, number: i64, wanted: bool) -> Outcome<bool> {
         let value = self.get(operand);
         match value.literal() {
             Some(known) => Ok(known == number.into()),
-            None => numbers::test(self.host, Test::Eq, value, number.into()),
+            None => numbers::test(self.host, Test::Eq, (value, number.into()), wanted),
         }
     }
 
@@ -287,7 +326,7 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
             }
             _ => self.program.function_at(self.address(callee)?).ok_or(Fault::BadCall)?,
         };
-        if self.program.is_intercepted(function) {
+        if self.program.is_intercepted(function) || self.host.answers(function) {
             let result = self.host.answer(function)?;
             self.resume(&[result], UNDEFINED);
             return self.burn();

@@ -8,6 +8,7 @@ use super::Call;
 use crate::access;
 use crate::end::{End, Outcome};
 use crate::host::Host;
+use crate::indexing;
 use crate::memory::{ObjectId, Origin};
 use crate::natives::{Lent, known};
 use crate::numbers;
@@ -38,7 +39,7 @@ pub fn targets(instr: &Instr) -> &[Reg] {
 
 impl<'p, H: Host<'p>> Call<'_, 'p, H> {
     #[inline]
-    fn number(&mut self, operand: Operand) -> Outcome<Int> {
+    pub(super) fn number(&mut self, operand: Operand) -> Outcome<Int> {
         let value = self.get(operand);
         numbers::number(self.host, value)
     }
@@ -48,8 +49,13 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
         known(self.host, value, what)
     }
 
+    fn spot(&mut self, address: Operand) -> Outcome<Option<indexing::Spot>> {
+        let term = self.get(address);
+        indexing::spot(self.host, term)
+    }
+
     /// That of a new object.
-    fn size(&mut self, operand: Operand, what: &str) -> Outcome<i128> {
+    fn size(&mut self, operand: Operand, what: &str) -> Outcome<Int> {
         let (size, state) = (self.number(operand)?, self.host.state());
         if let Some(room) = state.caller.map(|caller| caller.block_room) {
             let least = state.logic.range(size).0.max(0);
@@ -58,7 +64,7 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
                 return Err(End::TooLarge);
             }
         }
-        state.number(size, what)
+        if state.pilot.is_some() { Ok(size) } else { state.number(size, what).map(Int::of) }
     }
 
     #[inline]
@@ -71,7 +77,7 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
             }
             Instr::Compare { test, to, left, right } => {
                 let (a, b) = (self.get(left), self.get(right));
-                (to, numbers::test(self.host, test, a, b)?.into())
+                (to, numbers::test(self.host, test, (a, b), true)?.into())
             }
             Instr::Narrow { width, to, from } => {
                 let value = self.number(from)?;
@@ -80,6 +86,25 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
             Instr::Offset { to, base, index, scale } => {
                 let (base, index) = (self.get(base), self.get(index));
                 (to, numbers::offset(self.host, base, index, scale)?)
+            }
+            Instr::Load { to, address, bytes, usage } if H::IS_GUIDED => {
+                self.host.state().reading = (usage, bytes);
+                let value = match self.spot(address)? {
+                    Some(spot) => indexing::load(self.host, spot, bytes, self.view)?,
+                    None => {
+                        let address = self.address(address)?;
+                        access::load(self.host, address, bytes, self.view)?
+                    }
+                };
+                self.host.state().reading = Default::default();
+                (to, value)
+            }
+            Instr::Store { address, bytes, from }
+                if H::IS_GUIDED
+                    && let Some(spot) = self.spot(address)? =>
+            {
+                let value = self.get(from);
+                return indexing::store(self.host, spot, bytes, value);
             }
             Instr::Load { to, address, bytes, .. } => {
                 let address = self.address(address)?;
@@ -91,7 +116,7 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
             }
             Instr::Pass(branch) => {
                 self.host.state().passed.push(branch);
-                return Ok(());
+                return self.host.pass(branch);
             }
             _ => {
                 let value = self.rare(instr)?;
@@ -116,15 +141,16 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
             Instr::Allocate { size, lifetime, .. } => {
                 let origin =
                     if lifetime == Lifetime::Call { Origin::Local } else { Origin::Allocated };
-                let (size, memory) =
-                    (self.size(size, "the size of a block")?, &mut self.host.state().memory);
-                let object = memory.allocate(size, origin, 0)?;
+                let (size, state) = (self.size(size, "the size of a block")?, self.host.state());
+                let object = state.allocate(size, origin, 0)?;
                 self.locals.extend((origin == Origin::Local).then_some(object));
-                memory[object].address.into()
+                state.memory[object].address.into()
             }
             Instr::New { size, tag, .. } => {
                 let (size, state) = (self.size(size, "the size of an array")?, self.host.state());
-                state.make(size, tag).map(|object| state.memory[object].address)?.into()
+                let object = state.allocate(size, Origin::Allocated, tag)?;
+                state.memory[object].is_zeroed = true;
+                state.memory[object].address.into()
             }
             Instr::Free { address } => {
                 if let Some(object) = self.block(address)? {
@@ -137,10 +163,26 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
                 Int::ZERO
             }
             Instr::SizeOf { address, .. } => {
-                let bytes = self
-                    .block(address)?
-                    .map(|object| self.host.state().memory[object].bytes.clone());
-                bytes.map_or(0, |bytes| bytes.end - bytes.start).into()
+                let object = self.block(address)?.map(|object| &self.host.state().memory[object]);
+                object.map_or(Int::ZERO, |it| {
+                    it.size.unwrap_or((it.bytes.end - it.bytes.start).into())
+                })
+            }
+            Instr::Copy { destination, source, size }
+                if self.is_open(size) && {
+                    let [to, from, size] = [destination, source, size].map(|it| self.get(it));
+                    self.host.state().move_whole(to, from, size)
+                } =>
+            {
+                Int::ZERO
+            }
+            Instr::Fill { destination, byte, size }
+                if self.is_open(size) && {
+                    let [to, byte, size] = [destination, byte, size].map(|it| self.get(it));
+                    byte.literal() == Some(0) && self.host.state().clear_whole(to, size)
+                } =>
+            {
+                Int::ZERO
             }
             Instr::Copy { destination, source, size } => {
                 let size = self.known(size, "the size of a copy")? as u64;
@@ -159,11 +201,12 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
             Instr::Describe { address, aspect, .. } => {
                 let (address, state) = (self.address(address)?, self.host.state());
                 let id = state.referent(address)?;
-                let (tag, size) = (state.memory[id].tag, state.memory[id].bytes.end);
+                let object = &state.memory[id];
+                let (tag, size) = (object.tag, object.size.unwrap_or(object.bytes.end.into()));
                 match aspect {
                     Aspect::Tag => tag.into(),
-                    Aspect::Size => size.into(),
-                    Aspect::Length => (size >> (tag >> ELEMENT_SHIFT)).into(),
+                    Aspect::Size => size,
+                    Aspect::Length => state.logic.floor(size, 1 << (tag >> ELEMENT_SHIFT)),
                     Aspect::Identity => {
                         state.hashed.push(id);
                         (((address >> 24) as u32 % (1 << 24)) | (1 << 24)).into()
@@ -186,14 +229,23 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
         })
     }
 
+    /// Whether a size is unknown, and may stay so.
+    fn is_open(&mut self, size: Operand) -> bool {
+        let (size, state) = (self.get(size), self.host.state());
+        state.pilot.is_some() && state.logic.constant(size).is_none()
+    }
+
     /// The live block that starts at an address, or none for null.
     fn block(&mut self, address: Operand) -> Outcome<Option<ObjectId>> {
-        if self.equals(address, 0)? {
+        if self.equals(address, 0, true)? {
             return Ok(None);
         }
         let (address, state) = (self.address(address)?, self.host.state());
         let (id, offset) = state.locate(address).ok_or(Fault::BadFree)?;
-        let object = &state.memory[id];
+        let object = &mut state.memory[id];
+        if object.is_elastic {
+            object.bytes.start = object.bytes.start.min(offset);
+        }
         if offset != object.bytes.start
             || !matches!(object.origin, Origin::Allocated | Origin::Input)
         {

@@ -1,6 +1,7 @@
 //! A goal, or an invariant: an op that holds just where a predicate or a boolean function does.
 
 use heapwright_c::CProgram;
+use heapwright_calls::forwarding::{self, NOWHERE};
 use heapwright_calls::{Error, with_judging_op};
 use heapwright_heap::{Kind, Signature, Types};
 use heapwright_jvm::Catalogue;
@@ -8,7 +9,6 @@ use heapwright_native::Error::Invalid;
 use heapwright_shape::ir::{Compare, Expr, ExprKind, Method, Op, Stmt, StmtKind, Ty};
 use heapwright_shape::{Diagnostic, Entity, Program};
 
-use super::ops::{self, NOWHERE};
 use super::{Api, Role, Supply};
 
 /// Where a goal that is no predicate is looked for.
@@ -69,7 +69,7 @@ impl Api {
             (None, GoalKind::Method(catalogue)) => {
                 let method = self.find_method(catalogue, name, &preds)?;
                 self.spec.schema.types = catalogue.types().clone();
-                Some(ops::of_method(&method.name, &method, "result", catalogue.types()))
+                Some(forwarding::of_method(&method.name, &method, "result", catalogue.types()))
             }
         };
         self.spec.ops.extend(found.map(|op| checking(op, name)));
@@ -215,14 +215,14 @@ fn function_op(program: &CProgram, name: &str, preds: &[String]) -> Result<Op, E
             "pass its address",
         ));
     }
-    let mut op = ops::calling(name, (name, unit), &signature.params, types);
-    ops::bind_result(&mut op, signature.result, "result", types);
+    let mut op = forwarding::calling(name, (name, unit), &signature.params, types);
+    forwarding::bind_result(&mut op, signature.result, "result", types);
     Ok(op)
 }
 
 /// The op, with a check that its result is true.
 fn checking(mut op: Op, name: &str) -> Op {
-    let result = ops::local(&op, op.body.params);
+    let result = forwarding::local(&op, op.body.params);
     let zero = Expr { kind: ExprKind::Int(0), ty: Ty::Int, span: NOWHERE };
     let condition = match result.ty {
         Ty::Bool => result.clone(),

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use heapwright_calls::{Error, called_methods, links_to_its_kind, open_class, plain_name, stem};
+use heapwright_calls::{
+    Error, called_methods, forwarding, links_to_its_kind, open_class, plain_name, stem,
+};
 use heapwright_heap::{BoxKind, Kind, TypeId, Types};
 use heapwright_jvm::descriptor::of_class;
 use heapwright_jvm::{Catalogue, JavaProgram, Options, flags};
@@ -12,7 +14,7 @@ use heapwright_report::words::list;
 use heapwright_shape::ir::{Method, MethodKind};
 use heapwright_shape::{Diagnostic, Program};
 
-use super::{Api, Class, ClassId, Role, Supply, ops};
+use super::{Api, Class, ClassId, Role, Supply};
 
 /// The JDK's ways into a structure.
 const COMPANIONS: [&str; 4] = [
@@ -248,7 +250,7 @@ impl Drafter<'_> {
         let stem = given
             .and_then(|id| self.catalogue.class_of(self.api.classes[id].ty).ok())
             .map_or("result".into(), |class| stem(&class));
-        let op = ops::of_method(name, method, &stem, types);
+        let op = forwarding::of_method(name, method, &stem, types);
         let takes_none = params.iter().flatten().all(|supply| !matches!(supply, Supply::Held(_)));
         let (gives, starts) = (
             Vec::from_iter(given.map(|class| (op.body.params, class))),

@@ -2,10 +2,9 @@
 
 mod goal;
 mod java;
-mod ops;
 
 use heapwright_c::CProgram;
-use heapwright_calls::{Roles, relax};
+use heapwright_calls::{Roles, forwarding, relax};
 use heapwright_heap::{BoxKind, Boxed, Kind, TypeId};
 use heapwright_shape::Spec;
 use heapwright_shape::ir::{Compare, ExprKind, LocalId, Method, Op, StmtKind, Ty};
@@ -173,7 +172,7 @@ impl Api {
             if let Some(result) = result
                 .filter(|&ty| types.scalar(ty, 0, None).is_some() && types[ty].kind != Kind::Float)
             {
-                ops::bind_result(op, result, "result", types);
+                forwarding::bind_result(op, result, "result", types);
             }
         }
     }

@@ -80,8 +80,9 @@ impl Walk<'_, '_> {
         self.bound_size().map(|()| passed)
     }
 
-    pub fn make_call(&mut self, index: usize, passed: &[Int], locals: &mut [Value]) -> Outcome {
-        let (op, entry) = (&self.spec.ops[index], &self.context.entries.ops[index]);
+    /// The registers that an op's call starts with.
+    pub fn enter_call(&mut self, index: usize, passed: &[Int]) -> Outcome<Vec<Int>> {
+        let entry = &self.context.entries.ops[index];
         let convert = |&(index, ty): &(usize, Option<TypeId>)| {
             // A thunk takes each scalar in 64 bits.
             let carrier = ty.filter(|_| self.types.is_java()).unwrap_or(Types::LONG_LONG);
@@ -96,6 +97,12 @@ impl Walk<'_, '_> {
         };
         let args = entry.arguments.iter().map(convert).collect::<Outcome<Vec<_>>>()?;
         self.phase = Phase::Call;
+        Ok(args)
+    }
+
+    pub fn make_call(&mut self, index: usize, passed: &[Int], locals: &mut [Value]) -> Outcome {
+        let (op, entry) = (&self.spec.ops[index], &self.context.entries.ops[index]);
+        let args = self.enter_call(index, passed)?;
         op.call.throws.iter().for_each(|throws| locals[throws.thrown] = Value::Bool(Bool::FALSE));
         let result = match call(self, entry.function, &args, View::Current, FUEL) {
             Err(End::Fault(fault)) => self.catch(op, *fault, locals).map(|()| Int::ZERO)?,

@@ -9,6 +9,7 @@ pub const NOWHERE: Span = Span { file: 0, start: 0, end: 0 };
 fn language_type(types: &Types, ty: TypeId) -> Ty {
     match types[ty].kind {
         Kind::Pointer(target) => Ty::Ptr(target),
+        Kind::Record { .. } => Ty::Ptr(ty),
         Kind::Bool => Ty::Bool,
         _ => Ty::Int,
     }
@@ -18,6 +19,7 @@ pub fn local(op: &Op, local: usize) -> Expr {
     Expr { kind: ExprKind::Local(local), ty: op.body.locals[local].ty.clone(), span: NOWHERE }
 }
 
+/// For a struct that is passed by value, the op takes its address.
 pub fn calling(name: &str, (callee, unit): (&str, usize), params: &[TypeId], types: &Types) -> Op {
     let name_of = |index: usize| format!("arg{index}");
     let declare =
@@ -33,11 +35,11 @@ pub fn calling(name: &str, (callee, unit): (&str, usize), params: &[TypeId], typ
     let body = Body { params: params.len(), locals, stmts: Vec::new(), roots };
     let mut op =
         Op { name: name.into(), span: NOWHERE, body, call, after: Vec::new(), needed: Vec::new() };
-    op.call.args = params
-        .iter()
-        .enumerate()
-        .map(|(index, &ty)| Arg::Value { name: name_of(index), ty, value: local(&op, index) })
-        .collect();
+    let pass = |(index, &ty): (usize, &TypeId)| match types[ty].kind {
+        Kind::Record { .. } => Arg::Lvalue { name: name_of(index), ty, address: local(&op, index) },
+        _ => Arg::Value { name: name_of(index), ty, value: local(&op, index) },
+    };
+    op.call.args = params.iter().enumerate().map(pass).collect();
     op
 }
 
