@@ -91,6 +91,29 @@ impl Linker {
         lines
     }
 
+    /// Whether any code may call a method that has the watched line, if `all` are the classes outside the JDK.
+    pub fn is_watched_called(&self, all: &[Arc<heapwright_jvm::Class>]) -> bool {
+        let (mut graph, anyone) = (Branches::default(), Selector::default());
+        let routines = all.iter().flat_map(|class| {
+            (0..class.methods.len()).map(|at| Routine::Method(class.name.clone(), at))
+        });
+        routines
+            .filter_map(|routine| self.body(&routine).ok())
+            .for_each(|body| graph.note_calls(&anyone, &body));
+        let called = graph.reachable([anyone]);
+        self.watched.iter().any(|(routine, _)| {
+            let Routine::Method(name, index) = routine else { return true };
+            let Some(class) = all.iter().find(|class| class.name == *name) else { return true };
+            let own = &class.methods[*index].name;
+            // The JDK calls only what it declares.
+            let is_declared = |above: &Arc<heapwright_jvm::Class>| {
+                above.module.is_some() && above.methods.iter().any(|it| it.name == *own)
+            };
+            called.iter().any(|selector| selector.0 == *own)
+                || self.loader.above(name).map_or(true, |above| above.iter().any(is_declared))
+        })
+    }
+
     /// Has the branches of some classes marked from now on. Those of `main`, of an initialiser and of
     /// the test whether assertions are on do not count.
     pub fn mark_branches(&mut self, classes: &[Arc<heapwright_jvm::Class>]) -> Branches {

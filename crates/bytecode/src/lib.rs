@@ -52,17 +52,34 @@ pub fn symbolic_program(
     (Program::with_runtime(linker.module(), Box::new(linker)), branches)
 }
 
-/// The same, where mark 0 says that a line of some classes starts. Also gives the lines that have code.
+/// A program in which mark 0 says that a line starts.
+pub struct Watching {
+    pub program: Program,
+    /// Those of the same classes that have code.
+    pub lines: BTreeSet<u32>,
+    /// Nothing in the program calls the methods that have the line.
+    pub is_uncalled: bool,
+}
+
+/// As [`symbolic_program`], for a line of some classes.
 pub fn watching_program(
     java: &JavaProgram,
     spec: &Spec,
     classes: &[Arc<Class>],
     line: u32,
-) -> (Program, BTreeSet<u32>) {
+) -> Watching {
     let mut linker = linker::Linker::new(java, &spec.schema);
     linker.is_symbolic = true;
     let lines = linker.watch_line(classes, line);
-    (Program::with_runtime(linker.module(), Box::new(linker)), lines)
+    let compiled = java.compiled.as_ref().filter(|_| java.classes.paths().count() == 1);
+    let all = compiled
+        .map(|compiled| java.nests(compiled.classes.iter().map(|it| it.0.clone()).collect()));
+    let is_uncalled = all.is_some_and(|all| !linker.is_watched_called(&all));
+    Watching {
+        program: Program::with_runtime(linker.module(), Box::new(linker)),
+        lines,
+        is_uncalled,
+    }
 }
 
 /// For reading, and not for running: each call is a call, and no class or constant is initialised.

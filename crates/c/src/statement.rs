@@ -254,7 +254,7 @@ int f(int a) { @;
     for (i = 0;@,  i < a; i++)
         if (@, 0) {} else a += i;
     for (;@, 1;) { a--; }
-    EACH(p, list)
+    @; EACH(p, list)
         if (@, 0) {} else g(p);
     if (@, a &&
         i) {

@@ -49,7 +49,10 @@ impl Task<'_> {
         report: &mut Report,
     ) -> Result<(), Error> {
         let (started, ground, mut misses) = (Instant::now(), runner.ground, 0);
-        let mut quest = Quest::new(&ground.code, (0, times), true, self.memory / 2);
+        let Some(mut quest) = Quest::new(runner, (0, times), true, self.memory / 2) else {
+            self.time(started, report);
+            return self.refute(runner, deed, report);
+        };
         self.note_skipped(quest.skipped(), report);
         let halt = loop {
             let status = quest.step(runner);
@@ -58,17 +61,7 @@ impl Task<'_> {
             match status {
                 Ok(Status::Open) => {}
                 Ok(Status::Stuck) => break None,
-                Ok(Status::Impossible) => {
-                    let message = format!("no input of `{}` runs {deed}", self.entrance.name);
-                    report.summary = Some(self.assume(runner, report));
-                    report.findings.push(Finding {
-                        subject: self.subject.into(),
-                        kind: "unreachable",
-                        message,
-                        ..Finding::default()
-                    });
-                    return self.submit(&[], report);
-                }
+                Ok(Status::Impossible) => return self.refute(runner, deed, report),
                 Ok(Status::Met { witness, stops }) => {
                     let Some(why) = self.show(
                         ground,
@@ -96,6 +89,18 @@ impl Task<'_> {
             }
         };
         self.doubt_for(halt, quest.gaps(), report);
+        self.submit(&[], report)
+    }
+
+    fn refute(&self, runner: &Runner, deed: &str, report: &mut Report) -> Result<(), Error> {
+        let message = format!("no input of `{}` runs {deed}", self.entrance.name);
+        report.summary = Some(self.assume(runner, report));
+        report.findings.push(Finding {
+            subject: self.subject.into(),
+            kind: "unreachable",
+            message,
+            ..Finding::default()
+        });
         self.submit(&[], report)
     }
 

@@ -31,7 +31,15 @@ impl State<'_> {
         let (a, b) = (self.logic.normal(a), self.logic.normal(b));
         let may_fork =
             matches!(op, Div | Rem | UnsignedDiv | UnsignedRem | Shl | Shr | UnsignedShr);
-        if may_fork && b.literal().is_none() || self.is_pointer(a) || self.is_pointer(b) {
+        // An unknown word may be a short pointer, which does not wrap.
+        let may_point = self.has_short_pointers
+            && matches!(op, Add | Sub | And | Or | Xor)
+            && self.logic.range(a).1.max(self.logic.range(b).1) >= 1 << 40;
+        if may_fork && b.literal().is_none()
+            || may_point
+            || self.is_pointer(a)
+            || self.is_pointer(b)
+        {
             return None;
         }
         let outer =

@@ -9,6 +9,7 @@ mod libraries;
 mod manual;
 mod mutate;
 mod project;
+mod reach;
 mod running;
 mod sandbox;
 mod synth;

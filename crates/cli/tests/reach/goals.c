@@ -90,6 +90,23 @@ int after_any_list(struct node *n, int x, int *p, int *q) {
     return sum > 0; // after_any_list 0 --where 'sum == 1234 && n == NULL'
 }
 
+int in_a_loop(struct node *n) {
+    for (; n; n = n->next) {
+        int half = n->key / 2;
+        if (half > 10 && n->key < 15)
+            return 1; // in_a_loop 1
+    }
+    return 0;
+}
+
+int in_recursion(struct node *n, int bound) {
+    if (!n || n->key > bound)
+        return 0;
+    if (n->key - 1L == bound)
+        return 1; // in_recursion 1
+    return in_recursion(n->next, n->key);
+}
+
 int container(struct link *l) {
     struct item *it = (struct item *)((char *)l - offsetof(struct item, link));
     if (it->weight == 1L << 40 && l->next == l)

@@ -70,7 +70,7 @@ impl From<End> for Break {
 impl<'a, 'r> Campaign<'a, 'r> {
     pub fn new(task: &'a Task<'a>, runner: &'a mut Runner<'r>) -> Self {
         let ground = runner.ground;
-        let (plan, _) = Plan::with_slice(ground.code.clone(), false);
+        let plan = Plan::of_all(ground.code.clone());
         let (skipped, wanted, covered) =
             (plan.skipped.clone(), ground.code.marks(), vec![false; ground.targets.len()]);
         let (survey, latest_news) = (Some(Hunt::new(plan, task.memory / 4)), Instant::now());
@@ -230,14 +230,15 @@ impl<'a, 'r> Campaign<'a, 'r> {
     }
 
     fn quest_round(&mut self) -> Result<(), Break> {
-        let (open, code) = (self.open(), &self.runner.ground.code);
+        let open = self.open();
         self.quests.retain(|mark, _| open.contains(mark));
         for &mark in &open {
             let memory = self.task.memory / 4 / open.len() as u64;
-            let slot = self
-                .quests
-                .remove(&mark)
-                .unwrap_or_else(|| Some(Quest::new(code, (mark, None), false, memory)));
+            let slot = self.quests.remove(&mark).unwrap_or_else(|| {
+                let quest = Quest::new(self.runner, (mark, None), false, memory);
+                self.infeasible.extend(quest.is_none().then_some(mark));
+                quest
+            });
             let kept = slot
                 .map(|quest| self.pursue(mark, quest, ROUND / open.len() as u64))
                 .transpose()?;

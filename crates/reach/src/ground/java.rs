@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use heapwright_bytecode::Watching;
 use heapwright_calls::{Entries, Error};
 use heapwright_emit::{Rig, Watch};
 use heapwright_jvm::JavaProgram;
@@ -22,6 +23,7 @@ pub fn ground<'a>(
         entrance.ops.iter().filter_map(|&op| types.class(spec.ops[op].call.method.as_ref()?.owner));
     let outermost = |name: &str| name.split('$').next().unwrap_or(name).replace('.', "/");
     let mut names = Vec::from_iter(owners.map(|class| outermost(&class.binary_name)));
+    let mut has_every_mark = false;
     let (entries, targets, title) = match goal {
         Goal::All(Criterion::Branches) => {
             let (entries, branches) = Entries::marking(program, &spec, &program.nests(names))?;
@@ -55,8 +57,9 @@ pub fn ground<'a>(
                 let help = format!("the method is in {}", nearby(&own).display());
                 return Err(Error::usage(format!("no class comes from {}", given.display()), help));
             };
-            let (code, lines) =
+            let Watching { program: code, lines, is_uncalled } =
                 heapwright_bytecode::watching_program(program, &spec, &classes, *line);
+            has_every_mark = is_uncalled;
             if !lines.contains(line) {
                 return Err(no_code(
                     &file,
@@ -90,11 +93,12 @@ pub fn ground<'a>(
             .into_iter()
             .flat_map(|it| types.ids().filter(is_own).map(|ty| it.tag_of(ty))),
     );
-    let code = Code::of_runtime(
+    let mut code = Code::of_runtime(
         &entries.program,
         &Vec::from_iter(entrance.ops.iter().map(|&op| entries.ops[op].function)),
         &tags,
     );
+    code.has_every_mark = has_every_mark;
     let (start, (records, sources, probe)) = (Start::Ops(entrance.ops.clone()), Default::default());
     let (program, is_free) = (program.into(), entrance.is_free);
     Ok(Ground {

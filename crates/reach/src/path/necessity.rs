@@ -1,14 +1,18 @@
 //! Holds a path to what it needs if it is to come to its mark.
 
 use heapwright_logic::{Bool, Int};
-use heapwright_machine::ir::Operand;
+use heapwright_machine::ir::{Operand, Reg};
 use heapwright_symbolic::{End, Outcome, State};
+use rustc_hash::FxHashMap;
 
+use super::Runner;
 use crate::study::term::{Literal, Need, Term};
 
 struct Reader<'a, 'p> {
     state: &'a mut State<'p>,
-    registers: &'a [Int],
+    /// With none, nothing is known of them, or of memory.
+    registers: Option<&'a [Int]>,
+    unknowns: FxHashMap<Reg, Int>,
     /// What stands for each load that the path cannot answer, by its address and size. Without a list,
     /// such a load and any pointer that is yet to be chosen are unknown.
     guesses: Option<Vec<(Int, u8, Int)>>,
@@ -20,7 +24,7 @@ pub fn impose(state: &mut State, need: &Need, registers: &[Int]) -> Outcome {
         return Ok(());
     } else if state.script.is_new() {
         let mark = state.logic.begin();
-        let mut reader = Reader { state, registers, guesses: Some(Vec::new()) };
+        let mut reader = Reader::new(state, Some(registers), true);
         let cases = Vec::from_iter(need.cases.iter().map(|case| reader.all(case)));
         let any = cases.into_iter().fold(Bool::FALSE, |any, case| state.logic.or(any, case));
         let is_possible = state.may(any);
@@ -30,7 +34,7 @@ pub fn impose(state: &mut State, need: &Need, registers: &[Int]) -> Outcome {
         }
     }
     for literal in need.core() {
-        let fact = Reader { state, registers, guesses: None }.all(&[literal]);
+        let fact = Reader::new(state, Some(registers), false).all(&[literal]);
         if state.logic.truth(fact) != Some(true) {
             state.assume(fact)?;
         }
@@ -38,7 +42,35 @@ pub fn impose(state: &mut State, need: &Need, registers: &[Int]) -> Outcome {
     Ok(())
 }
 
-impl Reader<'_, '_> {
+impl Runner<'_> {
+    /// False if some literals hold in no state at all.
+    pub fn is_possible(&mut self, literals: &[Literal]) -> bool {
+        let state = &mut self.worker.state;
+        state.clear();
+        let all = Reader::new(state, None, true).all(literals);
+        state.may(all) != Ok(false)
+    }
+}
+
+impl<'a, 'p> Reader<'a, 'p> {
+    fn new(state: &'a mut State<'p>, registers: Option<&'a [Int]>, may_guess: bool) -> Self {
+        Reader {
+            state,
+            registers,
+            unknowns: FxHashMap::default(),
+            guesses: may_guess.then(Vec::new),
+        }
+    }
+
+    fn register(&mut self, reg: Reg) -> Option<Int> {
+        match self.registers {
+            Some(known) => {
+                known.get(reg as usize).copied().filter(|value| value.offset() != i128::MIN)
+            }
+            None => Some(*self.unknowns.entry(reg).or_insert_with(|| self.state.any_load(8))),
+        }
+    }
+
     /// What is unknown is taken to hold.
     fn all(&mut self, literals: &[Literal]) -> Bool {
         literals.iter().fold(Bool::TRUE, |all, (term, truth)| {
@@ -60,9 +92,7 @@ impl Reader<'_, '_> {
         let value = match term {
             &Term::Leaf(operand) => match self.state.machine.program.resolve(operand) {
                 Operand::Const(number) => number.into(),
-                Operand::Reg(reg) => {
-                    *self.registers.get(reg as usize).filter(|it| it.offset() != i128::MIN)?
-                }
+                Operand::Reg(reg) => self.register(reg)?,
                 _ => return None,
             },
             Term::Arith(op, width, [a, b]) => {
@@ -89,7 +119,9 @@ impl Reader<'_, '_> {
             }
             &Term::Load(ref address, bytes, _) => {
                 let address = self.value(address)?;
-                self.state.glance(address, bytes).or_else(|| self.guess(address, bytes))?
+                self.registers
+                    .and_then(|_| self.state.glance(address, bytes))
+                    .or_else(|| self.guess(address, bytes))?
             }
         };
         (self.guesses.is_some() || !self.state.has_address(value)).then_some(value)

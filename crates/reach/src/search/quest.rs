@@ -8,7 +8,6 @@ use heapwright_symbolic::{End, Outcome};
 use super::{Gap, Hunt, gap_of};
 use crate::path::{Aim, Ending, Runner, Trip, Witness};
 use crate::study::Plan;
-use crate::study::code::Code;
 
 /// After a path has met the goal and then gone wrong, one that does not is looked for this long.
 const PATIENCE: u64 = 1 << 16;
@@ -39,16 +38,22 @@ pub struct Quest {
 }
 
 impl Quest {
+    /// None if it is plain that no run passes the mark.
     pub fn new(
-        code: &Code,
+        runner: &mut Runner,
         (mark, times): (u32, Option<u32>),
         may_stop: bool,
         memory: u64,
-    ) -> Quest {
-        let (whole, sliced) = Plan::with_slice(code.keeping(mark), true);
+    ) -> Option<Quest> {
+        let code = runner.ground.code.keeping(mark);
+        let (whole, sliced) =
+            match Plan::of_goal(code.clone(), &mut |literals| runner.is_possible(literals)) {
+                None if times == Some(0) => (Plan::of_all(code), None),
+                plans => plans?,
+            };
         let (whole, sliced) =
             (Hunt::new(whole, memory / 2), sliced.map(|plan| Hunt::new(plan, memory / 2)));
-        Quest { mark, times, may_stop, whole, is_whole_done: false, sliced, fallback: None }
+        Some(Quest { mark, times, may_stop, whole, is_whole_done: false, sliced, fallback: None })
     }
 
     pub fn effort(&self) -> u64 {

@@ -75,8 +75,11 @@ fn measure(code: &Code, charts: &[Chart], function: usize, block: &Block) -> (u3
     };
     if let Some((callee, _)) = call_of(block) {
         let (callees, is_open) = code.callees(callee);
-        let others =
-            if is_open { (UNCHARTED, 1) } else { (FAR, if callees.is_empty() { 0 } else { FAR }) };
+        let others = if is_open {
+            (if code.has_every_mark { FAR } else { UNCHARTED }, 1)
+        } else {
+            (FAR, if callees.is_empty() { 0 } else { FAR })
+        };
         let (to_mark, through) =
             callees.iter().map(|&callee| charts[callee].across()).fold(others, least);
         after = (to_mark.min(sum(through, after.0)), sum(through, after.1));

@@ -19,6 +19,8 @@ pub struct Code {
     pub entries: Vec<(usize, Vec<bool>)>,
     /// No other function can run.
     pub is_closed: bool,
+    /// No other function can come to a mark.
+    pub has_every_mark: bool,
     /// Those whose addresses are taken.
     indirect: Vec<usize>,
     /// Those that a selector is likely to give.
@@ -46,7 +48,8 @@ impl Code {
         entries: &[(FunctionId, Vec<bool>)],
         passed: &[FunctionId],
     ) -> Code {
-        let (module, mut code) = (program.module(), Code { is_closed: true, ..Code::default() });
+        let (module, mut code) =
+            (program.module(), Code { is_closed: true, has_every_mark: true, ..Code::default() });
         let roots = entries.iter().map(|entry| entry.0).chain(passed.iter().copied());
         for id in module.reachable(roots) {
             code.add(id, module.functions[id as usize].clone());

@@ -11,12 +11,18 @@ use super::chart::{Chart, FAR};
 use super::code::Code;
 use super::flow::Flow;
 use super::regions::{Regions, Set};
-use super::term::{Need, Term};
+use super::term::{Literal, Need, Term};
 
 /// If the heads of loops still change after so many sweeps, nothing is asked of them.
 const MOST_SWEEPS: usize = 10;
 
+/// False if no values of registers and memory satisfy some literals.
+pub type Judge<'a> = &'a mut dyn FnMut(&[Literal]) -> bool;
+
 struct Inference<'a> {
+    is_possible: Judge<'a>,
+    /// Only a function's own marks count, and not those of what it calls.
+    is_local: bool,
     code: &'a Code,
     flows: &'a [Flow],
     charts: &'a [Chart],
@@ -25,16 +31,30 @@ struct Inference<'a> {
     known: FxHashMap<usize, Vec<Need>>,
 }
 
-/// For each function that may come to a mark, what each of its blocks needs.
+/// For each function that may come to a mark, what each of its blocks needs. None if no call of the
+/// functions that have the marks can come to one, whatever it is given.
 pub fn infer(
-    code: &Code,
-    flows: &[Flow],
-    charts: &[Chart],
+    (code, flows, charts): (&Code, &[Flow], &[Chart]),
     regions: &Regions,
-) -> FxHashMap<usize, Vec<Need>> {
-    let mut inference = Inference { code, flows, charts, regions, known: FxHashMap::default() };
+    is_possible: Judge,
+) -> Option<FxHashMap<usize, Vec<Need>>> {
+    let known = FxHashMap::default();
+    let mut inference =
+        Inference { is_possible, is_local: true, code, flows, charts, regions, known };
+    let is_marked = |&function: &usize| {
+        let mut steps = code.functions[function].blocks.iter().flat_map(|block| &block.steps);
+        steps.any(|step| matches!(step.0, Instr::Pass(_)))
+    };
+    let marked = Vec::from_iter((0..code.functions.len()).filter(is_marked));
+    if code.has_every_mark
+        && !marked.is_empty()
+        && marked.iter().all(|&it| inference.at_start(it).cases.is_empty())
+    {
+        return None;
+    }
+    (inference.is_local, inference.known) = Default::default();
     (0..code.functions.len()).for_each(|function| _ = inference.at_start(function));
-    inference.known
+    Some(inference.known)
 }
 
 fn is_register(term: &Term, is_it: impl Fn(Reg) -> bool) -> bool {
@@ -69,6 +89,9 @@ impl Inference<'_> {
                 flow.postorder.iter().filter(|&&at| self.charts[function].to_mark[at] != FAR)
             {
                 let mut need = self.before(function, block, &needs);
+                if block == 0 || loops.contains_key(&block) {
+                    need.cases.retain(|case| case.is_empty() || (self.is_possible)(case));
+                }
                 if let Some((assigned, written)) = loops.get(&block) {
                     need = need.without(&|term| {
                         is_register(term, |reg| assigned.contains(&reg)) || reads(term, *written)
@@ -154,22 +177,25 @@ impl Inference<'_> {
         let need = after
             .changed((&|term| is_register(term, |reg| assigned.contains(&reg)), &|_| value.clone()))
             .without(&|term| reads(term, effect.writes));
-        let Instr::Call { callee, args, .. } = instr else { return need };
+        let (Instr::Call { callee, args, .. }, false) = (instr, self.is_local) else { return need };
         let (callees, is_open) = self.code.callees(*callee);
         let passed = |term| {
             let Term::Leaf(Operand::Reg(param)) = term else { return None };
             args.get(param as usize).map(|&arg| Term::of(arg))
         };
-        callees.iter().fold(if is_open { Need::nothing() } else { need }, |need, &callee| {
-            let inside = self.at_start(callee);
-            // Unknown code may call back with any arguments.
-            let is_direct = !self.code.is_unknown(callees[0]) || inside.cases.is_empty();
-            need.or(if is_direct {
-                inside.changed((&|term| is_register(term, |_| true), &passed))
-            } else {
-                Need::nothing()
-            })
-        })
+        callees.iter().fold(
+            if is_open && !self.code.has_every_mark { Need::nothing() } else { need },
+            |need, &callee| {
+                let inside = self.at_start(callee);
+                // Unknown code may call back with any arguments.
+                let is_direct = !self.code.is_unknown(callees[0]) || inside.cases.is_empty();
+                need.or(if is_direct {
+                    inside.changed((&|term| is_register(term, |_| true), &passed))
+                } else {
+                    Need::nothing()
+                })
+            },
+        )
     }
 }
 
