@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -199,10 +200,11 @@ def beside_peers(bench: Bench) -> Iterator[Figure]:
 def testcov(bench: Bench, command: str, goal: str, model: str) -> tuple[str, Any]:
     """What TestCov prints of the suite for a property, and heapwright's own report."""
     prp = EXAMPLES / f"coverage-{goal}.prp"
-    _, report = run(bench, command, TASK, "--property", prp, "--data-model", model)
+    task = shutil.copy(TASK, bench.scratch)  # TestCov writes beside it.
+    _, report = run(bench, command, task, "--property", prp, "--data-model", model)
     validator: Command = [installed(bench, "testcov") / "testcov", "--no-isolation", "--no-plots"]
     suite: Command = ["--test-suite", report["test_suite"], "--goal", prp, DATA_MODELS[model]]
-    return bench.run([*validator, *suite, "--output", f"{goal}-{model}", TASK]).stdout, report
+    return bench.run([*validator, *suite, "--output", f"{goal}-{model}", task]).stdout, report
 
 
 def test_comp(bench: Bench) -> Iterator[Figure]:
