@@ -10,33 +10,42 @@ use heapwright_shape::Spec;
 use crate::args::{Building, Running};
 use crate::failure::Failure;
 use crate::heaps::HeapArgs;
+use crate::model;
 use crate::session::{self, Session};
-use crate::subject::{self, Subject};
+use crate::subject::{self, Form, Subject};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A shape file
+    /// A shape file or a class model (.use)
     #[arg(value_name = "SUBJECT")]
-    subject: PathBuf,
+    pub subject: PathBuf,
     /// The predicate [default: the only one that no other calls]
     #[arg(long, value_name = "P")]
-    pred: Option<String>,
+    pub pred: Option<String>,
     /// Write the structure alone as a JSON snapshot, which can be checked without the program
     #[arg(long, value_name = "FILE")]
-    save: Option<PathBuf>,
+    pub save: Option<PathBuf>,
+    /// For a class model, also print the value of this OCL expression; may repeat
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    pub query: Vec<String>,
     #[command(flatten)]
-    heaps: HeapArgs,
+    pub heaps: HeapArgs,
     #[command(flatten)]
-    building: Building,
+    pub building: Building,
     #[command(flatten)]
-    running: Running,
+    pub running: Running,
 }
 
 pub fn run(args: &Args) -> Result<u8, Failure> {
     let session = Session::start(&args.running, true);
     let name = args.subject.display().to_string();
-    let report =
-        session::or_halted(check(args, &name, &session), Report::new("check", "object"), &name)?;
+    let outcome = if Form::of(&args.subject, &args.building) == Form::Model {
+        model::check::check(args, &session)
+    } else {
+        model::refuse(&[(!args.query.is_empty(), "--query")], model::SHAPE)?;
+        check(args, &name, &session)
+    };
+    let report = session::or_halted(outcome, Report::new("check", "object"), &name)?;
     session.finish(&report)
 }
 

@@ -131,7 +131,7 @@ fn open(
             let opened = open_class(path, &[], &building.java_options(&session.budget));
             return opened.and_then(|(program, ..)| in_java(program.into())).map_err(unplaced);
         }
-        (Form::Shape, _) => {
+        (Form::Shape | Form::Model, _) => {
             let Subject { program, spec, .. } = Subject::open(path, building, &session.budget)?;
             match (Entrance::of_contracts(&spec, name), program) {
                 (Some(entrance), program) => return Ok((program, entrance)),

@@ -16,8 +16,9 @@ use num_traits::{ToPrimitive, Zero};
 use crate::args::{self, Building, Running, Sampling};
 use crate::failure::Failure;
 use crate::instances::Emit;
+use crate::model;
 use crate::session::{Session, halted, or_halted};
-use crate::subject::Subject;
+use crate::subject::{Form, Subject};
 use junit::Junit;
 use sink::{Sink, declare_printer};
 
@@ -28,43 +29,62 @@ const LONG_SECONDS: f64 = 20.0;
 #[command(mut_arg("calls", |arg| arg.conflicts_with_all(["op", "backtrack", "sample"])))]
 #[command(mut_arg("functions", |arg| arg.conflicts_with_all(["op", "backtrack", "sample"])))]
 pub struct Args {
-    /// A shape file, or with --calls a C file or a Java class
-    subject: PathBuf,
+    /// A shape file or a class model (.use), or with --calls a C file or a Java class
+    pub subject: PathBuf,
     /// The predicate [default: the one that no other calls]
     #[arg(long, value_name = "P")]
-    pred: Option<String>,
+    pub pred: Option<String>,
     /// The inputs of this op, in place of a predicate's instances
     #[arg(long, value_name = "O", conflicts_with = "pred")]
-    op: Option<String>,
+    pub op: Option<String>,
     /// Print only how many there are
     #[arg(long, conflicts_with_all = ["emit", "sample"])]
-    count: bool,
+    pub count: bool,
     /// The form of the instances
     #[arg(long, value_enum, default_value_t)]
-    emit: Emit,
+    pub emit: Emit,
     /// Print each as the string that this Java method gives for it
     #[arg(long, value_name = "METHOD", conflicts_with_all = ["emit", "count"])]
-    print: Option<String>,
+    pub print: Option<String>,
     /// Search without count tables, as a check on them
     #[arg(long)]
-    backtrack: bool,
+    pub backtrack: bool,
     #[command(flatten)]
-    bounds: args::Bounds,
+    pub bounds: args::Bounds,
     #[command(flatten)]
-    sampling: Sampling,
+    pub sampling: Sampling,
     #[command(flatten)]
-    sequences: crate::sequences::Args,
+    pub sequences: crate::sequences::Args,
     #[command(flatten)]
-    building: Building,
+    pub model: model::Args,
+    /// One instance for each value of this OCL expression; may repeat
+    #[arg(
+        long,
+        value_name = "EXPR",
+        conflicts_with = "sample",
+        allow_hyphen_values = true,
+        help_heading = "Class models"
+    )]
+    pub classify: Vec<String>,
     #[command(flatten)]
-    running: Running,
+    pub building: Building,
+    #[command(flatten)]
+    pub running: Running,
 }
 
 pub fn run(args: &Args) -> Result<u8, Failure> {
     let streams = !args.count && args.emit != Emit::None;
+    let is_model = Form::of(&args.subject, &args.building) == Form::Model;
+    if !is_model {
+        model::refuse(
+            &[&args.model.given()[..], &[(!args.classify.is_empty(), "--classify")]].concat(),
+            model::SHAPE,
+        )?;
+    }
     let session = Session::start(&args.running, !(streams && std::io::stdout().is_terminal()));
     let report = or_halted(
         match (args.sequences.are_given(), args.bounds.sizes()) {
+            _ if is_model => model::generate::run(args, &session),
             (true, _) => reached::generate(args, &session),
             (false, Some(sizes)) => generate(args, sizes, &session),
             (false, None) => {

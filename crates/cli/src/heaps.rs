@@ -12,7 +12,7 @@ use crate::failure::Failure;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Heaps")]
 pub struct HeapArgs {
-    /// An ELF core, an HPROF dump or a JSON snapshot. Several, a folder, or a snapshot on each line make a series
+    /// An ELF core, an HPROF dump, a JSON snapshot or, for a class model, a .soil script. Several, a folder, or a snapshot on each line make a series
     #[arg(long = "heap", value_name = "FILE")]
     pub heaps: Vec<PathBuf>,
     /// The program, for its types and variables [default: the one that a core names]

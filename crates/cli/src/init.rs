@@ -42,7 +42,9 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
             Form::JavaSource | Form::Class => {
                 heapwright_init::java::draft(&args.source, folder, &java)
             }
-            Form::C | Form::Shape => heapwright_init::draft(&args.source, folder, &options),
+            Form::C | Form::Shape | Form::Model => {
+                heapwright_init::draft(&args.source, folder, &options)
+            }
         };
         draft.map_err(|error| Failure::native(error, &Sources::default()))
     };

@@ -11,13 +11,10 @@ use heapwright_heap::snapshot::Writer;
 use heapwright_heap::{Instance, Root};
 use heapwright_native::{include_lines, richest_unit};
 use heapwright_report::words::counted;
-use heapwright_report::{file_stem, write_file};
 
 use crate::failure::Failure;
+use crate::outlet::Outlet;
 use crate::subject::Subject;
-use crate::terminal;
-
-const BUFFER_BYTES: usize = 1 << 16;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum Emit {
@@ -28,6 +25,8 @@ pub enum Emit {
     C,
     /// A Java file with a JUnit 5 test for each
     Junit,
+    /// For a class model, a script for USE that builds each
+    Soil,
     /// One Graphviz graph for each
     Dot,
     /// One picture for each, in the folder that --out names; their paths are printed
@@ -42,6 +41,8 @@ impl Emit {
         let (given, language, other) = match (self, subject.java().is_ok()) {
             (Emit::C, true) => ("c", "Java", "junit"),
             (Emit::Junit, false) => ("junit", "C", "c"),
+            (Emit::Soil, true) => ("soil", "Java", "junit"),
+            (Emit::Soil, false) => ("soil", "C", "c"),
             _ => return Ok(()),
         };
         let message = format!("--emit {given} is not for {language}");
@@ -59,12 +60,8 @@ pub struct Stream<'a> {
     subject: &'a Subject,
     name: &'a str,
     roots: &'a [Root],
-    folder: &'a Path,
     writer: Writer,
-    buffer: Vec<u8>,
-    count: u64,
-    /// False once the reader has gone.
-    state: Result<bool, Failure>,
+    pub outlet: Outlet<'a>,
 }
 
 impl<'a> Stream<'a> {
@@ -76,17 +73,8 @@ impl<'a> Stream<'a> {
         folder: &'a Path,
     ) -> Self {
         let writer = Writer::new(&subject.spec.schema, roots);
-        let mut stream = Stream {
-            emit,
-            subject,
-            name,
-            roots,
-            folder,
-            writer,
-            buffer: Vec::new(),
-            count: 0,
-            state: Ok(true),
-        };
+        let mut stream =
+            Stream { emit, subject, name, roots, writer, outlet: Outlet::new(name, folder) };
         stream.write_c(|inputs, unit| inputs.header(&include_lines(unit, Path::new("."))));
         stream
     }
@@ -99,53 +87,31 @@ impl<'a> Stream<'a> {
             let unit = &program.units[index];
             let scope =
                 Scope { spec, unit: Some(UnitView { index, declares: &|ty| unit.declares(ty) }) };
-            self.buffer
+            self.outlet
+                .buffer
                 .extend(text(&Inputs { scope, name: self.name, roots: self.roots }, unit).bytes());
         }
     }
 
     /// `extra` are further keys of a snapshot, with their values as JSON.
     pub fn push(&mut self, instance: &Instance, extra: &[(&str, String)]) -> ControlFlow<()> {
-        let (number, scene) = (self.count, self.scene(instance));
+        let (number, scene) = (self.outlet.count, self.scene(instance));
         match self.emit {
-            Emit::Json => self.writer.line(instance, extra, &mut self.buffer),
+            Emit::Json => self.writer.line(instance, extra, &mut self.outlet.buffer),
             Emit::C => self.write_c(|inputs, _| inputs.function(number, instance)),
             Emit::Dot => return self.push_dot(instance, ""),
-            Emit::Svg => return self.push_svg(|title| heapwright_draw::svg(&scene, title)),
-            Emit::Junit | Emit::None => {}
+            Emit::Svg => return self.outlet.push_svg(|title| heapwright_draw::svg(&scene, title)),
+            Emit::Junit | Emit::Soil | Emit::None => {}
         }
-        self.count += 1;
-        self.push_text("")
+        self.outlet.count += 1;
+        self.outlet.push_text("")
     }
 
     /// The caption follows the graph's title.
     pub fn push_dot(&mut self, instance: &Instance, caption: &str) -> ControlFlow<()> {
-        let title = self.next_title() + if caption.is_empty() { "" } else { ": " } + caption;
-        self.push_text(&heapwright_draw::dot(&self.scene(instance), &title))
-    }
-
-    /// Saves what `draw` makes of a title, and prints the path.
-    pub fn push_svg(&mut self, draw: impl FnOnce(&str) -> String) -> ControlFlow<()> {
-        let picture = draw(&self.next_title());
-        let path = self.folder.join(format!("{}-{}.svg", file_stem(self.name), self.count));
-        if let Err(error) = write_file(&path, picture.as_bytes()) {
-            self.flush();
-            self.state = Err(error.into());
-        }
-        self.push_text(&format!("{}\n", path.display()))
-    }
-
-    pub fn push_text(&mut self, text: &str) -> ControlFlow<()> {
-        self.buffer.extend(text.bytes());
-        if self.buffer.len() >= BUFFER_BYTES {
-            self.flush();
-        }
-        if self.is_open() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-    }
-
-    fn next_title(&mut self) -> String {
-        self.count += 1;
-        format!("{} {}", self.name, self.count)
+        let title = self.outlet.next_title() + if caption.is_empty() { "" } else { ": " } + caption;
+        let graph = heapwright_draw::dot(&self.scene(instance), &title);
+        self.outlet.push_text(&graph)
     }
 
     fn scene<'s>(&self, Instance { heap, args }: &'s Instance) -> Scene<'s>
@@ -155,22 +121,10 @@ impl<'a> Stream<'a> {
         Scene { schema: &self.subject.spec.schema, heap, roots: self.roots, args }
     }
 
-    pub fn is_open(&self) -> bool {
-        matches!(self.state, Ok(true))
-    }
-
-    fn flush(&mut self) {
-        if self.is_open() {
-            self.state = terminal::print(&self.buffer);
-        }
-        self.buffer.clear();
-    }
-
     /// False if the reader went before the end.
     pub fn finish(mut self) -> Result<bool, Failure> {
-        let count = self.count;
+        let count = self.outlet.count;
         self.write_c(|inputs, _| inputs.footer(count));
-        self.flush();
-        self.state
+        self.outlet.finish()
     }
 }

@@ -12,7 +12,7 @@ use heapwright_shape::Diagnostic;
 use crate::args::{Building, Format, Running};
 use crate::failure::Failure;
 use crate::session::Session;
-use crate::subject::Subject;
+use crate::subject::{Form, Subject};
 use crate::terminal;
 
 /// Inputs are generated up to this size, for at most this long, to see whether there are any.
@@ -21,7 +21,7 @@ const TRIAL_TIME: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Shape files
+    /// Shape files or class models (.use)
     #[arg(required = true, value_name = "SUBJECT")]
     subjects: Vec<PathBuf>,
     #[command(flatten)]
@@ -34,6 +34,10 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
     let session = Session::start(&args.running, false);
     let (mut report, mut text) = (Report::new("lint", "case"), String::new());
     for path in &args.subjects {
+        if Form::of(path, &args.building) == Form::Model {
+            text += &crate::model::lint(path, &mut report)?;
+            continue;
+        }
         let subject = Subject::open(path, &args.building, &session.budget)?;
         let Subject { name, spec, .. } = &subject;
         let warnings = [heapwright_shape::lint(spec), trial(&subject, &session)?].concat();

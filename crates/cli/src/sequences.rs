@@ -98,7 +98,7 @@ impl Args {
                 let opened = Bare::of_class(path, &self.functions, &options);
                 return Callable::bare(name, opened, Code::Java);
             }
-            Form::Shape => {}
+            Form::Shape | Form::Model => {}
         }
         let subject = Subject::open(path, building, &session.budget)?;
         need_ops(&subject)?;

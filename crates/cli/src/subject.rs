@@ -45,6 +45,7 @@ pub enum Form {
     C,
     JavaSource,
     Class,
+    Model,
 }
 
 impl Form {
@@ -58,6 +59,7 @@ impl Form {
         match path.extension().and_then(|extension| extension.to_str()) {
             Some("c" | "h" | "i") => Form::C,
             Some("java") => Form::JavaSource,
+            Some(end) if end.eq_ignore_ascii_case("use") => Form::Model,
             Some("shape") => Form::Shape,
             _ if path.is_file() || !text.split('.').all(is_word) => Form::Shape,
             _ if last.starts_with(char::is_uppercase) || !building.classpath.is_empty() => {
@@ -100,6 +102,13 @@ impl Subject {
         let found = match Form::of(path, building) {
             Form::C if path.is_file() => Some("C"),
             Form::JavaSource if path.is_file() => Some("Java"),
+            Form::Model => {
+                let message = format!("{name} is a class model, and this command needs code");
+                return Err(Failure::usage(
+                    message,
+                    "`lint`, `check`, `generate`, `mutate` and `view` take a model",
+                ));
+            }
             Form::Class => Some("the name of a class"),
             _ => None,
         };

@@ -87,7 +87,7 @@ impl Args {
         let (functions, unplaced) =
             (&self.sequences.functions, |error| failure(error, &Sources::default()));
         let (mut subject, mut api) = match form {
-            Form::Shape => {
+            Form::Shape | Form::Model => {
                 let subject = Subject::open_naming(path, goal, building, &session.budget)?;
                 sequences::need_ops(&subject)?;
                 let roles = match &subject.program {

@@ -21,7 +21,7 @@ const LISTED: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A shape file, whose predicates and patterns name the groups
+    /// A shape file, whose predicates and patterns name the groups, or a class model (.use)
     #[arg(value_name = "SUBJECT")]
     subject: Option<PathBuf>,
     /// The explorer (.html) or the folded picture (.svg, .dot) [default: heap.html in --out]
@@ -69,7 +69,7 @@ impl Strictness {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Medium {
+pub enum Medium {
     Html,
     Svg,
     Dot,
@@ -117,6 +117,14 @@ fn view(
     medium: Medium,
     report: &mut Report,
 ) -> Result<String, Failure> {
+    if let Some(model) = args
+        .subject
+        .as_ref()
+        .filter(|own| subject::Form::of(own, &args.building) == subject::Form::Model)
+    {
+        crate::model::refuse(&[(args.pred.is_some(), "--pred")], crate::model::MODEL)?;
+        return crate::model::check::view(model, &args.heaps, (path, medium), session, report);
+    }
     session.progress.stage("reading debug information");
     // A heap brings its own types, so a C file has nothing to add.
     let is_c =

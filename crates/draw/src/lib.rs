@@ -13,6 +13,7 @@ use heapwright_heap::{Heap, Root, Schema};
 
 use graph::Graph;
 pub use infer::infer_types;
+pub use svg::escape;
 
 /// The most objects that one panel shows.
 pub const MAX_OBJECTS: usize = 500;

@@ -54,6 +54,8 @@ pub struct Class {
 pub struct Member {
     pub name: String,
     pub descriptor: String,
+    /// A method's types with their arguments, as a class file spells them.
+    pub signature: Option<String>,
     pub flags: u16,
 }
 
@@ -180,12 +182,16 @@ impl Class {
 fn outline<'a>(file: &'a ClassFile<'a>) -> Class {
     let field = |field: &cafebabe::FieldInfo| {
         let (name, descriptor) = (field.name.to_string(), field.descriptor.to_string());
-        let member = Member { name, descriptor, flags: field.access_flags.bits() };
+        let member = Member { name, descriptor, signature: None, flags: field.access_flags.bits() };
         Field { member, constant: field.attributes.iter().find_map(constant) }
     };
     let method = |method: &cafebabe::MethodInfo| {
         let (name, descriptor) = (method.name.to_string(), method.descriptor.to_string());
-        Member { name, descriptor, flags: method.access_flags.bits() }
+        let signature = method.attributes.iter().find_map(|attribute| match &attribute.data {
+            AttributeData::Signature(text) => Some(text.to_string()),
+            _ => None,
+        });
+        Member { name, descriptor, signature, flags: method.access_flags.bits() }
     };
     let mention = |item| match item {
         ConstantPoolItem::ClassInfo(name) if !name.starts_with('[') => Some(name.to_string()),

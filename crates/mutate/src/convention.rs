@@ -1,7 +1,5 @@
 //! What a validator does with an input, and what it means by that.
 
-use crate::class::Class;
-
 /// How one call of a validator ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Response {
@@ -87,8 +85,8 @@ impl Convention {
         Convention { valid_when, abort_rejects: abort_rejects || valid_when == ValidWhen::Returns }
     }
 
-    /// What is wrong with this response to an input of this class.
-    pub fn mistake(self, class: &Class, response: Response) -> Option<Mistake> {
+    /// What is wrong with this response to an input that is valid, or is not.
+    pub fn mistake(self, is_valid: bool, response: Response) -> Option<Mistake> {
         let accepted = match response {
             Response::Looped => return Some(Mistake::Loops),
             Response::Stopped if self.abort_rejects => false,
@@ -96,7 +94,7 @@ impl Convention {
             returned => self.valid_when.accepts(returned),
         };
         let mistake = if accepted { Mistake::Accepts } else { Mistake::Rejects };
-        (accepted != class.is_valid()).then_some(mistake)
+        (accepted != is_valid).then_some(mistake)
     }
 }
 

@@ -71,7 +71,8 @@ impl<'a> Scores<'a> {
         };
         let [valid, invalid] = [true, false].map(|side| count(side, &|_, _| true).max(1));
         conventions.iter().copied().min_by_key(|convention| {
-            let is_wrong = |class: &Class, given| convention.mistake(class, given).is_some();
+            let is_wrong =
+                |class: &Class, given| convention.mistake(class.is_valid(), given).is_some();
             let (rejected, accepted) = (count(true, &is_wrong), count(false, &is_wrong));
             (rejected * invalid + accepted * valid, rejected)
         })
@@ -82,7 +83,7 @@ impl<'a> Scores<'a> {
         let mut lapses = BTreeMap::<_, Lapse>::new();
         for (class, response, score) in self.iter() {
             let Some(response) = response else { continue };
-            let Some(mistake) = convention.mistake(class, response) else { continue };
+            let Some(mistake) = convention.mistake(class.is_valid(), response) else { continue };
             let mut lapse = Lapse { class: class.clone(), mistake, response, score: score.clone() };
             if let Some(known) = lapses.remove(&(class, mistake)) {
                 let count = known.score.count + score.count;

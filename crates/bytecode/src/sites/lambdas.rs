@@ -26,9 +26,10 @@ pub fn write(made: &mut Made, mut body: Body, site: &Site) -> Result<Body> {
     let field = |(index, ty): (usize, &&str)| Member::new(&name, &format!("arg${}", index + 1), ty);
     let fields = Vec::from_iter(captured.iter().enumerate().map(field));
     for Member { name, descriptor, .. } in fields.iter().cloned() {
-        made.class
-            .fields
-            .push(Field { member: Declared { name, descriptor, flags: 0 }, constant: None });
+        made.class.fields.push(Field {
+            member: Declared { name, descriptor, signature: None, flags: 0 },
+            constant: None,
+        });
     }
     // What follows is flags, then counted lists of further interfaces and of bridges.
     let (mut interfaces, mut descriptors) = (vec![interface], vec![erased]);

@@ -26,6 +26,7 @@ impl Made {
         self.class.methods.push(Declared {
             name: name.into(),
             descriptor: descriptor.into(),
+            signature: None,
             flags,
         });
         self.bodies.push(body);

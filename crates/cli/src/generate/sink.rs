@@ -69,7 +69,7 @@ impl<'a> Sink<'a> {
     }
 
     pub fn is_open(&self) -> bool {
-        self.stream.is_open() && self.failure.is_none()
+        self.stream.outlet.is_open() && self.failure.is_none()
     }
 
     /// `extra` are further keys of a snapshot, with their values as JSON.
@@ -81,8 +81,8 @@ impl<'a> Sink<'a> {
     ) -> ControlFlow<()> {
         let Junit { args, session, .. } = self.junit;
         let failure = match self.printer.as_mut().map(|printer| printer.text(instance)) {
-            Some(Ok(text)) if text.ends_with('\n') => return self.stream.push_text(&text),
-            Some(Ok(text)) => return self.stream.push_text(&(text + "\n")),
+            Some(Ok(text)) if text.ends_with('\n') => return self.stream.outlet.push_text(&text),
+            Some(Ok(text)) => return self.stream.outlet.push_text(&(text + "\n")),
             Some(Err(why)) => session.budget.check().map_or_else(Failure::Halted, |()| {
                 let method = args.print.as_deref().unwrap_or_default();
                 let message = format!("`{method}` gives no text for an instance: {why}");
@@ -103,7 +103,7 @@ impl<'a> Sink<'a> {
     pub fn finish(mut self, notes: &mut Vec<String>) -> Result<bool, Failure> {
         if self.junit.args.emit == Emit::Junit && self.failure.is_none() {
             let (text, note) = self.junit.text(self.cases)?;
-            let _ = self.stream.push_text(&text);
+            let _ = self.stream.outlet.push_text(&text);
             notes.push(note);
         }
         let was_read = self.stream.finish();

@@ -17,11 +17,13 @@ use heapwright_shape::ir::PredId;
 use crate::args::{Bounds, Building, Running};
 use crate::failure::Failure;
 use crate::instances::Emit;
+use crate::model;
 use crate::session::{Session, or_halted};
-use crate::subject::{Code, Subject, unknown};
+use crate::subject::{Code, Form, Subject, unknown};
 use crate::test::{Coverage, Native};
 use output::Output;
 use summary::Summary;
+pub use summary::some;
 
 /// What `--ignore` takes besides the names of checks.
 const FAILURES: [&str; 7] =
@@ -29,43 +31,48 @@ const FAILURES: [&str; 7] =
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A shape file
-    subject: PathBuf,
+    /// A shape file or a class model (.use)
+    pub subject: PathBuf,
     /// The predicate [default: the one that no other calls]
     #[arg(long, value_name = "P")]
-    pred: Option<String>,
+    pub pred: Option<String>,
     /// How to make invalid instances [default: both ways]
     #[arg(long, value_enum)]
-    by: Option<By>,
+    pub by: Option<By>,
     /// By spec, break this many checks at once
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=4))]
-    negate: Option<u8>,
+    pub negate: Option<u8>,
     /// Leave out the inputs that violate this check or have this kind of failure; may repeat
     #[arg(long, value_name = "NAME")]
-    ignore: Vec<String>,
+    pub ignore: Vec<String>,
     /// Keep the fewest inputs that have every class and, with --validator, the same coverage
     #[arg(long)]
-    minimize: bool,
+    pub minimize: bool,
     /// Print only how many there are
     #[arg(long, conflicts_with = "emit")]
-    count: bool,
+    pub count: bool,
     /// The form of the inputs; `c` and `junit` are test suites [default: json, or none with --validator]
     #[arg(long, value_enum)]
-    emit: Option<Emit>,
+    pub emit: Option<Emit>,
     #[command(flatten)]
-    validating: Validating,
+    pub validating: Validating,
     #[command(flatten)]
-    bounds: Bounds,
+    pub bounds: Bounds,
     #[command(flatten)]
-    building: Building,
+    pub model: model::Args,
+    /// By spec, how many instances each negation gives [default: 1]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), help_heading = "Class models")]
+    pub each: Option<u32>,
     #[command(flatten)]
-    native: Native,
+    pub building: Building,
     #[command(flatten)]
-    running: Running,
+    pub native: Native,
+    #[command(flatten)]
+    pub running: Running,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum By {
+pub enum By {
     /// Change the root, one pointer or one value of each valid instance
     Instance,
     /// The smallest instances that break one check, or one rule of ownership
@@ -74,19 +81,19 @@ enum By {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Testing a validator")]
-struct Validating {
+pub struct Validating {
     /// Run this C function or Java method on the valid and the invalid instances
     #[arg(long, value_name = "F", value_parser = identifier)]
-    validator: Option<String>,
+    pub validator: Option<String>,
     /// Which of its results mean valid [default: told from its type and results]
     #[arg(long, value_enum, value_name = "RESULT", requires = "validator")]
-    valid_when: Option<Meaning>,
+    pub valid_when: Option<Meaning>,
     /// A failed assert, an abort, an exit or an exception thrown on purpose is a way to reject, and no crash
     #[arg(long, requires = "validator")]
-    abort_rejects: bool,
+    pub abort_rejects: bool,
     /// Also give it inputs whose first fault is that an allocation is too short
     #[arg(long, requires = "validator")]
-    dangling: bool,
+    pub dangling: bool,
     /// Which inputs are run again to measure line and branch coverage
     #[arg(
         long,
@@ -95,11 +102,11 @@ struct Validating {
         hide_possible_values = true,
         value_name = "all|sample|off"
     )]
-    coverage: Coverage,
+    pub coverage: Coverage,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Meaning {
+pub enum Meaning {
     /// True, any number but 0, or any pointer but null
     #[value(alias = "true")]
     Nonzero,
@@ -131,7 +138,7 @@ fn identifier(name: &str) -> Result<String, String> {
 }
 
 impl Args {
-    fn emit(&self) -> Emit {
+    pub fn emit(&self) -> Emit {
         let is_quiet = self.count || self.validating.validator.is_some();
         self.emit.unwrap_or(if is_quiet { Emit::None } else { Emit::Json })
     }
@@ -155,15 +162,25 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<u8, Failure> {
-    let needs_size = || Failure::usage("`mutate` needs a size", "add --max-size N");
-    let sizes = args.bounds.sizes().ok_or_else(needs_size)?;
+    let is_model = Form::of(&args.subject, &args.building) == Form::Model;
+    if !is_model {
+        model::refuse(
+            &[&args.model.given()[..], &[(args.each.is_some(), "--each")]].concat(),
+            model::SHAPE,
+        )?;
+    }
     if args.negate.is_some() && args.by == Some(By::Instance) {
         return Err(Failure::usage("--negate has no meaning with --by instance", "use --by spec"));
     }
     let streams = args.emit() != Emit::None;
     let session = Session::start(&args.running, !(streams && std::io::stdout().is_terminal()));
     let name = args.subject.display().to_string();
-    let report = or_halted(open(args, sizes, &session), args.empty_report(), &name)?;
+    let outcome = match args.bounds.sizes() {
+        _ if is_model => model::mutate::run(args, &session),
+        Some(sizes) => open(args, sizes, &session),
+        None => Err(Failure::usage("`mutate` needs a size", "add --max-size N")),
+    };
+    let report = or_halted(outcome, args.empty_report(), &name)?;
     session.finish_listing(&report, streams, args.count)
 }
 

@@ -52,7 +52,7 @@ impl<'a> Output<'a> {
                     saved + "\nVALIDATOR names a function that must return 0 for each input."
                 }
             };
-            let _ = stream.push_text(&suite.header(&story));
+            let _ = stream.outlet.push_text(&suite.header(&story));
         }
         let describer = Describer::new(&subject.spec.schema, roots);
         Output { emit, predicate, stream, describer, suite, count: 0 }
@@ -63,16 +63,16 @@ impl<'a> Output<'a> {
         if self.has_too_many() {
             return ControlFlow::Break(());
         } else if let Some(suite) = &mut self.suite {
-            return self.stream.push_text(&suite.input(input));
+            return self.stream.outlet.push_text(&suite.input(input));
         }
         match self.emit {
             Emit::Json => self.push_snapshot(input),
             Emit::Dot => self.stream.push_dot(&input.instance, &self.describer.caption(input)),
             Emit::Svg => {
                 let caption = self.describer.caption(input);
-                self.stream.push_svg(|title| picture(self.predicate, input, title, &caption))
+                self.stream.outlet.push_svg(|title| picture(self.predicate, input, title, &caption))
             }
-            Emit::C | Emit::Junit | Emit::None => ControlFlow::Continue(()),
+            Emit::C | Emit::Junit | Emit::Soil | Emit::None => ControlFlow::Continue(()),
         }
     }
 
@@ -97,7 +97,7 @@ impl<'a> Output<'a> {
             return Err(too_many_tests());
         } else if let Some(suite) = self.suite {
             let convention = convention.unwrap_or(Convention::new(ValidWhen::NonZero, false));
-            let _ = self.stream.push_text(&suite.footer(convention));
+            let _ = self.stream.outlet.push_text(&suite.footer(convention));
         }
         self.stream.finish()
     }

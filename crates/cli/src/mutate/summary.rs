@@ -179,7 +179,8 @@ impl Summary<'_, '_> {
     }
 }
 
-fn some(mut items: Vec<String>) -> String {
+/// The first few, and how many more there are.
+pub fn some(mut items: Vec<String>) -> String {
     if items.len() > MOST_NAMED + 1 {
         let more = items.split_off(MOST_NAMED).len();
         items.push(format!("{more} more"));

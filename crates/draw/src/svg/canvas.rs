@@ -4,7 +4,7 @@
 use crate::layout::{Point, Rect};
 
 /// Text that is safe in XML content and attributes.
-pub(crate) fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for c in text.chars() {
         match c {

@@ -6,7 +6,7 @@ mod panel;
 
 use std::collections::BTreeSet;
 
-pub(crate) use canvas::escape;
+pub use canvas::escape;
 use canvas::{Canvas, Font, Pen};
 use marks::{INK, MUTED, Mark, RULE};
 use panel::Painter;

@@ -71,15 +71,24 @@ impl HeapClasses {
             };
             let member = fields.clone().find(is_it).map(|field| field.member.clone());
             let descriptor = self.guessed(name, seen, held);
-            let member =
-                member.unwrap_or(Member { name: held.name.to_string(), descriptor, flags });
+            let member = member.unwrap_or(Member {
+                signature: None,
+                name: held.name.to_string(),
+                descriptor,
+                flags,
+            });
             Field { member, constant: None }
         };
         let count = seen.constants.last_key_value().map_or(0, |(last, _)| last + 1);
         let constant = |ordinal: u64| {
             let known = seen.constants.get(&ordinal).cloned();
             let (descriptor, flags) = (of_class(name), flags::STATIC | flags::FINAL | flags::ENUM);
-            let member = Member { name: known.unwrap_or(ordinal.to_string()), descriptor, flags };
+            let member = Member {
+                signature: None,
+                name: known.unwrap_or(ordinal.to_string()),
+                descriptor,
+                flags,
+            };
             Field { member, constant: None }
         };
         let is_plain = |held: &&Held| seen.constants.values().all(|name| **name != *held.name);

@@ -79,7 +79,7 @@ impl<'a> Specimens<'a> {
     ) -> Result<Vec<Input<'a>>, Error> {
         let group = |(input, response): &(Input<'a>, Response)| {
             let class = input.class();
-            (convention.mistake(&class, *response), class)
+            (convention.mistake(class.is_valid(), *response), class)
         };
         let groups: Vec<_> = self.held.iter().map(group).collect();
         let chosen = minimize(&groups, |inputs| match &mut counter {
