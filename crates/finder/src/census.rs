@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use heapwright_ocl::{Association, ClassId, Demand, Evaluator, Stop};
+use heapwright_ocl::{Association, ClassId, Demand, Evaluator, RuleId, Stop};
 
 use crate::finder::Finder;
 use crate::goal::{Goal, Stance};
@@ -12,126 +12,127 @@ use crate::{Random, below};
 /// The visitor is called with nothing after this many steps, so that it can try something else.
 pub const STRIDE: u32 = 500;
 
+/// The least and the most.
+type Range = (usize, usize);
+
+/// What a goal asks of the counts.
 pub struct Census<'a> {
     finder: &'a Finder<'a>,
     goal: &'a Goal<'a>,
-    random: Option<&'a mut Random>,
+    /// The classes that may have objects, in order.
+    possible: Vec<ClassId>,
+    /// For each class: one past the last possible class that is one, and past the last that is not.
+    ends: Vec<(ClassId, ClassId)>,
+    /// The binary associations that limit the counts, with what each end allows.
+    associations: Vec<(&'a Association, [Range; 2])>,
+    /// The classes that need an object, for a rule to be broken.
+    needed: Vec<ClassId>,
+    /// The invariants that may count objects.
+    counting: Vec<RuleId>,
+}
+
+/// Counts for the first classes.
+struct Tally<'r> {
     counts: Vec<u32>,
+    /// For each class, with its subclasses.
+    totals: Vec<usize>,
     left: u32,
     steps: u32,
+    random: Option<&'r mut Random>,
 }
 
 type Visit<'v, B> = dyn FnMut(Option<&[u32]>) -> ControlFlow<B> + 'v;
 
 impl<'a> Census<'a> {
-    pub fn new(
-        finder: &'a Finder<'a>,
-        goal: &'a Goal<'a>,
-        size: u32,
-        random: Option<&'a mut Random>,
-    ) -> Self {
-        Census { finder, goal, random, counts: Vec::new(), left: size, steps: 0 }
+    pub fn new(finder: &'a Finder<'a>, goal: &'a Goal<'a>) -> Self {
+        let (model, all) = (finder.model, 0..finder.model.classes.len());
+        let is_possible = |class: &ClassId| model.classes[*class].has_objects() && goal.sight.is_none_or(|sight| sight.classes.contains(class));
+        let possible = Vec::from_iter(all.clone().filter(is_possible));
+        let end = |class, is_one| possible.iter().rfind(|&&own| model.is_a(own, class) == is_one).map_or(0, |last| last + 1);
+        let ends = all.map(|class| (end(class, true), end(class, false))).collect();
+        let mut allowed = vec![[(0, usize::MAX); 2]; model.associations.len()];
+        for rule in goal.held() {
+            if let Demand::Multiplicity(id, end @ 0..2) = model.rules[rule].demand {
+                let own = &model.associations[id].ends[end].multiplicity;
+                allowed[id][end] = (own.least(), own.most());
+            }
+        }
+        let limits = |(own, [a, b]): &(&Association, [Range; 2])| own.ends.len() == 2 && (own.class.is_some() || a.0 + b.0 > 0);
+        let associations = model.associations.iter().zip(allowed).filter(limits).collect();
+        let broken = model.rules.iter().zip(&goal.stances).filter(|(_, stance)| matches!(stance, Stance::Break(_)));
+        let needed = broken.filter_map(|(rule, _)| rule.class).collect();
+        let counting = goal.held().filter(|&rule| finder.reads[rule].all_instances).collect();
+        Census { finder, goal, possible, ends, associations, needed, counting }
     }
 
     /// Visits each, the most even first unless the order is random.
-    pub fn walk<B>(&mut self, visit: &mut Visit<B>) -> Result<ControlFlow<B>, Stop> {
-        let classes = &self.finder.model.classes[self.counts.len()..];
-        self.steps += 1;
-        if self.steps.is_multiple_of(STRIDE) {
+    pub fn walk<B>(&self, size: u32, random: Option<&mut Random>, visit: &mut Visit<B>) -> Result<ControlFlow<B>, Stop> {
+        let mut tally = Tally { counts: Vec::new(), totals: vec![0; self.ends.len()], left: size, steps: 0, random };
+        self.extend(&mut tally, &self.possible, visit)
+    }
+
+    fn extend<B>(&self, tally: &mut Tally, open: &[ClassId], visit: &mut Visit<B>) -> Result<ControlFlow<B>, Stop> {
+        let (left, open) = (tally.left, if tally.left == 0 { &[] } else { open });
+        tally.counts.resize(open.first().copied().unwrap_or(self.ends.len()), 0);
+        tally.steps += 1;
+        if tally.steps.is_multiple_of(STRIDE) {
             self.finder.budget.check()?;
             if let stop @ ControlFlow::Break(_) = visit(None) {
                 return Ok(stop);
             }
         }
-        let (open, left) = (
-            (0..classes.len()).filter(|at| self.is_possible(self.counts.len() + at)).count() as u32,
-            self.left,
-        );
-        let is_new = self
-            .counts
-            .last()
-            .is_none_or(|_| self.finder.model.classes[self.counts.len() - 1].has_objects());
-        if open == 0 && left > 0 || is_new && !self.may_work()? {
+        if open.is_empty() && left > 0 || !self.may_work(tally)? {
             return Ok(ControlFlow::Continue(()));
         }
-        let mut choices = match classes.first() {
-            None => return Ok(visit(Some(&self.counts))),
-            Some(_) if !self.is_possible(self.counts.len()) => vec![0],
-            Some(_) if open == 1 => vec![left],
-            Some(_) => Vec::from_iter(0..=left),
+        let Some((&class, later)) = open.split_first() else { return Ok(visit(Some(&tally.counts))) };
+        let mut choices = Vec::from_iter(if later.is_empty() { left..=left } else { 0..=left });
+        let aim = match &mut tally.random {
+            Some(random) => (below(random, 2 * left as usize + open.len()) / open.len()) as u32,
+            None => left.div_ceil(open.len() as u32),
         };
-        let share = left.div_ceil(open.max(1));
-        let aim = self
-            .random
-            .as_mut()
-            .map_or(share, |random| below(random, 2 * share as usize + 1) as u32);
         choices.sort_by_key(|count| count.abs_diff(aim));
+        let lineage = &self.finder.model.classes[class].lineage;
         for count in choices {
-            self.counts.push(count);
-            self.left = left - count;
-            let outcome = self.walk(visit)?;
-            self.counts.pop();
+            tally.counts.truncate(class);
+            tally.counts.push(count);
+            tally.left = left - count;
+            lineage.iter().for_each(|&above| tally.totals[above] += count as usize);
+            let outcome = self.extend(tally, later, visit)?;
+            lineage.iter().for_each(|&above| tally.totals[above] -= count as usize);
             if outcome.is_break() {
                 return Ok(outcome);
             }
         }
-        self.left = left;
         Ok(ControlFlow::Continue(()))
     }
 
-    fn is_possible(&self, class: ClassId) -> bool {
-        self.finder.model.classes[class].has_objects()
-            && self.goal.sight.is_none_or(|sight| sight.classes.contains(&class))
+    /// How many objects a class will have.
+    fn range(&self, tally: &Tally, class: ClassId) -> Range {
+        let ((own, others), decided) = (self.ends[class], tally.counts.len());
+        let most = tally.totals[class] + if own > decided { tally.left as usize } else { 0 };
+        (if others > decided { tally.totals[class] } else { most }, most)
     }
 
-    /// The least and the most objects that a class will have.
-    fn range(&self, class: ClassId) -> (usize, usize) {
-        let (mut least, mut is_open, mut is_all) = (0, false, true);
-        for &own in &self.finder.concrete {
-            match (self.counts.get(own), self.finder.model.is_a(own, class)) {
-                (Some(&count), true) => least += count as usize,
-                (None, true) => is_open = true,
-                (None, false) => is_all = false,
-                (Some(_), false) => {}
-            }
-        }
-        let left = if is_open { self.left as usize } else { 0 };
-        (least + if is_all { left } else { 0 }, least + left)
-    }
-
-    fn may_work(&self) -> Result<bool, Stop> {
+    fn may_work(&self, tally: &Tally) -> Result<bool, Stop> {
         let Finder { model, bounds, budget, .. } = self.finder;
         let is_within = |(class, wanted): &(ClassId, std::ops::RangeInclusive<u32>)| {
-            let (least, most) = self.range(*class);
+            let (least, most) = self.range(tally, *class);
             least <= *wanted.end() as usize && most >= *wanted.start() as usize
         };
-        let has = |class: ClassId| self.range(class).1 > 0;
-        let mut broken = model
-            .rules
-            .iter()
-            .zip(&self.goal.stances)
-            .filter(|(_, stance)| matches!(stance, Stance::Break(_)));
+        let has = |&class: &ClassId| self.range(tally, class).1 > 0;
         if !bounds.objects.iter().all(is_within)
-            || !broken.all(|(rule, _)| rule.class.is_none_or(has))
-            || !self.goal.sight.is_none_or(|sight| sight.roots.iter().copied().any(has))
-            || !model
-                .associations
-                .iter()
-                .enumerate()
-                .all(|(id, association)| self.can_link(id, association))
+            || !self.needed.iter().all(has)
+            || !self.goal.sight.is_none_or(|sight| sight.roots.iter().any(has))
+            || !self.associations.iter().all(|(association, allowed)| self.can_link(tally, association, *allowed))
         {
             return Ok(false);
         }
-        let mut counting =
-            self.goal.held().filter(|&rule| self.finder.reads[rule].all_instances).peekable();
-        let Some(roster) = counting.peek().map(|_| Roster::new(model, &self.counts)) else {
-            return Ok(true);
-        };
+        let has_subject = |rule: &&RuleId| model.rules[**rule].class.is_none_or(|class| tally.totals[class] > 0);
+        let mut counting = self.counting.iter().filter(has_subject).peekable();
+        let Some(roster) = counting.peek().map(|_| Roster::new(model, &tally.counts)) else { return Ok(true) };
         let mut evaluator = Evaluator::new(model, &roster, budget);
-        for rule in counting {
-            if let Some(&subject) = evaluator.subjects(rule).first()
-                && evaluator.judge(rule, subject)? == Some(false)
-            {
+        for &rule in counting {
+            if evaluator.judge(rule, evaluator.subjects(rule)[0])? == Some(false) {
                 return Ok(false);
             }
         }
@@ -139,26 +140,15 @@ impl<'a> Census<'a> {
     }
 
     /// Whether some number of links suits both ends.
-    fn can_link(&self, id: usize, association: &Association) -> bool {
-        let [a, b] = &association.ends[..] else { return true };
-        let allowed = |end: usize| {
-            let own = &association.ends[end].multiplicity;
-            let is_held = self.goal.holds(self.finder.model, Demand::Multiplicity(id, end));
-            if is_held { (own.least(), own.most()) } else { (0, usize::MAX) }
-        };
-        let ((at_a, at_b), (a_count, b_count)) =
-            ((allowed(0), allowed(1)), (self.range(a.class), self.range(b.class)));
-        let mut least = a_count.0.saturating_mul(at_b.0).max(b_count.0.saturating_mul(at_a.0));
-        let mut most = a_count.1 * b_count.1;
-        if !a.qualifiers.is_empty() || !b.qualifiers.is_empty() {
-            return least == 0 || most > 0;
+    fn can_link(&self, tally: &Tally, association: &Association, [at_a, at_b]: [Range; 2]) -> bool {
+        let [a, b] = [0, 1].map(|end| self.range(tally, association.ends[end].class));
+        let mut least = (a.0 * at_b.0).max(b.0 * at_a.0);
+        if association.ends.iter().any(|end| !end.qualifiers.is_empty()) {
+            return least == 0 || a.1 * b.1 > 0;
         }
-        most = (a_count.1 * at_b.1.min(b_count.1)).min(b_count.1 * at_a.1.min(a_count.1));
-        if let Some(links) = association
-            .class
-            .filter(|_| association.includes.is_empty())
-            .map(|class| self.range(class))
-        {
+        let mut most = (a.1 * at_b.1.min(b.1)).min(b.1 * at_a.1.min(a.1));
+        if let Some(class) = association.class.filter(|_| association.includes.is_empty()) {
+            let links = self.range(tally, class);
             (least, most) = (least.max(links.0), most.min(links.1));
         }
         least <= most

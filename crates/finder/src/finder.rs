@@ -65,7 +65,6 @@ pub struct Finder<'a> {
     pub reads: Vec<Reads>,
     /// What the rules and the terms read between them.
     pub read: Reads,
-    pub(crate) concrete: Vec<ClassId>,
     flows: Flows,
     /// What kept some candidate from being judged.
     pub obstacle: Cell<Option<Obstacle>>,
@@ -84,6 +83,7 @@ struct Run<'r, 'a> {
     finder: &'r Finder<'a>,
     goal: &'r Goal<'r>,
     size: u32,
+    census: &'r Census<'r>,
     domains: Domains,
     random: Random,
     is_random: bool,
@@ -123,8 +123,6 @@ impl<'a> Finder<'a> {
         let mut read = Reads::default();
         reads.iter().for_each(|own| read.absorb(own));
         terms.iter().for_each(|term| read.add(model, term));
-        let concrete =
-            (0..model.classes.len()).filter(|&class| model.classes[class].has_objects()).collect();
         let flows = Flows::new(model, &read, terms);
         Finder {
             model,
@@ -133,7 +131,6 @@ impl<'a> Finder<'a> {
             terms,
             reads,
             read,
-            concrete,
             flows,
             obstacle: Cell::new(None),
         }
@@ -164,6 +161,7 @@ impl<'a> Finder<'a> {
             finder: self,
             goal,
             size,
+            census: &Census::new(self, goal),
             domains: self.domains(
                 size,
                 if breaks { Breadth::Wide } else { Breadth::Asked },
@@ -303,13 +301,13 @@ impl<'a> Finder<'a> {
 
 impl Run<'_, '_> {
     fn all(&mut self) -> Result<(), End> {
-        let (finder, goal, size) = (self.finder, self.goal, self.size);
+        let (census, size) = (self.census, self.size);
         let mut random = self.is_random.then(|| self.random.clone());
         let mut visit = |counts: Option<&[u32]>| {
             self.step(counts).err().map_or(ControlFlow::Continue(()), ControlFlow::Break)
         };
         if let ControlFlow::Break(end) =
-            Census::new(finder, goal, size, random.as_mut()).walk(&mut visit)?
+            census.walk(size, random.as_mut(), &mut visit)?
         {
             return Err(end);
         }
@@ -331,8 +329,7 @@ impl Run<'_, '_> {
         }
         if self.fruitless > PATIENCE && (counts.is_none() || self.fruitless.is_multiple_of(4)) {
             let mut first = |counts: Option<&[u32]>| ControlFlow::Break(counts.map(<[_]>::to_vec));
-            let drawn = Census::new(self.finder, self.goal, self.size, Some(&mut self.random))
-                .walk(&mut first)?;
+            let drawn = self.census.walk(self.size, Some(&mut self.random), &mut first)?;
             if let Some(counts) =
                 drawn.break_value().flatten().filter(|counts| self.drawn.insert(counts.clone()))
             {

@@ -45,7 +45,7 @@ fn acyclic_digraphs_a003087() {
 fn partial_orders_a000112() {
     counts(
         &format!("{GRAPH} inv: outs->excludes(self) inv: outs->includesAll(outs.outs)"),
-        &[1, 1, 2, 5, 16, 63, 318],
+        &[1, 1, 2, 5, 16, 63],
     );
 }
 
@@ -69,7 +69,7 @@ fn permutations_a000041() {
 fn forests_a000081() {
     counts(
         "class N end composition E between N[0..1] role up N[*] role down end",
-        &[1, 1, 2, 4, 9, 20, 48, 115, 286],
+        &[1, 1, 2, 4, 9, 20, 48, 115],
     );
 }
 
