@@ -29,6 +29,10 @@ pub struct Preprocessed {
 }
 
 impl Inputs {
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.watched.iter().map(|(path, _)| &**path)
+    }
+
     fn changed(&self) -> impl Iterator<Item = &Path> {
         self.watched.iter().filter(|(path, old)| stamp(path) != *old).map(|(path, _)| &**path)
     }

@@ -79,6 +79,29 @@ impl CProgram {
         Ok(program)
     }
 
+    /// The user's own sources, headers and libraries. Those of the system differ from machine to machine.
+    pub fn own_files(&self) -> std::collections::BTreeSet<std::path::PathBuf> {
+        let all = self
+            .known
+            .iter()
+            .flat_map(|known| known.inputs.paths())
+            .chain(self.link_flags.iter().map(std::path::Path::new));
+        all.filter(|path| path.is_absolute() && path.is_file() && !path.starts_with("/usr"))
+            .map(Into::into)
+            .collect()
+    }
+
+    /// It changes whenever what is compiled does, on this machine.
+    pub fn key(&self) -> heapwright_toolchain::stamp::Key {
+        let start = heapwright_toolchain::stamp::Key::default()
+            .with(self.compiler.version())
+            .with_words(&self.link_flags);
+        let units = self.known.iter().zip(&self.units);
+        units.fold(start, |key, (known, unit)| {
+            key.with(known.inputs.digest.to_string()).with_words(&unit.flags)
+        })
+    }
+
     /// A whole program, of which nothing is asked. It has no types or names, so it may be for any target.
     pub fn unprobed(build: &Build, options: &Options) -> Result<CProgram, Error> {
         let (compiler, settings) = (Compiler::find(options)?, Settings::read(build, options)?);

@@ -76,18 +76,32 @@ pub enum Command {
     /// Print a script that adds `heapwright check` and `heapwright view` to gdb
     #[command(after_help = "Example:\n  heapwright gdb-script > hw.py && gdb -x hw.py ./app")]
     GdbScript,
-    /// Write C that validates a structure at run time, for a trust boundary
+    /// Write C or Java that validates a structure at run time, for a trust boundary
     #[command(after_help = "Example:\n  heapwright wrap rbtree.shape -o src/guard")]
     Wrap(crate::wrap::Args),
     /// Write the predicates for VeriFast, or in the SMT-LIB dialect of SL-COMP
     #[command(after_help = "Example:\n  heapwright export rbtree.shape --to verifast -o rbtree.gh")]
     Export(crate::export::Args),
+    /// Join the reports of shards into the one that a single machine would have given
+    #[command(
+        after_help = "Example:\n  seq 8 | parallel heapwright test rbtree.shape --max-size 16 --shard {}/8\n  heapwright merge heapwright-out"
+    )]
+    Merge(crate::merge::Args),
     /// Check a shape file against the code, and warn of what would make a test vacuous
     #[command(after_help = "Example:\n  heapwright lint rbtree.shape")]
     Lint(crate::lint::Args),
+    /// Say which outside tools are here, and what each missing one would enable
+    #[command(after_help = "Example:\n  heapwright doctor")]
+    Doctor(crate::doctor::Args),
+    /// Print a script that has a shell complete commands and options
+    #[command(after_help = "Example:\n  source <(heapwright completions bash)")]
+    Completions(crate::manual::Completions),
+    /// Print the manual page, or write one for each command
+    #[command(after_help = "Example:\n  heapwright man | man -l -")]
+    Man(crate::manual::Pages),
 }
 
-#[derive(Args)]
+#[derive(Args, Debug)]
 #[command(next_help_heading = "Bounds")]
 pub struct Bounds {
     /// Exactly this size

@@ -75,6 +75,17 @@ impl From<Rejected> for Failure {
     }
 }
 
+impl From<heapwright_subject::Error> for Failure {
+    fn from(error: heapwright_subject::Error) -> Failure {
+        match error {
+            heapwright_subject::Error::Rejected(rejected) => rejected.into(),
+            heapwright_subject::Error::Code(error, sources) => {
+                crate::sequences::failure(*error, &sources)
+            }
+        }
+    }
+}
+
 impl From<FileError> for Failure {
     fn from(error: FileError) -> Failure {
         Failure::unplaced(Diagnostic::unplaced(error.to_string()))

@@ -8,7 +8,7 @@ use std::io::IsTerminal;
 use std::ops::{ControlFlow, RangeInclusive};
 use std::path::PathBuf;
 
-use heapwright_heap::Instance;
+use heapwright_heap::{Instance, Shard};
 use heapwright_report::{Doubt, Place, Reason, Report, Run, Tally, Warning, words};
 use heapwright_search::{BigUint, Bounds, Error, Generator, Space, Strategy, Vacuity, Variety};
 use num_traits::{ToPrimitive, Zero};
@@ -18,6 +18,7 @@ use crate::failure::Failure;
 use crate::instances::Emit;
 use crate::model;
 use crate::session::{Session, halted, or_halted};
+use crate::shards::{self, Sharding};
 use crate::subject::{Form, Subject};
 use junit::Junit;
 use sink::{Sink, declare_printer};
@@ -28,6 +29,7 @@ const LONG_SECONDS: f64 = 20.0;
 #[derive(clap::Args)]
 #[command(mut_arg("calls", |arg| arg.conflicts_with_all(["op", "backtrack", "sample"])))]
 #[command(mut_arg("functions", |arg| arg.conflicts_with_all(["op", "backtrack", "sample"])))]
+#[command(mut_arg("shard", |arg| arg.conflicts_with_all(["calls", "functions", "sample"])))]
 pub struct Args {
     /// A shape file or a class model (.use), or with --calls a C file or a Java class
     pub subject: PathBuf,
@@ -70,6 +72,11 @@ pub struct Args {
     pub building: Building,
     #[command(flatten)]
     pub running: Running,
+    #[command(flatten)]
+    pub sharding: Sharding,
+    /// Leave out the first N, to go on from a listing that was cut short
+    #[arg(long, value_name = "N", conflicts_with_all = ["count", "sample", "calls"], help_heading = "Running")]
+    pub skip: Option<u64>,
 }
 
 pub fn run(args: &Args) -> Result<u8, Failure> {
@@ -81,12 +88,20 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
             model::SHAPE,
         )?;
     }
+    let options: [(_, &dyn std::fmt::Debug); _] = [
+        ("the sizes", &args.bounds.sizes()),
+        ("--values", &args.bounds.values),
+        ("--pred or --op", &(&args.pred, &args.op)),
+        ("--backtrack", &args.backtrack),
+        ("--cflags", &args.building.cflags),
+    ];
+    let mut run = args.sharding.start("generate", &options, &args.running);
     let session = Session::start(&args.running, !(streams && std::io::stdout().is_terminal()));
     let report = or_halted(
         match (args.sequences.are_given(), args.bounds.sizes()) {
             _ if is_model => model::generate::run(args, &session),
             (true, _) => reached::generate(args, &session),
-            (false, Some(sizes)) => generate(args, sizes, &session),
+            (false, Some(sizes)) => generate(args, sizes, &mut run, &session),
             (false, None) => {
                 Err(Failure::usage("`generate` needs a size", "add --size N or --max-size N"))
             }
@@ -94,12 +109,19 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
         Report::new("generate", "instance"),
         &args.subject.display().to_string(),
     )?;
-    session.finish_listing(&report, streams, args.count)
+    session.finish_listing(&run.finish(report)?, streams, args.count)
 }
 
-fn generate(args: &Args, sizes: RangeInclusive<u32>, session: &Session) -> Result<Report, Failure> {
+fn generate(
+    args: &Args,
+    sizes: RangeInclusive<u32>,
+    part: &mut shards::Run,
+    session: &Session,
+) -> Result<Report, Failure> {
     let mut subject = Subject::open(&args.subject, &args.building, &session.budget)?;
     args.emit.suit(&subject)?;
+    part.describe(&subject);
+    let (shard, mut skip) = (part.shard(), args.skip.unwrap_or(0));
     let root = match &args.op {
         Some(name) => heapwright_search::Subject::Op(subject.op(name)?),
         None => heapwright_search::Subject::Pred(subject.pred(args.pred.as_deref())?),
@@ -121,7 +143,7 @@ fn generate(args: &Args, sizes: RangeInclusive<u32>, session: &Session) -> Resul
     let mut run = Run { subject: subject.name.clone(), name: name.clone(), ..Run::default() };
     let (mut vacuity, mut variety, mut read) = (Vacuity::default(), Variety::default(), Ok(true));
     let mut report = Report::new("generate", "instance");
-    let junit = Junit { args, subject, wanted: Some(root), name, roots, session };
+    let junit = Junit { args, subject, wanted: Some(root), name, roots, out: &part.out, session };
     let mut sink = Sink::new(junit, printer)?;
     let searched = Generator::new(spec, root, &*pure, strategy).and_then(|mut generator| {
         let searched = sizes.clone().try_for_each(|size| {
@@ -134,14 +156,17 @@ fn generate(args: &Args, sizes: RangeInclusive<u32>, session: &Session) -> Resul
             run.method = Some(space.method().describe(spec));
             let mut count = BigUint::ZERO;
             let outcome = match args.count {
-                true => space.count_with(session.jobs).map(|all| count = all),
-                false => list(args, &mut space, session, &mut count, |instance| {
-                    variety.add_heap(&instance.heap);
-                    sink.push(instance, None, &[])
-                }),
+                true => space.count_of(shard, session.jobs).map(|all| count = all),
+                false => {
+                    list(args, (&mut space, shard, &mut skip), session, &mut count, |instance| {
+                        variety.add_heap(&instance.heap);
+                        sink.push(instance, None, &[])
+                    })
+                }
             };
             if outcome.is_ok() {
-                vacuity.observe((0, name), size, count.is_zero(), space.observed());
+                let is_empty = count.is_zero() && (shard.count == 1 || space.is_empty()?);
+                vacuity.observe((0, name), size, is_empty, space.observed());
             }
             run.sizes.push(Tally { size, count, complete: outcome.is_ok() && sink.is_open() });
             outcome
@@ -163,11 +188,13 @@ fn generate(args: &Args, sizes: RangeInclusive<u32>, session: &Session) -> Resul
         }),
     }
     let mut warnings = vacuity.warnings("instance", words::sizes);
-    if args.sampling.sample.is_none()
+    if args.sampling.sample.or(args.skip).is_none()
         && report.doubts.is_empty()
         && *read.as_ref().unwrap_or(&false)
     {
-        warnings.extend(variety.warnings(spec));
+        let own = variety.warnings(spec);
+        report.sharing.unanimous = own.iter().map(|warning| warning.message.clone()).collect();
+        warnings.extend(own);
     }
     report.warnings =
         warnings.into_iter().map(|warning| Warning::of(warning, &spec.sources)).collect();
@@ -186,7 +213,7 @@ fn generate(args: &Args, sizes: RangeInclusive<u32>, session: &Session) -> Resul
 /// Builds the instances of one size, or a sample of them, and counts them as it goes.
 fn list(
     args: &Args,
-    space: &mut Space,
+    (space, shard, skip): (&mut Space, Shard, &mut u64),
     session: &Session,
     count: &mut BigUint,
     mut show: impl FnMut(&Instance) -> ControlFlow<()>,
@@ -194,7 +221,7 @@ fn list(
     const STRIDE: u64 = 1 << 14;
     let (start, total) = (
         std::time::Instant::now(),
-        space.known_count().cloned().filter(|_| args.sampling.sample.is_none()),
+        space.known_count().map(|all| all / shard.count).filter(|_| args.sampling.sample.is_none()),
     );
     session.progress.status().total = total.as_ref().and_then(ToPrimitive::to_f64);
     let (mut listed, quiet) = (0u64, args.emit == Emit::None);
@@ -212,13 +239,14 @@ fn list(
         }
         show(instance)
     };
+    let to_skip = *skip;
     let outcome = match args.sampling.sample {
         Some(draws) => space.count().and_then(|all| {
             space.sample(&all, draws, args.sampling.seed, &mut |instance| each(&instance))
         }),
-        None => space.instances(each),
+        None => space.instances_of(shard, skip, each),
     };
-    *count = listed.into();
+    *count = (listed + to_skip - *skip).into();
     outcome
 }
 

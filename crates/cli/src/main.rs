@@ -5,6 +5,7 @@ mod capture;
 mod check;
 mod compare;
 mod cover;
+mod doctor;
 mod export;
 mod failure;
 mod function;
@@ -14,13 +15,16 @@ mod init;
 mod instances;
 mod learn;
 mod lint;
+mod manual;
 mod memory;
+mod merge;
 mod model;
 mod mutate;
 mod outlet;
 mod reach;
 mod sequences;
 mod session;
+mod shards;
 mod subject;
 mod symbolic;
 mod synth;
@@ -70,6 +74,10 @@ fn run(command: &Command) -> Result<u8, Failure> {
         Command::GdbScript => capture::print_script(),
         Command::Wrap(args) => wrap::run(args),
         Command::Export(args) => export::run(args),
+        Command::Merge(args) => merge::run(args),
         Command::Lint(args) => lint::run(args),
+        Command::Doctor(args) => doctor::run(args),
+        Command::Completions(args) => manual::completions(args),
+        Command::Man(args) => manual::pages(args),
     }
 }

@@ -1,17 +1,15 @@
 //! Opens a shape file with its code, and finds the predicates and ops that the user names.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use heapwright_bytecode::MachinePure;
 use heapwright_c::{CProgram, Options};
 use heapwright_heap::{Budget, Root};
 use heapwright_jvm::JavaProgram;
-use heapwright_machine::Program;
 use heapwright_machine::ir::Module;
-use heapwright_native::NativePure;
 use heapwright_shape::ir::{Method, PredId};
 use heapwright_shape::{Diagnostic, Parsed, Program as _, PureFunctions, Spec};
+pub use heapwright_subject::Code;
+use heapwright_subject::link;
 
 use crate::args::Building;
 use crate::failure::Failure;
@@ -21,21 +19,6 @@ pub struct Subject {
     pub name: String,
     pub program: Code,
     pub spec: Spec,
-}
-
-/// The real code.
-pub enum Code {
-    C(Box<CProgram>),
-    Java(Box<JavaProgram>),
-}
-
-impl Code {
-    pub fn borrowed(&self) -> heapwright_native::Code<'_> {
-        match self {
-            Code::C(program) => heapwright_native::Code::C(program),
-            Code::Java(program) => heapwright_native::Code::Java(program),
-        }
-    }
 }
 
 /// What a SUBJECT is, by the look of it.
@@ -140,25 +123,11 @@ impl Subject {
         building: &Building,
         budget: &Budget,
     ) -> Result<Subject, Failure> {
-        let mut build = parsed.build();
-        if build.is_java() {
+        if parsed.build().is_java() {
             return Subject::open_java(name, parsed, building, budget);
         }
-        build.names.extend(extra.map(String::from));
-        let program = CProgram::open(&build, &building.options(budget)?);
-        let mut program = program.map_err(|error| Failure::native(error, parsed.sources()))?;
-        let checked = parsed.check(&mut program);
-        // Checking a macro runs the compiler, and a halt there looks like a rejection.
-        budget.check().map_err(Failure::Halted)?;
-        let mut spec = checked?;
-        if spec.has_validators() {
-            let module = module(&program, &spec)?;
-            // A validator may cast to a type that the shape file never names.
-            module.records.iter().for_each(|name| _ = program.type_named(name));
-            spec.schema.types = program.types().clone();
-            spec.program = Some(Arc::new(Program::new(module)));
-        }
-        Ok(Subject { name, spec, program: Code::C(program.into()) })
+        let (program, spec) = Code::open_c(parsed, extra.as_slice(), &building.options(budget)?)?;
+        Ok(Subject { name, program, spec })
     }
 
     pub fn open_java(
@@ -167,11 +136,8 @@ impl Subject {
         building: &Building,
         budget: &Budget,
     ) -> Result<Subject, Failure> {
-        let program = JavaProgram::open(&parsed.build(), &building.java_options(budget));
-        let mut program = program.map_err(|error| Failure::native(error, parsed.sources()))?;
-        let mut spec = parsed.check(&mut program.catalogue)?;
-        link(&program, &mut spec);
-        Ok(Subject { name, spec, program: Code::Java(program.into()) })
+        let (program, spec) = Code::open_java(parsed, &building.java_options(budget))?;
+        Ok(Subject { name, program, spec })
     }
 
     /// The Java method that the command line names, and that takes the first of `roots`.
@@ -211,13 +177,7 @@ impl Subject {
         jobs: usize,
         budget: &Budget,
     ) -> Result<Box<dyn PureFunctions + '_>, Failure> {
-        let failure = |error| Failure::native(error, &self.spec.sources);
-        Ok(match &self.program {
-            Code::C(program) => {
-                Box::new(NativePure::build(program, &self.spec, jobs, budget).map_err(failure)?)
-            }
-            Code::Java(_) => Box::new(MachinePure(&self.spec)),
-        })
+        Ok(self.program.pure(&self.spec, jobs, budget)?)
     }
 
     pub fn pred(&self, name: Option<&str>) -> Result<PredId, Failure> {
@@ -234,11 +194,6 @@ impl Subject {
 
 fn only(language: &str) -> Failure {
     Failure::NotModelled(format!("{language}, in this command"))
-}
-
-fn link(program: &JavaProgram, spec: &mut Spec) {
-    program.catalogue.mark_bookkeeping(spec);
-    spec.program = Some(Arc::new(heapwright_bytecode::program(program, spec)));
 }
 
 /// C for the machine, with a function for each op's call. It needs clang.

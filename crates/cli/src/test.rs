@@ -6,17 +6,19 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use heapwright_native::{Extent, Limits, Measure, Sample, Sanitize, Test};
-use heapwright_report::{Report, file_stem};
+use heapwright_report::{Portion, Report, file_stem};
 
 use crate::args::{Bounds, Building, Running, Sampling, seconds};
 use crate::failure::Failure;
 use crate::session::{Session, or_halted};
+use crate::shards::{Run, Sharding};
 use crate::subject::{Subject, unknown};
 use crate::tracer::{Tracer, Tracing};
 
 #[derive(clap::Args)]
-#[command(mut_arg("calls", |arg| arg.conflicts_with_all(["size", "fail_alloc", "seconds"])))]
-#[command(mut_arg("functions", |arg| arg.conflicts_with_all(["size", "fail_alloc", "seconds"])))]
+#[command(mut_arg("calls", |arg| arg.conflicts_with_all(["size", "fail_alloc", "seconds", "shard"])))]
+#[command(mut_arg("functions", |arg| arg.conflicts_with_all(["size", "fail_alloc", "seconds", "shard"])))]
+#[command(mut_arg("sample", |arg| arg.conflicts_with("shard")))]
 pub struct Args {
     /// Shape files, or with --calls C files
     #[arg(required = true, value_name = "SUBJECT")]
@@ -49,9 +51,14 @@ pub struct Args {
     native: Native,
     #[command(flatten)]
     running: Running,
+    #[command(flatten)]
+    sharding: Sharding,
+    /// Do not go on from a run that was cut short
+    #[arg(long, help_heading = "Running")]
+    restart: bool,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Debug)]
 pub struct OpChoice {
     /// Only this op; may repeat
     #[arg(long = "op", value_name = "O", value_delimiter = ',')]
@@ -132,38 +139,59 @@ pub fn run(args: &Args) -> Result<u8, Failure> {
     {
         return Err(Failure::usage("--sample needs a size to draw from", "add --size N"));
     }
+    args.sharding.need(args.bounds.sizes().is_some(), "--size or --max-size")?;
+    let Args { bounds, native, .. } = args;
+    let options: [(_, &dyn std::fmt::Debug); _] = [
+        ("the sizes", &bounds.sizes()),
+        ("--values", &bounds.values),
+        ("the ops", &args.ops),
+        ("--fail-alloc or --choices", &(args.fail_alloc, args.choices)),
+        ("--cflags", &args.building.cflags),
+        ("--sanitize", &native.sanitize),
+    ];
+    let mut run = args.sharding.start("test", &options, &args.running);
     let session = Session::start(&args.running, true);
     let report = or_halted(
-        test_all(args, &session),
+        test_all(args, &mut run, &session),
         Report::new("test", "case"),
         &args.subjects[0].display().to_string(),
     )?;
-    session.finish(&report)
+    session.finish(&run.finish(report)?)
 }
 
 /// All are read first, so that a mistake in the last does not cost the wait for the others.
-fn test_all(args: &Args, session: &Session) -> Result<Report, Failure> {
+fn test_all(args: &Args, run: &mut Run, session: &Session) -> Result<Report, Failure> {
     session.progress.stage("reading");
     let paths = args.subjects.iter();
     if args.sequences.are_given() {
         let callables = paths.map(|path| args.sequences.open(path, &args.building, session));
         let callables = callables.collect::<Result<Vec<_>, _>>()?;
         let subjects: Vec<&Subject> = callables.iter().map(|callable| &callable.subject).collect();
-        return test_each(args, &subjects, &|index, ops, out| {
+        return test_each(args, &subjects, &run.out, &|index, ops, out| {
             sequences::test(args, &callables[index], ops, out, session)
         });
     }
     let subjects = paths.map(|path| Subject::open(path, &args.building, &session.budget));
     let subjects = subjects.collect::<Result<Vec<_>, _>>()?;
-    test_each(args, &Vec::from_iter(&subjects), &|index, ops, out| {
-        test_inputs(args, &subjects[index], ops, out, session)
+    subjects.iter().for_each(|subject| run.describe(subject));
+    test_each(args, &Vec::from_iter(&subjects), &run.out, &|index, ops, out| {
+        let is_fixed = args.bounds.sizes().is_some() && args.sampling.sample.is_none();
+        let journal = is_fixed.then(|| run.journal(&subjects[index], "", args.restart));
+        run.keep(journal, |portion| {
+            test_inputs(args, &subjects[index], (ops, portion), out, session)
+        })
     })
 }
 
 /// Tests some ops of the subject with this index, and puts its files in a folder.
 type Tester<'a> = dyn Fn(usize, &[usize], &Path) -> Result<Report, Failure> + 'a;
 
-fn test_each(args: &Args, subjects: &[&Subject], test: &Tester) -> Result<Report, Failure> {
+fn test_each(
+    args: &Args,
+    subjects: &[&Subject],
+    out: &Path,
+    test: &Tester,
+) -> Result<Report, Failure> {
     let (mut whole, mut folders) = (None::<Report>, Vec::new());
     for (index, ops) in args.ops.of(subjects)?.iter().enumerate() {
         if ops.is_empty() {
@@ -173,9 +201,8 @@ fn test_each(args: &Args, subjects: &[&Subject], test: &Tester) -> Result<Report
             file_stem(&args.subjects[index].file_stem().unwrap_or_default().to_string_lossy());
         let folder =
             if folders.contains(&stem) { format!("{stem}-{}", folders.len() + 1) } else { stem };
-        let out = &args.running.out;
         let outcome =
-            test(index, ops, &if subjects.len() > 1 { out.join(&folder) } else { out.clone() });
+            test(index, ops, &if subjects.len() > 1 { out.join(&folder) } else { out.into() });
         folders.push(folder);
         let report = or_halted(outcome, Report::new("test", "case"), &subjects[index].name)?;
         match &mut whole {
@@ -189,7 +216,7 @@ fn test_each(args: &Args, subjects: &[&Subject], test: &Tester) -> Result<Report
 fn test_inputs(
     args: &Args,
     subject: &Subject,
-    ops: &[usize],
+    (ops, portion): (&[usize], Portion),
     out: &Path,
     session: &Session,
 ) -> Result<Report, Failure> {
@@ -204,6 +231,7 @@ fn test_inputs(
         sanitize: &args.native.sanitize(),
         limits: args.limits(),
         coverage: args.coverage.into(),
+        portion,
         jobs: session.jobs,
         out,
         budget: &session.budget,

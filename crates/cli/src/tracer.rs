@@ -156,6 +156,7 @@ pub fn confirm(
             sanitize: search.sanitize,
             limits: search.limits,
             coverage: Measure::Off,
+            portion: heapwright_report::Portion::ALL,
             jobs: 1,
             out: search.out,
             budget: &search.budget.without_deadline(),

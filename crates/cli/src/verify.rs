@@ -3,13 +3,13 @@
 mod calls;
 mod lifting;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::value_parser;
 use heapwright_calls::Entries;
 use heapwright_native::{Extent, Limits, Measure, Test};
-use heapwright_report::{Doubt, Reason, Report};
+use heapwright_report::{Doubt, Portion, Reason, Report};
 use heapwright_search::MAX_SIZE;
 use heapwright_verify::{Bounds, Suspect, Verified, Verify};
 
@@ -17,12 +17,14 @@ use crate::args::{Building, Running, seconds};
 use crate::failure::Failure;
 use crate::sequences;
 use crate::session::{Session, or_halted};
+use crate::shards::{Run, Sharding};
 use crate::subject::Subject;
 use crate::test::{Native, OpChoice};
 use crate::tracer::{Tracer, Tracing};
 use lifting::{Lifting, lift_validators};
 
 #[derive(clap::Args)]
+#[command(mut_arg("shard", |arg| arg.conflicts_with_all(["calls", "audit"])))]
 pub struct Args {
     /// A shape file; with --calls also a C file, a Java source file or the name of a class
     subject: PathBuf,
@@ -49,7 +51,7 @@ pub struct Args {
     #[command(flatten)]
     symbolic: crate::symbolic::Args,
     /// Also sum the structures that take each path, as a check at a small bound
-    #[arg(long)]
+    #[arg(long, help_heading = "Bounds")]
     audit: bool,
     #[command(flatten)]
     tracing: Tracing,
@@ -59,16 +61,30 @@ pub struct Args {
     native: Native,
     #[command(flatten)]
     running: Running,
+    #[command(flatten)]
+    sharding: Sharding,
+    /// Do not go on from a run that was cut short
+    #[arg(long, help_heading = "Running")]
+    restart: bool,
 }
 
 pub fn run(args: &Args) -> Result<u8, Failure> {
+    args.sharding.need(args.height.or(args.max_size).is_some(), "--height or --max-size")?;
+    let options: [(_, &dyn std::fmt::Debug); _] = [
+        ("the bounds", &(args.height, args.max_size)),
+        ("the ops", &args.ops),
+        ("--no-lift or --choices", &(args.no_lift, args.choices)),
+        ("--cflags", &args.building.cflags),
+    ];
+    let mut run = args.sharding.start("verify", &options, &args.running);
     let session = Session::start(&args.running, true);
     let subject = args.subject.display().to_string();
-    let report = or_halted(verify(args, &session), Report::new("verify", "structure"), &subject)?;
-    session.finish(&report)
+    let report =
+        or_halted(verify(args, &mut run, &session), Report::new("verify", "structure"), &subject)?;
+    session.finish(&run.finish(report)?)
 }
 
-fn verify(args: &Args, session: &Session) -> Result<Report, Failure> {
+fn verify(args: &Args, run: &mut Run, session: &Session) -> Result<Report, Failure> {
     if args.symbolic.sequences.calls.is_some() {
         return calls::verify(args, session);
     } else if args.symbolic.sequences.are_given() {
@@ -76,6 +92,7 @@ fn verify(args: &Args, session: &Session) -> Result<Report, Failure> {
     }
     session.progress.stage("reading");
     let mut subject = Subject::open(&args.subject, &args.building, &session.budget)?;
+    run.describe(&subject);
     let ops = args.ops.of(&[&subject])?.concat();
     if ops.is_empty() {
         return Err(Failure::usage("no op is left to verify", "--skip-op leaves out every one"));
@@ -86,20 +103,29 @@ fn verify(args: &Args, session: &Session) -> Result<Report, Failure> {
     } else {
         lift_validators(args, &mut subject, &ops, session)?
     };
-    let report = prove(args, &subject, &ops, &lifting, session)?;
+    let prove = |lifting: &Lifting| {
+        let is_fixed = args.height.or(args.max_size).is_some() && !args.audit;
+        let journal =
+            is_fixed.then(|| run.journal(&subject, &lifting.names.join(" "), args.restart));
+        run.keep(journal, |portion| {
+            prove(args, &subject, (&ops, portion), lifting, (&run.out, session))
+        })
+    };
+    let report = prove(&lifting)?;
     let is_in_the_way =
         |doubt: &&Doubt| matches!(doubt.reason, Reason::NotReplayed | Reason::NotModelled);
     if let Some(doubt) = report
         .doubts
         .iter()
         .find(is_in_the_way)
-        .filter(|_| lifting.spec.is_some() && report.findings.is_empty())
+        // Shards must all cut one tree of paths, so one cannot change course alone.
+        .filter(|_| lifting.spec.is_some() && report.findings.is_empty() && run.shard().count == 1)
     {
         let notes = vec![format!(
             "validators are run as they are, since with the predicates lifted from them {}",
             doubt.message
         )];
-        return prove(args, &subject, &ops, &Lifting { notes, ..Lifting::default() }, session);
+        return prove(&Lifting { notes, ..Lifting::default() });
     }
     Ok(report)
 }
@@ -107,9 +133,9 @@ fn verify(args: &Args, session: &Session) -> Result<Report, Failure> {
 fn prove(
     args: &Args,
     subject: &Subject,
-    ops: &[usize],
+    (ops, portion): (&[usize], Portion),
     lifting: &Lifting,
-    session: &Session,
+    (out, session): (&Path, &Session),
 ) -> Result<Report, Failure> {
     let spec = lifting.spec.as_ref().unwrap_or(&subject.spec);
     let entries = Entries::symbolic(subject.code(), spec);
@@ -126,6 +152,7 @@ fn prove(
         solver: args.symbolic.solving.solver(session)?,
         audits: args.audit,
         memory: args.symbolic.sequences.memory.bytes(),
+        portion,
         jobs: session.jobs,
         budget: &session.budget,
         progress: &session.progress,
@@ -134,7 +161,7 @@ fn prove(
     report.notes.splice(..0, lifting.notes.iter().cloned());
     report.extra.insert("lifted".into(), lifting.names.clone().into());
     if !suspects.is_empty() {
-        replay(args, subject, suspects, &mut report, session)?;
+        replay(args, subject, suspects, &mut report, (out, session))?;
     }
     Ok(report)
 }
@@ -145,7 +172,7 @@ fn replay(
     subject: &Subject,
     suspects: Vec<(usize, Suspect)>,
     report: &mut Report,
-    session: &Session,
+    (out, session): (&Path, &Session),
 ) -> Result<(), Failure> {
     let (sanitize, limits) =
         (&args.native.sanitize(), Limits { choices: args.choices, ..args.native.limits() });
@@ -162,8 +189,9 @@ fn replay(
         sanitize,
         limits,
         coverage: Measure::Off,
+        portion: Portion::ALL,
         jobs: 1,
-        out: &args.running.out,
+        out,
         budget,
         progress: &session.progress,
     };
@@ -178,7 +206,7 @@ fn replay(
         sanitize,
         limits,
     };
-    tracer.trace(subject, (&mut ran, &counterexamples), &args.running.out, session);
+    tracer.trace(subject, (&mut ran, &counterexamples), out, session);
     for (op, suspect) in suspects {
         let op = Some(subject.spec.ops[op].name.clone());
         if let Some(finding) = ran.findings.iter_mut().find(|finding| finding.op == op) {

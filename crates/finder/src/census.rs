@@ -46,9 +46,17 @@ type Visit<'v, B> = dyn FnMut(Option<&[u32]>) -> ControlFlow<B> + 'v;
 impl<'a> Census<'a> {
     pub fn new(finder: &'a Finder<'a>, goal: &'a Goal<'a>) -> Self {
         let (model, all) = (finder.model, 0..finder.model.classes.len());
-        let is_possible = |class: &ClassId| model.classes[*class].has_objects() && goal.sight.is_none_or(|sight| sight.classes.contains(class));
+        let is_possible = |class: &ClassId| {
+            model.classes[*class].has_objects()
+                && goal.sight.is_none_or(|sight| sight.classes.contains(class))
+        };
         let possible = Vec::from_iter(all.clone().filter(is_possible));
-        let end = |class, is_one| possible.iter().rfind(|&&own| model.is_a(own, class) == is_one).map_or(0, |last| last + 1);
+        let end = |class, is_one| {
+            possible
+                .iter()
+                .rfind(|&&own| model.is_a(own, class) == is_one)
+                .map_or(0, |last| last + 1)
+        };
         let ends = all.map(|class| (end(class, true), end(class, false))).collect();
         let mut allowed = vec![[(0, usize::MAX); 2]; model.associations.len()];
         for rule in goal.held() {
@@ -57,21 +65,43 @@ impl<'a> Census<'a> {
                 allowed[id][end] = (own.least(), own.most());
             }
         }
-        let limits = |(own, [a, b]): &(&Association, [Range; 2])| own.ends.len() == 2 && (own.class.is_some() || a.0 + b.0 > 0);
+        let limits = |(own, [a, b]): &(&Association, [Range; 2])| {
+            own.ends.len() == 2 && (own.class.is_some() || a.0 + b.0 > 0)
+        };
         let associations = model.associations.iter().zip(allowed).filter(limits).collect();
-        let broken = model.rules.iter().zip(&goal.stances).filter(|(_, stance)| matches!(stance, Stance::Break(_)));
+        let broken = model
+            .rules
+            .iter()
+            .zip(&goal.stances)
+            .filter(|(_, stance)| matches!(stance, Stance::Break(_)));
         let needed = broken.filter_map(|(rule, _)| rule.class).collect();
         let counting = goal.held().filter(|&rule| finder.reads[rule].all_instances).collect();
         Census { finder, goal, possible, ends, associations, needed, counting }
     }
 
     /// Visits each, the most even first unless the order is random.
-    pub fn walk<B>(&self, size: u32, random: Option<&mut Random>, visit: &mut Visit<B>) -> Result<ControlFlow<B>, Stop> {
-        let mut tally = Tally { counts: Vec::new(), totals: vec![0; self.ends.len()], left: size, steps: 0, random };
+    pub fn walk<B>(
+        &self,
+        size: u32,
+        random: Option<&mut Random>,
+        visit: &mut Visit<B>,
+    ) -> Result<ControlFlow<B>, Stop> {
+        let mut tally = Tally {
+            counts: Vec::new(),
+            totals: vec![0; self.ends.len()],
+            left: size,
+            steps: 0,
+            random,
+        };
         self.extend(&mut tally, &self.possible, visit)
     }
 
-    fn extend<B>(&self, tally: &mut Tally, open: &[ClassId], visit: &mut Visit<B>) -> Result<ControlFlow<B>, Stop> {
+    fn extend<B>(
+        &self,
+        tally: &mut Tally,
+        open: &[ClassId],
+        visit: &mut Visit<B>,
+    ) -> Result<ControlFlow<B>, Stop> {
         let (left, open) = (tally.left, if tally.left == 0 { &[] } else { open });
         tally.counts.resize(open.first().copied().unwrap_or(self.ends.len()), 0);
         tally.steps += 1;
@@ -84,7 +114,9 @@ impl<'a> Census<'a> {
         if open.is_empty() && left > 0 || !self.may_work(tally)? {
             return Ok(ControlFlow::Continue(()));
         }
-        let Some((&class, later)) = open.split_first() else { return Ok(visit(Some(&tally.counts))) };
+        let Some((&class, later)) = open.split_first() else {
+            return Ok(visit(Some(&tally.counts)));
+        };
         let mut choices = Vec::from_iter(if later.is_empty() { left..=left } else { 0..=left });
         let aim = match &mut tally.random {
             Some(random) => (below(random, 2 * left as usize + open.len()) / open.len()) as u32,
@@ -123,13 +155,19 @@ impl<'a> Census<'a> {
         if !bounds.objects.iter().all(is_within)
             || !self.needed.iter().all(has)
             || !self.goal.sight.is_none_or(|sight| sight.roots.iter().any(has))
-            || !self.associations.iter().all(|(association, allowed)| self.can_link(tally, association, *allowed))
+            || !self
+                .associations
+                .iter()
+                .all(|(association, allowed)| self.can_link(tally, association, *allowed))
         {
             return Ok(false);
         }
-        let has_subject = |rule: &&RuleId| model.rules[**rule].class.is_none_or(|class| tally.totals[class] > 0);
+        let has_subject =
+            |rule: &&RuleId| model.rules[**rule].class.is_none_or(|class| tally.totals[class] > 0);
         let mut counting = self.counting.iter().filter(has_subject).peekable();
-        let Some(roster) = counting.peek().map(|_| Roster::new(model, &tally.counts)) else { return Ok(true) };
+        let Some(roster) = counting.peek().map(|_| Roster::new(model, &tally.counts)) else {
+            return Ok(true);
+        };
         let mut evaluator = Evaluator::new(model, &roster, budget);
         for &rule in counting {
             if evaluator.judge(rule, evaluator.subjects(rule)[0])? == Some(false) {

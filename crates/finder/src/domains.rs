@@ -333,8 +333,13 @@ fn values(
                 lengths.flat_map(|length| ["a", "b"].map(|letter| letter.repeat(length as usize)));
             let named = constants.iter().filter(|value| matches!(value, Value::Text(_))).cloned();
             // Where the constants are letters, as in a rule on spelling, pairs of them make more names.
-            let texts = || constants.iter().filter_map(|value| if let Value::Text(text) = value { Some(text) } else { None });
-            let pairs = texts().rev().flat_map(|last| texts().map(move |first| format!("{first}{last}")));
+            let texts = || {
+                constants.iter().filter_map(|value| {
+                    if let Value::Text(text) = value { Some(text) } else { None }
+                })
+            };
+            let pairs =
+                texts().rev().flat_map(|last| texts().map(move |first| format!("{first}{last}")));
             let pairs = pairs.take(if reach > 1 { 2 * count } else { 0 }).map(Value::text);
             sized.chain(plain.map(word)).map(Value::text).chain(named).chain(pairs).collect()
         }

@@ -1,7 +1,7 @@
 //! Searches one size: shares the effort among the ways to populate the classes, and drops isomorphic copies.
 
-use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::cell::Cell;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::{ControlFlow, RangeInclusive};
 
 use heapwright_heap::{Budget, Halt};
@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 use crate::canonical::fingerprint;
 use crate::census::{Census, STRIDE};
 use crate::domains::{Breadth, Domains, Flows};
-use crate::goal::{Condition, Goal, Stance};
+use crate::goal::{Classes, Condition, Goal, Stance};
 use crate::reads::Reads;
 use crate::sight::Sight;
 use crate::solver::{Outcome, Solver};
@@ -124,16 +124,7 @@ impl<'a> Finder<'a> {
         reads.iter().for_each(|own| read.absorb(own));
         terms.iter().for_each(|term| read.add(model, term));
         let flows = Flows::new(model, &read, terms);
-        Finder {
-            model,
-            bounds,
-            budget,
-            terms,
-            reads,
-            read,
-            flows,
-            obstacle: Cell::new(None),
-        }
+        Finder { model, bounds, budget, terms, reads, read, flows, obstacle: Cell::new(None) }
     }
 
     /// The attributes that are read, but have only one value because none can be made up for their type.
@@ -281,7 +272,7 @@ impl<'a> Finder<'a> {
     pub fn classify(
         &self,
         size: u32,
-        seen: &RefCell<BTreeSet<Vec<Value>>>,
+        seen: &Classes,
         each: &mut dyn FnMut(Diagram, &[Value]) -> ControlFlow<()>,
     ) -> Result<(), Error> {
         let goal = Goal { fresh: Some((self.terms, seen)), ..Goal::valid(self.model) };
@@ -306,9 +297,7 @@ impl Run<'_, '_> {
         let mut visit = |counts: Option<&[u32]>| {
             self.step(counts).err().map_or(ControlFlow::Continue(()), ControlFlow::Break)
         };
-        if let ControlFlow::Break(end) =
-            census.walk(size, random.as_mut(), &mut visit)?
-        {
+        if let ControlFlow::Break(end) = census.walk(size, random.as_mut(), &mut visit)? {
             return Err(end);
         }
         while !self.waiting.is_empty() {

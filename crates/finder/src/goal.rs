@@ -23,6 +23,9 @@ pub enum Way {
     TooMany,
 }
 
+/// The values that some terms have had together.
+pub type Classes = RefCell<BTreeSet<Vec<Value>>>;
+
 #[derive(Clone)]
 pub struct Goal<'a> {
     /// One for each rule.
@@ -30,7 +33,7 @@ pub struct Goal<'a> {
     /// The instance must be one that this can see whole.
     pub sight: Option<&'a Sight>,
     /// The terms must have values that are not among these.
-    pub(crate) fresh: Option<(&'a [Body], &'a RefCell<BTreeSet<Vec<Value>>>)>,
+    pub(crate) fresh: Option<(&'a [Body], &'a Classes)>,
 }
 
 /// A part of a goal that the evaluator judges.

@@ -34,6 +34,14 @@ impl Budget {
         Budget { deadline: None, interrupted: self.interrupted.clone() }
     }
 
+    /// For showing what was found as time ran out: it ends this long after the deadline, or after now if that is later.
+    pub fn with_grace(&self, grace: std::time::Duration) -> Budget {
+        Budget {
+            deadline: self.deadline.map(|deadline| deadline.max(Instant::now()) + grace),
+            ..self.clone()
+        }
+    }
+
     /// This budget, ending at `deadline` if that comes sooner.
     pub fn until(&self, deadline: Instant) -> Budget {
         let deadline = self.deadline.map_or(deadline, |own| own.min(deadline));

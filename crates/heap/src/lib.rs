@@ -12,6 +12,7 @@ mod links;
 mod objects;
 mod records;
 mod scalar;
+mod shard;
 pub mod snapshot;
 mod types;
 
@@ -21,4 +22,5 @@ pub use classes::Class;
 pub use leaves::Leaf;
 pub use objects::{Heap, Instance, JUNK, Object, Patch, Root, Schema, Symbol};
 pub use scalar::{INF, Repr, Scalar};
+pub use shard::Shard;
 pub use types::{Field, Kind, POINTER_BYTES, Signature, Type, TypeId, Types, View};

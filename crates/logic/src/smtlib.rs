@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::formula::{Bool, Node};
 use crate::int::{Int, Var};
 use crate::store::{Definition, Logic, Variable};
-use crate::words::{width, word};
+use crate::words::{MANY_SHIFTS, is_shift, width, word};
 
 pub struct Script<'a> {
     pub logic: &'a Logic,
@@ -29,8 +29,9 @@ impl<'a> Script<'a> {
         let mut all = FxHashSet::default();
         facts.iter().for_each(|&fact| logic.terms(fact, &mut |term| logic.gather(term, &mut all)));
         others.iter().for_each(|&term| logic.gather(term, &mut all));
-        let has_words =
-            all.iter().any(|&var| logic.needs_words(logic.variables[var as usize].definition));
+        let definitions = || all.iter().map(|&var| logic.variables[var as usize].definition);
+        let has_words = definitions().any(|definition| logic.needs_words(definition))
+            || definitions().filter(|&definition| is_shift(definition)).count() >= MANY_SHIFTS;
         let mut script =
             Script { logic, names: FxHashMap::default(), has_words, text: String::new() };
         for &fact in facts {

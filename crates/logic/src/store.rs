@@ -74,7 +74,7 @@ pub struct Logic {
     pub(crate) states: Vec<State>,
     /// The variables that have definitions, and may be used again.
     pub(crate) defined: Vec<Var>,
-    pub(crate) facts: Vec<Bool>,
+    pub facts: Vec<Bool>,
     pub(crate) edges: Vec<Edge>,
     pub(crate) pending: Vec<Pending>,
     /// Each is a pending fact, and the next watch of its variable.

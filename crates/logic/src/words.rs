@@ -9,6 +9,13 @@ use crate::store::{Definition, Logic};
 /// A remainder of a term with a larger factor than this is taken for a hash.
 const LARGE_FACTOR: i128 = 1 << 12;
 
+/// With this many shifts, numbers are being taken apart into their bits or bytes.
+pub const MANY_SHIFTS: usize = 3;
+
+pub fn is_shift(definition: Definition) -> bool {
+    matches!(definition, Definition::Quotient(_, by) if by.literal().is_some_and(|by| by > 2 && by.count_ones() == 1))
+}
+
 pub fn width(range: (i128, i128)) -> u32 {
     magnitude(range) + 1
 }

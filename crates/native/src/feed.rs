@@ -5,10 +5,12 @@ use std::sync::Mutex;
 use std::sync::mpsc::SyncSender;
 
 use heapwright_heap::Budget;
+use heapwright_report::Journal;
 use heapwright_search::Block;
 
 use crate::ledger::{Entry, Ledger, Obstacle};
 use crate::pool::lock;
+use crate::specimens::Specimens;
 
 /// Batches start small, so that a small run is shared out, and grow until a fork costs nothing.
 const FIRST_CASES: u64 = 1 << 10;
@@ -38,6 +40,12 @@ pub struct Feed<'a> {
     pub(crate) sender: SyncSender<Batch>,
     pub(crate) ledgers: &'a [Mutex<Ledger>],
     pub budget: &'a Budget,
+    pub(crate) journal: Option<&'a Journal>,
+}
+
+/// Under what a journal has one size of one op.
+pub(crate) fn key(lane: usize, size: u32) -> String {
+    format!("op {lane}, size {size}")
 }
 
 impl Feed<'_> {
@@ -45,9 +53,31 @@ impl Feed<'_> {
         !lock(&self.ledgers[lane]).has_stopped() && self.budget.check().is_ok()
     }
 
-    /// Starts on the inputs of one size.
+    /// Starts on the inputs of one size. Those that passed in an earlier run are entered, and left out.
     pub fn level(&self, lane: usize, size: u32) -> Level<'_> {
-        Level { feed: self, lane, size, slices: Vec::new(), room: FIRST_CASES, inputs: 0 }
+        let mut level = Level {
+            feed: self,
+            lane,
+            size,
+            slices: Vec::new(),
+            room: FIRST_CASES,
+            inputs: 0,
+            skip: 0,
+            is_done: false,
+        };
+        let mut ledger = lock(&self.ledgers[lane]);
+        if let Some(&[inputs, runs, is_done, hashes]) =
+            self.journal.and_then(|journal| journal.recall(&key(lane, size)))
+            && let Some(number) = ledger.issue()
+        {
+            (level.inputs, level.skip, level.is_done) = (inputs, inputs, is_done == 1);
+            let specimens = Specimens { thinned: true, ..Specimens::default() };
+            ledger.enter(
+                number,
+                Entry { size, inputs, runs, specimens, hashes: hashes == 1, ..Entry::default() },
+            );
+        }
+        level
     }
 
     /// Ends an op, once the batches before have run.
@@ -69,12 +99,24 @@ pub struct Level<'a> {
     slices: Vec<Slice>,
     room: u64,
     pub inputs: u64,
+    skip: u64,
+    /// An earlier run has been through them all.
+    pub is_done: bool,
 }
 
 impl Level<'_> {
     /// Breaks when the op has stopped, or the budget has run out.
     pub fn push(&mut self, block: Block) -> ControlFlow<()> {
-        let (mut first, end) = (0, block.reachable_count());
+        let end = block.reachable_count();
+        let mut first = end.min(self.skip);
+        self.skip -= first;
+        if first == end {
+            return if self.feed.budget.check().is_ok() {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            };
+        }
         while end - first > self.room {
             self.slices.push(Slice { block: block.clone(), first, count: self.room });
             (first, self.inputs) = (first + self.room, self.inputs + self.room);

@@ -26,6 +26,8 @@ pub struct Forecast<'a> {
     pub ops: &'a [usize],
     pub sizes: RangeInclusive<u32>,
     pub values: Option<u32>,
+    /// It is one of this many.
+    pub shards: u32,
     pub progress: &'a Progress,
 }
 
@@ -40,7 +42,8 @@ impl Forecast<'_> {
         for &op in self.ops {
             let (known, rest) =
                 self.count(op, &budget.until(Instant::now() + EFFORT / self.ops.len() as u32));
-            (exact, guessed) = (exact + known, guessed + rest);
+            (exact, guessed) =
+                (exact + known / self.shards, guessed + rest / f64::from(self.shards));
         }
         let total = exact.to_f64().unwrap_or(f64::INFINITY) + guessed;
         self.progress.status().total = Some(total);

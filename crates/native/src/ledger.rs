@@ -15,6 +15,8 @@ pub struct Fault {
     pub size: u32,
     pub input: Instance,
     pub reply: Reply,
+    /// That of its input's block.
+    pub order: u64,
 }
 
 /// What keeps an op from holding.
@@ -29,6 +31,7 @@ pub struct Obstacle {
 #[derive(Debug, Default)]
 pub struct Entry {
     pub size: u32,
+    pub inputs: u64,
     pub runs: u64,
     /// It is the last of its size.
     pub closes: bool,
@@ -51,6 +54,8 @@ pub struct Ledger {
     pub specimens: Specimens,
     /// The inputs of the batches issued so far, each weighed by its size.
     pub weight: u64,
+    /// Of the last size.
+    inputs: u64,
     issued: u64,
     added: u64,
     early: BTreeMap<u64, Entry>,
@@ -87,7 +92,9 @@ impl Ledger {
     fn add(&mut self, entry: Entry) {
         if self.sizes.last().is_none_or(|tally| tally.size != entry.size) {
             self.sizes.push(Tally { size: entry.size, count: 0u8.into(), complete: false });
+            self.inputs = 0;
         }
+        self.inputs += entry.inputs;
         if let Some(tally) = self.sizes.last_mut() {
             tally.count += entry.runs;
             tally.complete = entry.closes && !entry.stops;
@@ -96,6 +103,23 @@ impl Ledger {
         self.fault = entry.fault;
         self.hashes |= entry.hashes;
         self.obstacle = self.obstacle.take().or(entry.obstacle);
+    }
+
+    /// The last size, and what of it has passed: inputs, runs, whether that is all, and whether calls take hash codes.
+    pub fn passed(&self) -> Option<(u32, Vec<u64>)> {
+        let tally = self
+            .sizes
+            .last()
+            .filter(|_| self.last.is_none() && self.obstacle.is_none() && self.inputs > 0)?;
+        Some((
+            tally.size,
+            vec![
+                self.inputs,
+                (&tally.count).try_into().ok()?,
+                tally.complete.into(),
+                self.hashes.into(),
+            ],
+        ))
     }
 
     /// Closes the books. A fault that overtook a batch which was then cut short is still a fault.

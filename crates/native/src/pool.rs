@@ -4,14 +4,14 @@ use std::sync::mpsc::sync_channel;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use heapwright_heap::{Budget, Instance};
-use heapwright_report::{Progress, Reason};
+use heapwright_report::{Journal, Progress, Reason};
 use heapwright_search::{Cursor, Variety};
 use heapwright_shape::{FailureKind, Spec};
 
 use crate::build::Harness;
 use crate::diagnosis::plain_message;
 use crate::error::Error;
-use crate::feed::{Batch, Feed, Slice};
+use crate::feed::{Batch, Feed, Slice, key};
 use crate::ledger::{Entry, Fault, Ledger, Obstacle};
 use crate::meter::Tap;
 use crate::protocol::{End, Mode, Phase, Reply, Request};
@@ -47,15 +47,15 @@ impl Pool<'_> {
         budget: &Budget,
         produce: impl FnOnce(&Feed) -> Result<(), Error>,
     ) -> Result<Vec<Ledger>, Error> {
-        self.run_tapped(ops, budget, None, produce)
+        self.run_tapped(ops, budget, (None, None), produce)
     }
 
-    /// Also sends inputs that pass to a meter.
+    /// Also sends inputs that pass to a meter, and notes them in a journal.
     pub fn run_tapped(
         &self,
         ops: &[usize],
         budget: &Budget,
-        tap: Option<Tap>,
+        (tap, journal): (Option<Tap>, Option<&Journal>),
         produce: impl FnOnce(&Feed) -> Result<(), Error>,
     ) -> Result<Vec<Ledger>, Error> {
         let measure = tap.as_ref().map_or(Measure::Off, |tap| tap.measure);
@@ -89,6 +89,9 @@ impl Pool<'_> {
                         {
                             let mut ledger = lock(ledger);
                             ledger.enter(batch.number, entry);
+                            if let Some((journal, (size, passed))) = journal.zip(ledger.passed()) {
+                                journal.note(key(batch.lane, size), passed);
+                            }
                             if ledger.specimens.cases.are_many() {
                                 forward(batch.lane, &mut ledger);
                             }
@@ -98,7 +101,7 @@ impl Pool<'_> {
                     lock(&self.variety).absorb(worker.request.into_variety());
                 });
             }
-            produce(&Feed { sender, ledgers: &ledgers, budget })
+            produce(&Feed { sender, ledgers: &ledgers, budget, journal })
         })?;
         let mut ledgers: Vec<Ledger> =
             ledgers.iter().map(|ledger| std::mem::take(&mut *lock(ledger))).collect();
@@ -133,8 +136,9 @@ impl Worker<'_> {
 
     /// Gives nothing if the batch was cut short, or is no longer wanted.
     fn run(&mut self, op: usize, batch: &Batch, wanted: &dyn Fn() -> bool) -> Option<Entry> {
-        let mut entry = Entry { size: batch.size, closes: batch.closes, ..Entry::default() };
         let total: u64 = batch.slices.iter().map(|slice| slice.count).sum();
+        let mut entry =
+            Entry { size: batch.size, inputs: total, closes: batch.closes, ..Entry::default() };
         let (mut done, mut passed, mut unconfirmed) = (0, total, 0);
         while done < total && !entry.stops {
             if self.budget.check().is_err() || !wanted() {
@@ -175,6 +179,13 @@ impl Worker<'_> {
             };
             entry.obstacle.get_or_insert(Obstacle { reason, message: message.into(), span: None });
             entry.stops = true;
+        }
+        let mut ends = batch.slices.iter().scan(0, |end, slice| {
+            *end += slice.count;
+            Some((*end, slice.block.order))
+        });
+        if let Some(fault) = &mut entry.fault {
+            fault.order = ends.find(|(end, _)| *end >= done).map_or(0, |(_, order)| order);
         }
         entry.specimens = self.specimens(op, batch, passed.min(done));
         Some(entry)
@@ -274,7 +285,7 @@ impl Worker<'_> {
                 format!("the checks after the call ran out of time on a case of size {size}"),
             ),
             _ => {
-                (entry.fault, entry.stops) = (Some(Fault { size, input, reply }), true);
+                (entry.fault, entry.stops) = (Some(Fault { size, input, reply, order: 0 }), true);
                 return Ok(false);
             }
         };

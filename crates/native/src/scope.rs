@@ -40,7 +40,8 @@ impl Test<'_> {
                     true => "random walks found no input within the bounds",
                     false => "it has no input within the bounds",
                 };
-                Some(obstacle(Reason::NoCase, message.into())).filter(|_| run.count().is_zero())?
+                Some(obstacle(Reason::NoCase, message.into()))
+                    .filter(|_| run.count().is_zero() && !supply.has_others)?
             }
             (_, Some(Halt::Interrupted)) => {
                 obstacle(Reason::Interrupted, format!("interrupted {so_far}"))
@@ -59,14 +60,10 @@ impl Test<'_> {
 
     /// States the bounds and the build.
     pub(crate) fn describe(&self, report: &mut Report, harness: &Harness, supplies: &[Supply]) {
-        let failed = |run: &Run| {
-            report.findings.iter().any(|finding| finding.op.as_ref() == Some(&run.name))
-        };
-        let growing =
-            report.runs.iter().zip(supplies).filter(|(run, supply)| supply.grows && !failed(run));
-        let completed = growing.map(|(run, _)| run.completed()).min();
-        let completed =
-            completed.unwrap_or_else(|| report.runs.iter().map(Run::completed).min().flatten());
+        let fixed = report.runs.iter().zip(supplies).filter(|(_, supply)| !supply.grows);
+        report.sharing.fixed =
+            fixed.map(|(run, _)| (run.subject.clone(), run.name.clone())).collect();
+        let completed = report.completed_size();
         report.scope = match (&self.extent, self.sample) {
             (Extent::Sizes(sizes), Some(Sample { seed, .. })) => format!(
                 "drawn at random from {} (seed {seed})",

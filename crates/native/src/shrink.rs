@@ -31,7 +31,7 @@ pub fn shrink(
         pool.progress.stage(format!("shrinking: size {size}"));
         let mut inputs = None;
         let ledgers = pool.run(&[op], &budget, |feed| {
-            supply.feed(feed, 0, size, sample).map(|fed| inputs = fed.map(|(inputs, _)| inputs))
+            supply.feed(feed, 0, size, sample).map(|fed| inputs = fed.map(|fed| fed.inputs))
         })?;
         Ok::<_, Error>((ledgers.into_iter().find_map(|ledger| ledger.fault), inputs))
     };

@@ -1,5 +1,6 @@
 //! Makes the inputs of one op at one size, all of them or a sample, and feeds them to the pool.
 
+use heapwright_heap::Shard;
 use heapwright_report::Reason;
 use heapwright_search::{BigUint, Bounds, Generator, Method, Observed, Space, Strategy, Subject};
 use heapwright_shape::{PureFunctions, Spec};
@@ -17,6 +18,14 @@ pub struct Sample {
     pub seed: u64,
 }
 
+/// What came of one size.
+pub struct Fed {
+    pub inputs: u64,
+    /// No shard has an input.
+    pub is_empty: bool,
+    pub observed: Observed,
+}
+
 pub struct Supply<'a> {
     generator: Generator<'a>,
     values: Option<u32>,
@@ -24,6 +33,9 @@ pub struct Supply<'a> {
     pub method: Option<Method>,
     /// A sample was drawn by random walks.
     pub biased: bool,
+    pub shard: Shard,
+    /// Another shard has an input where this has none.
+    pub has_others: bool,
 }
 
 impl<'a> Supply<'a> {
@@ -46,32 +58,37 @@ impl<'a> Supply<'a> {
             grows: Subject::Op(op).can_grow(spec),
             method: None,
             biased: false,
+            shard: Shard::WHOLE,
+            has_others: false,
         })
     }
 
-    /// Gives the number of inputs and what the search observed, unless it was cut short.
+    /// Gives nothing if it was cut short.
     pub fn feed(
         &mut self,
         feed: &Feed,
         lane: usize,
         size: u32,
         sample: Option<Sample>,
-    ) -> Result<Option<(u64, Observed)>, Error> {
+    ) -> Result<Option<Fed>, Error> {
         let mut level = feed.level(lane, size);
         let observed = self.generator.space(Bounds::new(size, self.values), feed.budget).and_then(
             |mut space| {
                 self.method = Some(space.method().clone());
                 match sample {
                     Some(sample) => self.biased |= draw(&mut space, sample, &mut level)?,
-                    None => space.blocks(&mut |block| level.push(block))?,
+                    None if level.is_done => {}
+                    None => space.blocks_of(self.shard, &mut |block| level.push(block))?,
                 }
-                Ok(space.observed())
+                let is_empty = level.inputs == 0 && (self.shard.count == 1 || space.is_empty()?);
+                self.has_others |= level.inputs == 0 && !is_empty;
+                Ok(Fed { inputs: level.inputs, is_empty, observed: space.observed() })
             },
         );
-        let (inputs, complete) = (level.inputs, observed.is_ok() && feed.is_open(lane));
+        let complete = observed.is_ok() && feed.is_open(lane);
         level.finish(complete);
         match observed {
-            Ok(observed) => Ok(complete.then_some((inputs, observed))),
+            Ok(observed) => Ok(complete.then_some(observed)),
             Err(heapwright_search::Error::Invalid(diagnostic)) => Err(Error::Invalid(diagnostic)),
             Err(heapwright_search::Error::NotModelled { what, span })
                 if feed.budget.check().is_ok() =>

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use heapwright_eval::Evaluator;
 use heapwright_heap::{Budget, Instance};
-use heapwright_report::{Progress, Report, Run, Warning, words};
+use heapwright_report::{Portion, Progress, Report, Run, Warning, words};
 use heapwright_search::Vacuity;
 use heapwright_shape::{Spec, lint_contracts};
 
@@ -21,7 +21,7 @@ use crate::pure::NativePure;
 use crate::server::Limits;
 use crate::shrink::shrink;
 use crate::specimens::Measure;
-use crate::supply::{Sample, Supply};
+use crate::supply::{Fed, Sample, Supply};
 use crate::witness::Witness;
 
 /// With no bound, a run ends here, or after this many sizes in a row without an input.
@@ -49,6 +49,7 @@ pub struct Test<'a> {
     pub sanitize: &'a Sanitize,
     pub limits: Limits,
     pub coverage: Measure,
+    pub portion: Portion<'a>,
     pub jobs: usize,
     pub out: &'a Path,
     pub budget: &'a Budget,
@@ -74,6 +75,7 @@ impl Test<'_> {
         let pure = NativePure::of(harness.clone(), spec, limits, budget);
         let supplies = ops.iter().map(|&op| Supply::new(spec, op, &pure, self.values));
         let mut supplies = supplies.collect::<Result<Vec<_>, _>>()?;
+        supplies.iter_mut().for_each(|supply| supply.shard = self.portion.shard);
         let pool = Pool {
             spec,
             harness: &harness,
@@ -96,6 +98,7 @@ impl Test<'_> {
             ops,
             sizes: sizes.clone(),
             values: self.values,
+            shards: self.portion.shard.count,
             progress,
         };
         let meter = Meter { recipe, limits, budget };
@@ -109,7 +112,7 @@ impl Test<'_> {
                     .ok();
             }
             meter.during(self.coverage, |tap| {
-                let ledgers = pool.run_tapped(ops, &allowed, tap, |feed| {
+                let ledgers = pool.run_tapped(ops, &allowed, (tap, self.portion.journal), |feed| {
                     self.produce(feed, sizes.clone(), &mut supplies, &mut vacuity)
                 });
                 ended.interrupted.store(true, std::sync::atomic::Ordering::Relaxed);
@@ -157,6 +160,7 @@ impl Test<'_> {
                     };
                     finding.details.push(("shrunk", format!("from size {found_at}; {rest}")));
                 }
+                report.sharing.orders.push((subject.into(), run.name.clone(), fault.order));
                 report.findings.push(finding);
                 let (size, script) = (fault.size, fault.reply.taken());
                 counterexamples.push(Counterexample { op, size, input: fault.input, script });
@@ -172,8 +176,10 @@ impl Test<'_> {
         let finished = report.findings.is_empty() && report.doubts.is_empty();
         // What no predicate describes is junk on purpose.
         let described = |&op: &usize| !spec.reachable(&spec.ops[op].body.stmts).is_empty();
-        if finished && ops.iter().any(described) {
-            warnings.extend(variety.warnings(spec));
+        if finished && !self.portion.is_resumed() && ops.iter().any(described) {
+            let own = variety.warnings(spec);
+            report.sharing.unanimous = own.iter().map(|warning| warning.message.clone()).collect();
+            warnings.extend(own);
         }
         report.warnings =
             warnings.into_iter().map(|warning| Warning::of(warning, &spec.sources)).collect();
@@ -217,14 +223,16 @@ impl Test<'_> {
             self.progress.stage(format!("size {size}"));
             for (lane, supply) in lanes {
                 let size = if supply.grows { size } else { 0 };
-                if let Some((inputs, observed)) = supply.feed(feed, lane, size, self.sample)? {
+                if let Some(Fed { is_empty, observed, .. }) =
+                    supply.feed(feed, lane, size, self.sample)?
+                {
                     vacuity.observe(
                         (lane, &self.spec.ops[self.ops[lane]].name),
                         size,
-                        inputs == 0,
+                        is_empty,
                         observed,
                     );
-                    last_input = if inputs > 0 { size } else { last_input };
+                    last_input = if is_empty { last_input } else { size };
                 }
             }
         }

@@ -11,6 +11,8 @@ use crate::types::{Kind, Type};
 
 pub type Name = Rc<str>;
 pub type ObjectId = u32;
+/// A collection's kind, what it has, and what else it may have.
+pub type Members<'v> = (Kind, &'v [Value], Option<&'v [Value]>);
 
 /// Equality is OCL's, so `1` is `1.0`. The order is total, and objects go by their numbers.
 #[derive(Clone, Debug, Default)]
@@ -125,8 +127,8 @@ impl Value {
         }
     }
 
-    /// For a collection, known or not: its kind, what it has, and what else it may have.
-    pub fn members(&self) -> Option<(Kind, &[Value], Option<&[Value]>)> {
+    /// Of a collection, known or not.
+    pub fn members(&self) -> Option<Members<'_>> {
         match self {
             Value::Collection(all) => Some((all.kind, &all.items, Some(&[]))),
             Value::Open(open) => Some((open.kind, &open.sure, open.maybe.as_deref())),

@@ -11,6 +11,9 @@ use crate::ground::Ground;
 use crate::path::Witness;
 use crate::task::Task;
 
+/// A real run may go on this long after the time for the search.
+pub const GRACE: std::time::Duration = std::time::Duration::from_secs(8);
+
 impl Ground<'_> {
     /// Has `work` use the file for some tests.
     pub fn with_file<T>(
@@ -85,7 +88,7 @@ impl Task<'_> {
             ([witness.scenario], format!("{}-fault-{number}", file_stem(&self.entrance.name)));
         let (story, budget) = (
             &format!("It fails while {}.", Stop::Fault(fault.clone())),
-            self.budget.without_deadline(),
+            self.budget.with_grace(GRACE),
         );
         ground.with_file(Purpose::Fault, (stem, story), &tests, |file| {
             let file =

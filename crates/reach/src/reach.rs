@@ -72,6 +72,11 @@ impl Task<'_> {
                     else {
                         return Ok(());
                     };
+                    let why = if witness.is_lucky {
+                        "its path depends on a value that was never initialised".into()
+                    } else {
+                        why
+                    };
                     quest.gaps().insert((
                         Reason::NotReplayed,
                         format!("an input gets there on the machine, but not in a real run: {why}"),
@@ -116,7 +121,9 @@ impl Task<'_> {
         let (mut tests, stem) = ([test], format!("{}_reach", file_stem(&self.entrance.name)));
         let written = ground.with_file(purpose, (stem, &story), &tests, |file| {
             Ok::<_, Error>(
-                match complaint(file.run(self.limits, &self.budget.without_deadline()))? {
+                match complaint(
+                    file.run(self.limits, &self.budget.with_grace(crate::confirm::GRACE)),
+                )? {
                     Ok(None) => Ok(file.write_program(self.out)?),
                     Ok(Some(why)) | Err(why) => Err(why),
                 },

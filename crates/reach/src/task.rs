@@ -121,10 +121,12 @@ impl Task<'_> {
 
     pub(crate) fn note_skipped(&self, skipped: &BTreeSet<String>, report: &mut Report) {
         if !skipped.is_empty() {
-            let names = Vec::from_iter(skipped.iter().map(|name| format!("`{name}`")));
+            let names = Vec::from_iter(
+                skipped.iter().map(|name| format!("`{}`", name.trim_start_matches("__isoc99_"))),
+            );
             let names = heapwright_report::words::list(&names);
             report.notes.push(format!(
-                "no goal depends on a call of {names}; with no body in the sources, it is left out"
+                "calls of {names} are left out: the sources have no body for them, and no goal depends on them"
             ));
         }
     }
@@ -137,6 +139,7 @@ impl Task<'_> {
         let own = [
             (true, "allocation succeeds, and no other thread runs"),
             (!is_java, "a run has no undefined behaviour on the way"),
+            (!is_java, "the goal does not hang on a new block getting the address of a freed one"),
             (is_main, "the program is given no arguments"),
             (
                 !ground.is_free,

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::PathBuf;
 
-#[derive(Clone, Debug, Default)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Coverage {
     pub subject: String,
     pub files: Vec<FileCoverage>,
@@ -14,7 +16,7 @@ pub struct Coverage {
     pub lcov: Option<PathBuf>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct FileCoverage {
     pub path: PathBuf,
     /// The lines that hold code, in the functions that an op can reach.
@@ -24,7 +26,7 @@ pub struct FileCoverage {
     pub functions: BTreeMap<String, FunctionCoverage>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct FunctionCoverage {
     pub line: u32,
     pub calls: u64,
@@ -33,7 +35,7 @@ pub struct FunctionCoverage {
     pub reachable: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LineCoverage {
     pub count: u64,
     /// How often each way out of the line was taken.

@@ -13,7 +13,14 @@ pub struct FileError {
 
 impl fmt::Display for FileError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "cannot write {}: {}", self.path.display(), self.cause)
+        // tempfile adds the name of its draft, which means nothing to the user.
+        let cause = self.cause.to_string();
+        write!(
+            f,
+            "cannot write {}: {}",
+            self.path.display(),
+            cause.split(" at path ").next().unwrap_or(&cause)
+        )
     }
 }
 

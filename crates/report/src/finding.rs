@@ -4,12 +4,16 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use heapwright_shape::{Sources, Span};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-#[derive(Clone, Debug, Default)]
+use crate::stored::Word;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Finding {
     pub subject: String,
-    pub kind: &'static str,
+    #[serde(deserialize_with = "crate::stored::word")]
+    pub kind: Word,
     pub op: Option<String>,
     pub check: Option<String>,
     /// That of its input.
@@ -29,7 +33,8 @@ pub struct Finding {
     pub path: Option<String>,
     pub values: Vec<(String, String)>,
     /// Further lines of the story, each under a label.
-    pub details: Vec<(&'static str, String)>,
+    #[serde(deserialize_with = "crate::stored::details")]
+    pub details: Vec<(Word, String)>,
     pub stacks: Vec<Stack>,
     /// What the code wrote to its standard error.
     pub output: String,
@@ -52,7 +57,7 @@ impl Finding {
 }
 
 /// A line of a shape file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
     pub file: PathBuf,
     pub line: usize,
@@ -76,15 +81,16 @@ impl fmt::Display for Place {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stack {
     /// What happened there: `stack`, `freed`, `allocated`.
-    pub label: &'static str,
+    #[serde(deserialize_with = "crate::stored::word")]
+    pub label: Word,
     /// Innermost first.
     pub frames: Vec<Frame>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Frame {
     pub function: Option<String>,
     /// A source file, or a library that has no line numbers.

@@ -4,7 +4,10 @@ use std::path::Path;
 
 use heapwright_shape::{Diagnostic, Sources};
 use num_bigint::BigUint;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+
+use crate::stored::Word;
 
 use crate::coverage::Coverage;
 use crate::files::write_file;
@@ -44,11 +47,13 @@ pub enum Format {
     Sarif,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Report {
-    pub command: &'static str,
+    #[serde(deserialize_with = "crate::stored::word")]
+    pub command: Word,
     /// What is counted, in the singular: `case`, `instance`.
-    pub unit: &'static str,
+    #[serde(deserialize_with = "crate::stored::word")]
+    pub unit: Word,
     pub runs: Vec<Run>,
     pub findings: Vec<Finding>,
     pub doubts: Vec<Doubt>,
@@ -61,10 +66,11 @@ pub struct Report {
     pub scope: String,
     /// The command's own JSON keys.
     pub extra: Map<String, Value>,
+    pub sharing: crate::Sharing,
 }
 
 /// The work done on one op or predicate.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Run {
     pub subject: String,
     pub name: String,
@@ -73,16 +79,17 @@ pub struct Run {
     pub method: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {
     pub size: u32,
+    #[serde(with = "crate::stored::count")]
     pub count: BigUint,
     /// Nothing of this size was left out.
     pub complete: bool,
 }
 
 /// Why the verdict cannot be `holds`, although nothing was found.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Doubt {
     pub reason: Reason,
     pub subject: String,
@@ -91,7 +98,7 @@ pub struct Doubt {
     pub place: Option<Place>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Reason {
     Timeout,
     Interrupted,
@@ -118,7 +125,7 @@ impl Reason {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Warning {
     pub message: String,
     pub help: Option<String>,
@@ -172,6 +179,18 @@ impl Report {
         self.runs.iter().map(Run::count).sum()
     }
 
+    /// The largest size up to which every op was run that can grow and has no finding, or else every op.
+    pub fn completed_size(&self) -> Option<u32> {
+        let is_fixed =
+            |run: &Run| self.sharing.fixed.iter().any(|(subject, op)| run.is(subject, Some(op)));
+        let growing =
+            self.runs.iter().filter(|run| !is_fixed(run) && self.findings_of(run).next().is_none());
+        growing
+            .map(Run::completed)
+            .min()
+            .unwrap_or_else(|| self.runs.iter().map(Run::completed).min().flatten())
+    }
+
     /// Adds a subject's coverage and saves it in `out`, or else adds the note on why there is none.
     pub fn cover(&mut self, subject: &str, measured: Result<Coverage, String>, out: &Path) {
         let mut coverage = match measured {
@@ -194,6 +213,7 @@ impl Report {
 
     /// Takes in the report of another subject. A key on which they differ is dropped.
     pub fn absorb(&mut self, other: Report) {
+        self.sharing.absorb(other.sharing);
         self.runs.extend(other.runs);
         self.findings.extend(other.findings);
         self.doubts.extend(other.doubts);

@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 use crate::finding::{Finding, Frame, Place};
 use crate::report::Report;
 
+const HELP: &str = "The message names the input, and any picture or reproducer.";
+
 pub fn value(report: &Report) -> Value {
     let mut results: Vec<Value> = report.findings.iter().map(finding).collect();
     for doubt in &report.doubts {
@@ -30,7 +32,13 @@ pub fn value(report: &Report) -> Value {
     rules.dedup();
     let rules: Value = rules
         .iter()
-        .map(|id| json!({"id": id, "shortDescription": {"text": describe(id)}}))
+        .map(|id| {
+            let (text, help) = (
+                json!({"text": describe(id)}),
+                json!({"text": format!("{}. {HELP}", describe(id))}),
+            );
+            json!({"id": id, "shortDescription": text, "fullDescription": text, "help": help})
+        })
         .collect();
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -56,6 +64,14 @@ fn describe(rule: &str) -> &'static str {
         "leak" => "An object is neither part of the structure nor freed",
         "crash" => "The code crashes, fails an assertion or trips a sanitizer",
         "timeout" => "The code does not return",
+        "invariant" => "An object violates an invariant of the model",
+        "multiplicity" | "sharing" | "subsets" | "redefines" => {
+            "Links violate the structure of the model"
+        }
+        "conflict" => "The model has no instance within the bounds",
+        "wrongly_accepted" => "The validator accepts an invalid input",
+        "wrongly_rejected" => "The validator rejects a valid input",
+        "unreachable" => "No input meets the goal",
         "inconclusive" => "Something was not checked",
         _ => "The code disagrees with the shape file",
     }
@@ -100,7 +116,7 @@ fn place(place: &Place) -> Value {
 }
 
 fn location(file: &Path, line: usize) -> Value {
-    json!({"physicalLocation": {"artifactLocation": {"uri": uri(file)}, "region": {"startLine": line}}})
+    json!({"physicalLocation": {"artifactLocation": {"uri": uri(file)}, "region": {"startLine": line, "endLine": line}}})
 }
 
 fn uri(path: &Path) -> String {

@@ -60,6 +60,11 @@ pub fn nearby(path: &Path) -> PathBuf {
     here.and_then(|here| Some(path.strip_prefix(here).ok()?.into())).unwrap_or(path)
 }
 
+/// What a proof has taken for granted, a clause to a line.
+pub fn assuming(assumed: &[String]) -> String {
+    format!("assuming that\n  {}", assumed.join("\n  "))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -76,9 +81,4 @@ mod tests {
         assert_eq!(sizes(&[0]), "size 0");
         assert_eq!(sizes(&[0, 1, 3, 5, 6, 7]), "sizes 0, 1, 3 and 5 to 7");
     }
-}
-
-/// What a proof has taken for granted, a clause to a line.
-pub fn assuming(assumed: &[String]) -> String {
-    format!("assuming that\n  {}", assumed.join("\n  "))
 }

@@ -11,7 +11,13 @@ use crate::table::Product;
 
 /// What one path through the root stands for. Read it with a [`Cursor`](crate::Cursor).
 #[derive(Clone, Debug)]
-pub struct Block(pub(crate) Contents);
+pub struct Block {
+    pub(crate) contents: Contents,
+    /// If it is only a part of those: the first, and how many.
+    pub(crate) window: Option<Box<(BigUint, BigUint)>>,
+    /// Of two blocks in different shards, that with the lower number comes first in the whole.
+    pub order: u64,
+}
 
 #[derive(Clone, Debug)]
 pub(crate) enum Contents {
@@ -49,8 +55,22 @@ impl Digit {
 }
 
 impl Block {
+    pub(crate) fn of(contents: Contents) -> Block {
+        Block { contents, window: None, order: 0 }
+    }
+
+    /// Those of its instances whose ranks are in a range, if there are any.
+    pub fn part(self, first: &BigUint, end: &BigUint) -> Option<Block> {
+        let (end, start) = (
+            self.count().min(end.clone()),
+            self.window.as_ref().map_or(BigUint::ZERO, |window| window.0.clone()),
+        );
+        (*first < end).then(|| Block { window: Some((start + first, end - first).into()), ..self })
+    }
+
     pub fn count(&self) -> BigUint {
-        match &self.0 {
+        match &self.contents {
+            _ if let Some(window) = &self.window => window.1.clone(),
             Contents::One(_, digits) => digits.iter().map(|digit| digit.count).product(),
             Contents::Many(product, _) => product.count.clone(),
         }
@@ -58,7 +78,8 @@ impl Block {
 
     /// The count, or `u64::MAX` if it is larger, which is more than can be visited.
     pub fn reachable_count(&self) -> u64 {
-        match &self.0 {
+        match &self.contents {
+            _ if let Some(window) = &self.window => window.1.to_u64().unwrap_or(u64::MAX),
             Contents::One(_, digits) => {
                 digits.iter().fold(1, |count, digit| count.saturating_mul(digit.count.into()))
             }
@@ -69,6 +90,6 @@ impl Block {
 
 impl From<Instance> for Block {
     fn from(instance: Instance) -> Block {
-        Block(Contents::One(instance, Vec::new()))
+        Block::of(Contents::One(instance, Vec::new()))
     }
 }

@@ -15,6 +15,7 @@ mod generator;
 mod guide;
 mod lazy;
 mod sample;
+mod share;
 mod space;
 mod table;
 mod vacuity;

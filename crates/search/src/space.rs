@@ -113,12 +113,20 @@ impl Space<'_> {
         if let Some(bare) = &self.bare {
             return bare.instances(&self.env, |instance| each(instance.clone().into()));
         }
-        let mut machine = Machine::root(&self.env);
+        self.walk_blocks(&mut Machine::root(&self.env), &mut |block, _| each(block))
+    }
+
+    /// Also gives the machine as each block leaves it.
+    pub(crate) fn walk_blocks(
+        &self,
+        machine: &mut Machine,
+        each: &mut dyn FnMut(Block, &mut Machine) -> ControlFlow<()>,
+    ) -> Result<(), Error> {
         while machine.next(None).map_err(into_error)? {
             let (mut instance, mut digits) = Default::default();
             machine.write_instance(self.args, &mut instance);
             machine.write_digits(self.args, &mut digits);
-            if each(Block(Contents::One(instance, digits))).is_break() {
+            if each(Block::of(Contents::One(instance, digits)), machine).is_break() {
                 break;
             }
         }

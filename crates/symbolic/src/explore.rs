@@ -47,11 +47,22 @@ pub fn explore<W: Send, T: Send>(
     workers: &mut [W],
     run: impl Fn(&mut W, &mut Script) -> Ending<T> + Sync,
 ) -> Exploration<T> {
-    let board = Board { tasks: Vec::new(), busy: 0, paths: 0, stop: None, is_aborted: false };
+    explore_from(workers, vec![Script::default()], run)
+}
+
+/// Takes every path of some tasks.
+pub fn explore_from<W: Send, T: Send>(
+    workers: &mut [W],
+    mut tasks: Vec<Script>,
+    run: impl Fn(&mut W, &mut Script) -> Ending<T> + Sync,
+) -> Exploration<T> {
+    tasks.reverse();
+    let start = tasks.pop();
+    let board = Board { tasks, busy: 0, paths: 0, stop: None, is_aborted: false };
     let (posted, is_wanted, has_stopped) = Default::default();
     let shared = Shared { board: Mutex::new(board), posted, is_wanted, has_stopped };
-    if let Some(first) = workers.first_mut() {
-        let rest = shared.finish(Script::default(), ALONE, &mut |script| run(first, script));
+    if let Some((first, task)) = workers.first_mut().zip(start) {
+        let rest = shared.finish(task, ALONE, &mut |script| run(first, script));
         shared.board().tasks.extend(rest);
     }
     if !shared.board().tasks.is_empty() {

@@ -8,6 +8,7 @@
 
 mod access;
 mod call;
+mod divide;
 mod end;
 mod explore;
 mod glance;
@@ -22,8 +23,9 @@ mod state;
 
 pub use access::{View, load, read, store};
 pub use call::{Body, FUEL, Join, call};
+pub use divide::divide;
 pub use end::{End, Outcome};
-pub use explore::{Ending, Exploration, explore};
+pub use explore::{Ending, Exploration, explore, explore_from};
 pub use host::{Host, Jump};
 pub use memory::{Cell, Memory, Object, ObjectId, Origin};
 pub use numbers::box_bytes;

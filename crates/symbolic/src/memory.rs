@@ -50,6 +50,8 @@ pub struct Object {
     pub tag: Tag,
     pub origin: Origin,
     pub is_live: bool,
+    /// Once it is dead: the objects from this on were made later, and may lie where it did.
+    pub heirs: ObjectId,
     /// What has no cell is zero.
     pub is_zeroed: bool,
     /// It is an input that is as large as the code takes it to be.
@@ -151,9 +153,23 @@ impl Memory {
         (object.tag, object.origin, object.is_live, object.is_zeroed) = (tag, origin, true, false);
         Ok(id)
     }
+
+    pub(crate) fn release(&mut self, id: ObjectId) {
+        (self.objects[id].is_live, self.objects[id].heirs) = (false, self.count);
+    }
 }
 
 impl State<'_> {
+    /// Whether one address is of an object that died before that of the other was made.
+    pub(crate) fn may_be_reused(&self, a: u64, b: u64) -> bool {
+        let id = |at| {
+            address::split(at)?.0.checked_sub(FIRST_WINDOW).filter(|&id| id < self.memory.count)
+        };
+        let Some((a, b)) = id(a).zip(id(b)) else { return false };
+        let (old, new) = (&self.memory[a.min(b)], &self.memory[a.max(b)]);
+        !old.is_live && old.heirs <= a.max(b) && old.origin == new.origin
+    }
+
     /// The object whose window holds an address, and the offset in bytes.
     #[inline]
     pub fn locate(&mut self, address: u64) -> Option<(ObjectId, i64)> {

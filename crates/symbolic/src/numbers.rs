@@ -223,6 +223,13 @@ fn same_word<'p>(host: &mut impl Host<'p>, a: Int, b: Int) -> Outcome<Bool> {
     let state = host.state();
     match state.has_address(a) || state.has_address(b) {
         true => host.equal(a, b),
+        false
+            if a.literal()
+                .zip(b.literal())
+                .is_some_and(|(a, b)| state.may_be_reused(a as u64, b as u64)) =>
+        {
+            Err(depends_on_addresses())
+        }
         false => Ok(state.logic.equal_words(a, b)),
     }
 }
@@ -239,7 +246,9 @@ fn equal<'p>(host: &mut impl Host<'p>, a: Int, b: Int, wanted: bool) -> Outcome<
     let (Some(a), Some(b)) = (state.logic.constant(a), state.logic.constant(b)) else {
         return Ok(false);
     };
-    if a == b || a == 0 || b == 0 || !state.types.is_java() {
+    if a != b && state.may_be_reused(a as u64, b as u64) {
+        return Err(depends_on_addresses());
+    } else if a == b || a == 0 || b == 0 || !state.types.is_java() {
         return Ok(a == b);
     }
     // Two boxes of one number may be one object, or not.

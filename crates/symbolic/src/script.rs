@@ -70,6 +70,23 @@ impl Script {
         Some(Script { turns, at: 0 })
     }
 
+    /// A script for the other answers of each fork of the path, with how many forks lie above it.
+    pub(crate) fn offshoots(&self, forks: usize) -> Vec<(usize, Script)> {
+        let open =
+            self.turns[..self.at].iter().enumerate().filter(|(_, turn)| turn.taken < turn.last);
+        let offshoot = |(above, (at, turn)): (usize, (usize, &Turn))| {
+            let fixed = self.turns[..at].iter().map(|turn| Turn { last: turn.taken, ..*turn });
+            (
+                forks + above + 1,
+                Script {
+                    turns: fixed.chain([Turn { taken: turn.taken + 1, ..*turn }]).collect(),
+                    at: 0,
+                },
+            )
+        };
+        open.enumerate().map(offshoot).collect()
+    }
+
     /// In the order in which one thread would take them.
     pub(crate) fn comes_after(&self, other: &Script) -> bool {
         self.turns.iter().map(|turn| turn.taken).gt(other.turns.iter().map(|turn| turn.taken))

@@ -1,7 +1,7 @@
 //! Finding and running other programs, within a budget.
 
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -43,7 +43,9 @@ pub fn run(command: &mut Command, budget: &Budget) -> Result<Output, Error> {
     std::thread::spawn(move || sender.send(child.wait_with_output()));
     loop {
         match receiver.recv_timeout(PATIENCE) {
-            Ok(output) => return output.map_err(failed),
+            Ok(output) => {
+                return output.map_err(failed).and_then(|output| unhindered(&program, output));
+            }
             Err(RecvTimeoutError::Disconnected) => {
                 return Err(failed(std::io::ErrorKind::BrokenPipe.into()));
             }
@@ -56,6 +58,31 @@ pub fn run(command: &mut Command, budget: &Budget) -> Result<Output, Error> {
             let _ = receiver.recv_timeout(10 * PATIENCE);
             return Err(halt.into());
         }
+    }
+}
+
+/// Tells a failure of the machine from one of the user's code. gcc and clang outlive their own children.
+fn unhindered(program: &str, output: Output) -> Result<Output, Error> {
+    let said = String::from_utf8_lossy(if output.status.success() { &[] } else { &output.stderr });
+    let is_killed = [Signal::KILL, Signal::TERM]
+        .iter()
+        .any(|signal| output.status.signal() == Some(signal.as_raw()))
+        || [
+            "Killed signal terminated",
+            "Terminated signal terminated",
+            "unable to execute command: Killed",
+        ]
+        .iter()
+        .any(|text| said.contains(text));
+    if is_killed {
+        Err(Error::setup(None, format!("{program} was killed"))
+            .help("memory may have run out; run the command again"))
+    } else if said.contains("No space left on device") || said.contains("Disk quota exceeded") {
+        let help = "make room in the cache, which HEAPWRIGHT_CACHE names, and in TMPDIR";
+        Err(Error::setup(None, format!("{program} cannot write its files: the disk is full"))
+            .help(help))
+    } else {
+        Ok(output)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use heapwright_heap::Halt;
-use heapwright_report::words::{counted, list, number};
+use heapwright_report::words::list;
 use heapwright_report::{Doubt, Reason, Report, Run, Tally, Warning};
 use heapwright_shape::ir::PredId;
 use heapwright_shape::lint_contracts;
@@ -11,7 +11,7 @@ use heapwright_symbolic::End;
 use serde_json::{Value, json};
 
 use crate::assumption::Assumption;
-use crate::context::{Bounds, Context};
+use crate::context::Context;
 use crate::lemma::{Lemma, Summary};
 use crate::verify::{Course, Measure, Verify};
 
@@ -64,43 +64,20 @@ impl Verify<'_> {
                 list(&slow)
             ));
         }
-        report.summary = Some(
-            self.table(courses, measure) + "\n\nassuming that\n  " + &assumptions.join("\n  "),
-        );
         report.warnings = lint_contracts(self.spec)
             .into_iter()
             .map(|it| Warning::of(it, &self.spec.sources))
             .collect();
-        let paths: u64 =
-            courses.iter().filter_map(|course| course.ladder.top()).map(|top| top.1).sum();
-        let is_general = courses.iter().all(|course| course.is_general);
-        let completed = courses
-            .iter()
-            .filter(|of| !of.is_general || is_general)
-            .map(|of| of.ladder.top().map(|top| top.0))
-            .min()
-            .flatten();
-        report.scope = self.scope(completed.unwrap_or(0), measure, paths, is_general);
         let extra = json!({
-            "paths": paths.to_string(),
             "measure": measure.name(),
-            "completed_bound": completed,
-            "every_size": is_general,
+            "max_size": self.bounds.height.and(self.bounds.size),
             "proofs": courses.iter().map(|course| proof(name(course), course)).collect::<Value>(),
             "assumptions": assumptions,
             "lemmas": lemmas,
         });
         report.extra = extra.as_object().cloned().unwrap_or_default();
+        crate::totals::conclude(&mut report);
         report
-    }
-
-    fn scope(&self, bound: u32, measure: Measure, paths: u64, is_general: bool) -> String {
-        let also = match self.bounds {
-            Bounds { height: Some(_), size: Some(size) } => format!(" and size {size}"),
-            _ => String::new(),
-        };
-        let beyond = if is_general { "; and at every size" } else { "" };
-        format!("up to {} {bound}{also}, on {}{beyond}", measure.name(), counted(paths, "path"))
     }
 
     fn doubt(&self, course: &Course, measure: Measure) -> Option<(Reason, String)> {
@@ -109,7 +86,7 @@ impl Verify<'_> {
             Some((bound, _)) => format!("it holds up to {} {bound}", measure.name()),
             None => "no bound was completed".into(),
         };
-        let is_empty = top.is_some_and(|(_, paths)| paths == 0);
+        let is_empty = !course.is_in_part && top.is_some_and(|(_, paths)| paths == 0);
         let (reason, what) = match &course.stop {
             _ if course.suspect.is_some() => return None,
             // With no bound, it goes on until its time is up.
@@ -135,28 +112,6 @@ impl Verify<'_> {
             Some(_) => (Reason::NotModelled, "the program cannot be started on the machine".into()),
         };
         Some((reason, format!("{what}; {so_far}")))
-    }
-
-    fn table(&self, courses: &[Course], measure: Measure) -> String {
-        let row = |course: &Course| {
-            let top = course.ladder.top();
-            [
-                self.spec.ops[course.op].name.clone(),
-                top.map_or("none".into(), |(bound, _)| bound.to_string()),
-                top.map_or(String::new(), |(_, paths)| number(paths)),
-                course.count.as_ref().map_or(String::new(), |(_, count)| number(count)),
-                if course.is_general { "at every size".into() } else { String::new() },
-            ]
-        };
-        let head =
-            ["op", &format!("to {}", measure.name()), "paths", "structures", ""].map(String::from);
-        let rows = Vec::from_iter([head].into_iter().chain(courses.iter().map(row)));
-        let [a, b, c, d] = [0, 1, 2, 3]
-            .map(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0));
-        let line = |[op, bound, paths, count, more]: &[String; 5]| {
-            format!("  {op:a$}  {bound:>b$}  {paths:>c$}  {count:>d$}  {more}")
-        };
-        Vec::from_iter(rows.iter().map(line)).join("\n")
     }
 
     /// The lemmas in words, and the predicates that have none because they are not put off.
@@ -250,6 +205,9 @@ fn proof(name: &str, course: &Course) -> Value {
         "every_size": course.is_general,
         "bounds": course.ladder.rungs.iter().map(rung).collect::<Value>(),
     });
+    if course.is_in_part {
+        proof["in_part"] = true.into();
+    }
     if let Some(weight) = course.weight {
         proof["weight"] = weight.to_string().into();
     }

@@ -2,8 +2,10 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use heapwright_report::Progress;
-use heapwright_symbolic::{End, Ending, Outcome, explore};
+use heapwright_report::{Portion, Progress};
+use heapwright_symbolic::{
+    End, Ending, Exploration, Outcome, Script, divide, explore, explore_from,
+};
 
 use crate::context::{Bounds, Context};
 use crate::lemma::Summaries;
@@ -16,9 +18,16 @@ const SIDE_RUNS: u64 = 1 << 14;
 /// Each run that fills folds asks the solver, and counts for this many.
 const FILLING: u64 = 32;
 
+/// How many paths every shard takes to cut the rest into tasks: for each shard, and at most.
+const CUTTING: (u64, u64) = (64, 8192);
+/// A journal ticks off a search in this many lots.
+const LOTS: usize = 64;
+
 pub enum Proof {
     /// With this many paths.
     Holds(u64),
+    /// This shard's paths hold, and there are others.
+    HoldsInPart(u64),
     Fails(Suspect),
     Stopped(End),
 }
@@ -32,9 +41,11 @@ pub struct Prover<'a, 'p> {
 }
 
 /// What is done at the end of a path, besides.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Aim {
+#[derive(Clone, Copy)]
+enum Aim<'a> {
     Prove,
+    /// As that, in lots of which this process takes its portion.
+    Share(Portion<'a>),
     /// Any failure only ends the search, and so does this many runs.
     Generalise(u64),
     Shrink,
@@ -42,9 +53,13 @@ enum Aim {
     Audit,
 }
 
-impl Prover<'_, '_> {
+impl<'p> Prover<'_, 'p> {
     pub fn prove(&mut self, bounds: Bounds) -> Proof {
         self.search(bounds, Aim::Prove)
+    }
+
+    pub fn prove_portion(&mut self, bounds: Bounds, portion: Portion) -> Proof {
+        self.search(bounds, Aim::Share(portion))
     }
 
     /// Whether the proof goes through with no bound at all. If it does, it has about as many paths
@@ -92,7 +107,7 @@ impl Prover<'_, '_> {
             let outcome = walk.run_op(index, &mut locals);
             walk.state().check_limits()?;
             match outcome {
-                Ok(()) if aim == Aim::Audit => walk.split_structures().map(|()| None),
+                Ok(()) if matches!(aim, Aim::Audit) => walk.split_structures().map(|()| None),
                 Ok(()) => Ok(None),
                 Err(
                     end @ (End::Infeasible
@@ -115,19 +130,50 @@ impl Prover<'_, '_> {
                 }
             }
         };
-        let found = explore(workers, |worker, script| {
-            match Walk::take((context, summaries), worker, (script, bounds), path) {
-                Ok(None) => {
-                    progress.advance(1);
-                    Ending::Complete
-                }
-                Ok(Some(suspect)) => Ending::Stop(Proof::Fails(suspect)),
-                Err(End::Infeasible) => Ending::Void,
-                Err(end @ End::Halted(_)) => Ending::Abort(Proof::Stopped(end)),
-                Err(end) => Ending::Stop(Proof::Stopped(end)),
+        let run = |worker: &mut Worker<'p>, script: &mut Script| match Walk::take(
+            (context, summaries),
+            worker,
+            (script, bounds),
+            path,
+        ) {
+            Ok(None) => {
+                progress.advance(1);
+                Ending::Complete
             }
-        });
-        found.stop.map_or(Proof::Holds(found.paths), |(_, proof)| proof)
+            Ok(Some(suspect)) => Ending::Stop(Proof::Fails(suspect)),
+            Err(End::Infeasible) => Ending::Void,
+            Err(end @ End::Halted(_)) => Ending::Abort(Proof::Stopped(end)),
+            Err(end) => Ending::Stop(Proof::Stopped(end)),
+        };
+        let Aim::Share(Portion { shard, journal }) = aim else {
+            let found = explore(workers, run);
+            return found.stop.map_or(Proof::Holds(found.paths), |(_, proof)| proof);
+        };
+        let runs = (CUTTING.0 * u64::from(shard.count)).min(CUTTING.1);
+        let (Exploration { paths, stop }, tasks) =
+            divide(runs, |script| run(&mut workers[0], script));
+        if stop.is_some() || tasks.is_empty() {
+            return stop.map_or(Proof::Holds(paths), |(_, proof)| proof);
+        }
+        let own = Vec::from_iter(
+            (0..).zip(tasks).filter(|(ticket, _)| shard.owns(*ticket)).map(|(_, task)| task),
+        );
+        let mut paths = shard.part_of(paths);
+        for lot in 0..LOTS.min(own.len()) {
+            let key = format!("op {index}, {:?} and {:?}, lot {lot}", bounds.height, bounds.size);
+            if let Some(&[done]) = journal.and_then(|journal| journal.recall(&key)) {
+                paths += done;
+                continue;
+            }
+            let found =
+                explore_from(workers, own.iter().skip(lot).step_by(LOTS).cloned().collect(), run);
+            if let Some((_, proof)) = found.stop {
+                return proof;
+            }
+            paths += found.paths;
+            journal.iter().for_each(|journal| journal.note(key.clone(), vec![found.paths]));
+        }
+        if shard.count == 1 { Proof::Holds(paths) } else { Proof::HoldsInPart(paths) }
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use heapwright_calls::Entries;
 use heapwright_heap::{Budget, Halt};
-use heapwright_report::{Progress, Report};
+use heapwright_report::{Portion, Progress, Report};
 use heapwright_shape::Spec;
 use heapwright_symbolic::{End, Outcome};
 use num_bigint::BigUint;
@@ -21,6 +21,8 @@ use crate::worker::Worker;
 const LARGEST_UNASKED: u32 = 64;
 /// Up to this bound, a proof that needs none may still gain paths with each.
 const SHALLOW: u32 = 3;
+/// After a bound with this many paths, the next is worth a journal, and shards go straight to the last.
+const LARGE: u64 = 2000;
 /// Counting goes on for this long after time has run out.
 const GRACE: Duration = Duration::from_secs(1);
 
@@ -50,6 +52,8 @@ pub struct Verify<'a> {
     pub audits: bool,
     /// In bytes, for all the paths that are being taken.
     pub memory: u64,
+    /// Only the last bound is shared out.
+    pub portion: Portion<'a>,
     pub jobs: usize,
     pub budget: &'a Budget,
     pub progress: &'a Progress,
@@ -71,6 +75,8 @@ pub struct Course {
     pub suspect: Option<Suspect>,
     pub stop: Option<End>,
     pub is_general: bool,
+    /// The paths of the last rung are only those of this shard.
+    pub is_in_part: bool,
     /// The structures up to some bound, which is the last rung unless that could not be counted.
     pub count: Option<(u32, BigUint)>,
     pub weight: Option<u64>,
@@ -152,13 +158,16 @@ impl Verify<'_> {
 
     fn climb<'p>(&self, context: &Context<'p>, workers: &mut [Worker<'p>], courses: &mut [Course]) {
         let (measure, progress) = (self.measure(context), self.progress);
+        let is_large =
+            |course: &Course| course.ladder.top().is_some_and(|(_, paths)| paths >= LARGE);
         let next = |course: &Course| {
             let is_open = course.stop.is_none()
                 && course.suspect.is_none()
                 && (self.goal().is_some() || !course.is_general);
             let next = course.ladder.next(self.goal());
             // One that holds at every size needs no more rungs on the way.
-            next.and_then(|next| if course.is_general { self.goal() } else { Some(next) })
+            let leaps = course.is_general || self.portion.shard.count > 1 && is_large(course);
+            next.and_then(|next| if leaps { self.goal() } else { Some(next) })
                 .filter(|&bound| is_open && bound <= self.goal().unwrap_or(LARGEST_UNASKED))
         };
         while let Some((bound, course)) =
@@ -168,7 +177,17 @@ impl Verify<'_> {
             progress.stage(format!("{name}, {} {bound}", measure.name()));
             let mut prover =
                 Prover { context, workers, summaries: &course.summaries, op: course.op, progress };
-            match prover.prove(bounds) {
+            let is_shared = self.portion.shard.count > 1 && Some(bound) == self.goal();
+            let is_journalled = self.portion.journal.is_some() && is_large(course);
+            match if is_shared || is_journalled {
+                prover.prove_portion(bounds, self.portion)
+            } else {
+                prover.prove(bounds)
+            } {
+                Proof::HoldsInPart(paths) => {
+                    course.ladder.rungs.push((bound, paths));
+                    course.is_in_part = true;
+                }
                 Proof::Holds(paths) => {
                     let is_steady = course.ladder.top().is_some_and(|(_, before)| before == paths);
                     course.ladder.rungs.push((bound, paths));

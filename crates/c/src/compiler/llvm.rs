@@ -24,6 +24,9 @@ const TO_IR: [&str; 12] = [
     "-Qunused-arguments",
 ];
 
+/// What glibc's headers leave in a file that gcc has preprocessed, and that clang does not know.
+const FROM_GCC: [&str; 2] = ["-D__malloc__(...)=__malloc__", "-D_Float128=__float128"];
+
 struct Clang {
     compiler: Compiler,
     /// Those that came with the command of another compiler.
@@ -37,6 +40,11 @@ impl Compiler {
         let clang = self.clang()?;
         let compile = |(text, flags): &(String, &[String])| clang.compile(name, text, flags);
         process::in_parallel(units, compile).into_iter().collect()
+    }
+
+    /// The version of the clang that [`llvm_ir`](Self::llvm_ir) uses.
+    pub fn clang_found(&self) -> Result<String, Error> {
+        self.clang().map(|clang| clang.compiler.version().into())
     }
 
     /// This compiler if it is a clang that will do, or else `clang`, or else the newest `clang-N`.
@@ -75,8 +83,13 @@ impl Clang {
         for flag in kept.iter_mut().filter(|flag| flag.name.contains("-std=")) {
             flag.name = flag.name.replace("23", "2x");
         }
+        let from_gcc = if text.contains(".i\"") { &FROM_GCC[..] } else { &[] };
         loop {
-            let words = [flags::words(&kept), TO_IR.map(String::from).into()].concat();
+            let words = [
+                flags::words(&kept),
+                TO_IR.iter().chain(from_gcc).map(|&word| word.into()).collect(),
+            ]
+            .concat();
             let error = match self.compiler.compile(name, text, &words) {
                 Ok(path) => {
                     let cannot_read = |cause| format!("cannot read {}: {cause}", path.display());

@@ -101,6 +101,7 @@ impl Comparer<'_> {
             sanitize,
             limits,
             coverage,
+            portion: heapwright_report::Portion::ALL,
             jobs,
             out,
             budget,

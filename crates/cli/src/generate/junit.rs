@@ -29,6 +29,7 @@ pub struct Junit<'a> {
     pub wanted: Option<Wanted>,
     pub name: &'a str,
     pub roots: &'a [Root],
+    pub out: &'a std::path::Path,
     pub session: &'a Session,
 }
 

@@ -32,7 +32,8 @@ pub fn generate(args: &Args, session: &Session) -> Result<Report, Failure> {
     let name = pred.map_or("state", |pred| &subject.spec.preds[pred].name);
     let wanted = pred.map(heapwright_search::Subject::Pred);
     callable.report(setting, |search| {
-        let junit = Junit { args, subject, wanted, name, roots: &roots, session };
+        let junit =
+            Junit { args, subject, wanted, name, roots: &roots, out: &args.running.out, session };
         let mut sink = Sink::new(junit, printer)?;
         let mut show = |instance: &Instance, sequence: Sequence| {
             let lines = || serde_json::Value::from(search.lines(&sequence)).to_string();

@@ -58,13 +58,13 @@ pub fn declare_printer(
 
 impl<'a> Sink<'a> {
     pub fn new(junit: Junit<'a>, printer: Option<PureId>) -> Result<Self, Failure> {
-        let Junit { args, subject, name, roots, session, .. } = junit;
+        let Junit { args, subject, name, roots, out, session, .. } = junit;
         let start = |function| {
             Printer::start(subject.java()?, &subject.spec, function, &session.budget)
                 .map_err(|error| Failure::native(error, &subject.spec.sources))
         };
         let printer = printer.map(start).transpose()?;
-        let stream = Stream::new(args.emit, subject, name, roots, &args.running.out);
+        let stream = Stream::new(args.emit, subject, name, roots, out);
         Ok(Sink { junit, stream, printer, cases: Vec::new(), failure: None })
     }
 

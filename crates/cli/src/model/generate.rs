@@ -22,6 +22,7 @@ pub fn run(args: &Args, session: &Session) -> Result<Report, Failure> {
         MODEL,
     )?;
     refuse(&[(*backtrack, "--backtrack"), (sequences.are_given(), "--calls")], MODEL)?;
+    refuse(&[(args.sharding.shard.is_some(), "--shard"), (args.skip.is_some(), "--skip")], MODEL)?;
     let mut subject = Subject::open(&args.subject)?;
     let (bounds, sizes) = subject.bounds(&args.model, &args.bounds)?;
     let terms = args

@@ -7,6 +7,7 @@ mod formats;
 mod java;
 mod libraries;
 mod manual;
+mod models;
 mod mutate;
 mod project;
 mod reach;

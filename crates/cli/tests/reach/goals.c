@@ -324,3 +324,15 @@ int callback(int (*f)(int), int x) {
 static int unused(void) {
     return 1; // callback 1
 }
+
+int byte_sums(unsigned a, unsigned b) {
+    unsigned words[] = {a, b}, request;
+    unsigned char bytes[8], sum = 0;
+    __builtin_memcpy(bytes, words, 8);
+    for (int j = 0; j < 8; j++)
+        sum += bytes[j];
+    __builtin_memcpy(&request, bytes + 3, 4);
+    if (sum == 0 && request == 0x474e4950)
+        return 1; // byte_sums 0
+    return 0;
+}

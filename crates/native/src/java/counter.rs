@@ -21,6 +21,19 @@ use crate::error::Error;
 const VARIABLE: &str = "HEAPWRIGHT_JACOCO";
 const USUAL_JARS: &str = "/usr/share/java/org.jacoco.core.jar:/usr/share/java/asm-all.jar";
 
+/// The error says how to get them.
+pub fn jacoco_jars() -> Result<Vec<PathBuf>, String> {
+    let jars = Vec::from_iter(std::env::split_paths(
+        &std::env::var_os(VARIABLE).unwrap_or(USUAL_JARS.into()),
+    ));
+    let help = || {
+        format!(
+            "JaCoCo was not found; install libjacoco-java, or list its jar and ASM's in {VARIABLE}"
+        )
+    };
+    jars.iter().all(|jar| jar.is_file()).then_some(jars).ok_or_else(help)
+}
+
 pub struct Jacoco<'a> {
     pub program: &'a JavaProgram,
     counts: PathBuf,
@@ -37,13 +50,7 @@ impl<'a> Jacoco<'a> {
         if classes.is_empty() {
             return Err(Error::Internal("the JDK's own classes are not instrumented".into()));
         }
-        let listed = std::env::var_os(VARIABLE).unwrap_or(USUAL_JARS.into());
-        let jars = Vec::from_iter(std::env::split_paths(&listed));
-        if !jars.iter().all(|jar| jar.is_file()) {
-            return Err(Error::Internal(format!(
-                "JaCoCo was not found; install libjacoco-java, or list its jar and ASM's in {VARIABLE}"
-            )));
-        }
+        let jars = jacoco_jars().map_err(Error::Internal)?;
         for class in &classes {
             let path = folder.join("plain").join(format!("{}.class", class.name));
             heapwright_report::write_file(&path, &class.bytes)?;

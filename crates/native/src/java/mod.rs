@@ -12,7 +12,7 @@ pub mod suite;
 mod words;
 
 pub use aftermath::{aftermath, pure_result};
-pub use counter::Jacoco;
+pub use counter::{Jacoco, jacoco_jars};
 pub use diagnosis::{REPLAY_FILE, diagnose};
 pub use printer::Printer;
 pub use server::Jvm;

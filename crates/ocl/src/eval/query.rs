@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::{Evaluator, Index, MAX_ITEMS, Outcome, Stop};
 use crate::expr::{Expr, Iterator, Query};
 use crate::types::Kind;
-use crate::value::Value;
+use crate::value::{Members, Value};
 
 /// A range that is shorter is scanned.
 const INDEXED: usize = 16;
@@ -260,5 +260,3 @@ impl Evaluator<'_> {
         Ok(value)
     }
 }
-
-type Members<'v> = (Kind, &'v [Value], Option<&'v [Value]>);

@@ -83,7 +83,7 @@ impl Task<'_> {
             .into_iter()
             .map(|it| (it.scenario, it.passed))
             .unzip();
-        let (budget, mut doubts) = (self.budget.without_deadline(), Vec::new());
+        let (budget, mut doubts) = (self.budget.with_grace(crate::confirm::GRACE), Vec::new());
         let counts = loop {
             let outcome =
                 ground.with_file(Purpose::Suite, (self.suite_name(), STORY), &suite, |file| {

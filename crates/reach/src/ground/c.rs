@@ -21,8 +21,8 @@ use crate::entrance::Entrance;
 use crate::path::outside::Source;
 use crate::study::code::Code;
 
-/// Without a body, it ends the program unless its argument is true.
-const ASSUME: &str = "__VERIFIER_assume";
+/// Without a body, each ends the program unless its argument is true.
+const ASSUMERS: [&str; 3] = ["__VERIFIER_assume", "__CPROVER_assume", "klee_assume"];
 
 pub fn ground<'a>(
     program: &'a CProgram,
@@ -55,12 +55,14 @@ pub fn ground<'a>(
         );
         rig.watch = Some(Watch::Call { function: name.clone(), is_defined });
     }
-    let ways = Exit::Branch { condition: Operand::Reg(0), then: 1, otherwise: 2 };
-    let exits = [ways, Exit::Return(Vec::new()), Exit::Abort("an assumption fails".into())];
-    let is_assumed =
-        module.functions.iter().any(|it| it.name.text == ASSUME && it.blocks.is_empty());
-    define(&mut module, ASSUME, false, exits.map(|exit| block(Vec::new(), exit)).into());
-    rig.assumers.extend(is_assumed.then(|| ASSUME.into()));
+    for name in ASSUMERS {
+        let ways = Exit::Branch { condition: Operand::Reg(0), then: 1, otherwise: 2 };
+        let exits = [ways, Exit::Return(Vec::new()), Exit::Abort("an assumption fails".into())];
+        let is_assumed =
+            module.functions.iter().any(|it| it.name.text == name && it.blocks.is_empty());
+        define(&mut module, name, false, exits.map(|exit| block(Vec::new(), exit)).into());
+        rig.assumers.extend(is_assumed.then(|| name.into()));
+    }
     let reachable = module.reachable(roots.iter().copied());
     let targets = match goal {
         Goal::All(Criterion::Branches) => module.mark_branches(&reachable, &is_users),

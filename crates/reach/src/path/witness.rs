@@ -19,6 +19,8 @@ pub struct Witness {
     pub scenario: Scenario,
     /// The nodes of its input.
     pub size: u64,
+    /// Its path depends on something that was never initialised.
+    pub is_lucky: bool,
 }
 
 impl Runner<'_> {
@@ -100,7 +102,13 @@ impl Guide<'_, '_, '_> {
                 _ => {}
             }
         }
-        let size = walk.nodes as u64;
+        let (size, state, mut terms) = (walk.nodes as u64, walk.state(), Vec::new());
+        state
+            .logic
+            .facts
+            .iter()
+            .for_each(|&fact| state.logic.terms(fact, &mut |term| terms.push(term)));
+        let is_lucky = reads_junk(state, &terms);
         let Example { heap, mut values, .. } = walk.example(&wanted)?;
         let observed = values.pop_if(|_| has_result).map(Observed::Value).or(observed);
         let mut args = values.split_off(drawn.len());
@@ -130,18 +138,19 @@ impl Guide<'_, '_, '_> {
                 returns: *ending == Ending::Returns,
             },
             size,
+            is_lucky,
         })
     }
 }
 
 /// Whether a term depends on something that was never initialised, or on where an object lies.
 fn has_junk(state: &mut heapwright_symbolic::State, term: Int) -> bool {
-    let (term, mut variables) = (state.logic.normal(term), Default::default());
-    state.logic.gather(term, &mut variables);
-    state.is_pointer(term)
-        || state
-            .junk
-            .iter()
-            .flat_map(|junk| state.logic.items(junk.0))
-            .any(|it| variables.contains(&it.0))
+    let term = state.logic.normal(term);
+    state.is_pointer(term) || reads_junk(state, &[term])
+}
+
+fn reads_junk(state: &heapwright_symbolic::State, terms: &[Int]) -> bool {
+    let mut variables = Default::default();
+    terms.iter().for_each(|&term| state.logic.gather(term, &mut variables));
+    state.junk.iter().flat_map(|junk| state.logic.items(junk.0)).any(|it| variables.contains(&it.0))
 }

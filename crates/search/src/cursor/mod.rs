@@ -40,10 +40,12 @@ struct Image<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    /// A cursor at instance number `rank`, which must be below the block's count.
+    /// A cursor at instance number `rank`, which must be below the block's count. It does
+    /// not stop at the end of a block that is a part of another.
     pub fn new(block: &'a Block, rank: BigUint) -> Self {
         let mut cursor = Cursor::default();
-        match &block.0 {
+        let rank = block.window.as_ref().map_or(rank.clone(), |window| &window.0 + rank);
+        match &block.contents {
             Contents::One(instance, digits) => {
                 cursor.image.instance.clone_from(instance);
                 cursor.dials.set(digits, rank);

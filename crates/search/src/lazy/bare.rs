@@ -2,11 +2,12 @@
 
 use std::ops::ControlFlow;
 
-use heapwright_heap::{Instance, TypeId};
+use heapwright_heap::{Instance, Shard, TypeId};
 use heapwright_shape::Span;
 use heapwright_shape::ir::{Body, Expr, ExprKind, PureId, Stmt, StmtKind};
 
-use super::count::count;
+use super::count::{count, depth_of_cut};
+use super::search::{Share, Tickets};
 use super::{Extent, Progress, Quest, Sizing, Validation};
 use crate::error::Error;
 use crate::walk::Env;
@@ -46,16 +47,36 @@ impl Bare {
         env: &Env,
         mut each: impl FnMut(&Instance) -> ControlFlow<()>,
     ) -> Result<(), Error> {
-        let (mut validation, mut instance) =
-            (Validation::new(self.quest(env))?, Instance::default());
+        self.share(env, Shard::WHOLE, |instance, _| each(instance))
+    }
+
+    /// Each instance comes with its order. With a declared size, what one number of nodes gives
+    /// decides whether the next is tried, so every shard searches it all and only the finds are dealt.
+    pub fn share(
+        &self,
+        env: &Env,
+        shard: Shard,
+        mut each: impl FnMut(&Instance, u64) -> ControlFlow<()>,
+    ) -> Result<(), Error> {
+        let (mut validation, mut instance, mut found) =
+            (Validation::new(self.quest(env))?, Instance::default(), 0);
+        if shard.count > 1 && matches!(self.sizing, Sizing::Nodes) {
+            let depth =
+                depth_of_cut(&self.quest(env), env.bounds.size, crate::share::subtrees_for(shard))?;
+            validation.search.share = Some(Share::new(depth, Tickets::Dealt(shard)));
+        }
         loop {
             match validation.advance()? {
-                Progress::Found => validation.sketch.write(&env.spec.schema, &mut instance),
+                Progress::Found => found += 1,
                 Progress::Paused => continue,
                 Progress::Done => break,
             }
-            if each(&instance).is_break() {
-                break;
+            let subtree = validation.search.share.as_ref().map(|share| share.met);
+            if subtree.is_some() || shard.owns(found - 1) {
+                validation.sketch.write(&env.spec.schema, &mut instance);
+                if each(&instance, subtree.unwrap_or(found)).is_break() {
+                    break;
+                }
             }
         }
         env.notes.borrow_mut().remarks.absorb(validation.remarks());

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicU64;
 
 use super::levels::{Levels, Progress};
-use super::search::{Search, Share};
+use super::search::{Search, Share, Tickets};
 use super::{Quest, Remarks};
 use crate::error::Error;
 
@@ -41,20 +41,26 @@ fn level(quest: &Quest, nodes: u32, jobs: usize) -> Result<Vec<Part>, Error> {
     if jobs <= 1 {
         return Ok(vec![part(quest, nodes, None)?]);
     }
-    let share = |depth, tickets| Some(Share { depth, tickets, met: 0, drawn: None });
-    let mut depth = 2;
-    let too_few = 1..SUBTREES_PER_JOB * jobs as u64;
-    while depth < MAX_DEPTH && too_few.contains(&part(quest, nodes, share(depth, None))?.subtrees) {
-        depth += 1 + depth / 8;
-    }
-    let tickets = AtomicU64::new(0);
-    let work =
-        || part(quest, nodes, Some(Share { depth, tickets: Some(&tickets), met: 0, drawn: None }));
+    let (depth, tickets) =
+        (depth_of_cut(quest, nodes, SUBTREES_PER_JOB * jobs as u64)?, AtomicU64::new(0));
+    let work = || part(quest, nodes, Some(Share::new(depth, Tickets::Drawn(&tickets))));
     std::thread::scope(|scope| {
         let threads: Vec<_> = (0..jobs).map(|_| scope.spawn(work)).collect();
         let ends = threads.into_iter().map(|thread| thread.join());
         ends.map(|end| end.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
     })
+}
+
+/// The least depth that has so many subtrees.
+pub fn depth_of_cut(quest: &Quest, nodes: u32, subtrees: u64) -> Result<usize, Error> {
+    let mut depth = 2;
+    while depth < MAX_DEPTH
+        && (1..subtrees)
+            .contains(&part(quest, nodes, Some(Share::new(depth, Tickets::None)))?.subtrees)
+    {
+        depth += 1 + depth / 8;
+    }
+    Ok(depth)
 }
 
 fn part<'a>(quest: &Quest<'a>, nodes: u32, share: Option<Share<'a>>) -> Result<Part, Error> {

@@ -45,7 +45,7 @@ impl Levels {
 
 /// Every heap that a validator accepts, one after another.
 pub struct Validation<'a> {
-    search: Search<'a>,
+    pub(super) search: Search<'a>,
     levels: Levels,
     found: bool,
     pub sketch: Sketch,

@@ -33,14 +33,21 @@ pub struct Made {
     pub text: Option<u64>,
 }
 
-/// Divides one search among threads. Each meets the same subtrees in the same order, and enters
-/// those whose ticket it has drawn.
+/// Divides one search among threads or shards. Each meets the same subtrees in the same order, and
+/// enters those whose ticket it has.
 pub struct Share<'a> {
     pub depth: usize,
-    /// Without tickets none is entered, and the subtrees are only counted.
-    pub tickets: Option<&'a AtomicU64>,
+    pub tickets: Tickets<'a>,
     pub met: u64,
     pub drawn: Option<u64>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Tickets<'a> {
+    /// No subtree is entered, and they are only counted.
+    None,
+    Drawn(&'a AtomicU64),
+    Dealt(heapwright_heap::Shard),
 }
 
 pub struct Search<'a> {
@@ -235,11 +242,19 @@ impl<'a> Search<'a> {
     }
 }
 
-impl Share<'_> {
+impl<'a> Share<'a> {
+    pub fn new(depth: usize, tickets: Tickets<'a>) -> Self {
+        Share { depth, tickets, met: 0, drawn: None }
+    }
+
     fn enters(&mut self) -> bool {
         let this = self.met;
         self.met += 1;
-        let Some(tickets) = self.tickets else { return false };
+        let tickets = match self.tickets {
+            Tickets::None => return false,
+            Tickets::Dealt(shard) => return shard.owns(this),
+            Tickets::Drawn(tickets) => tickets,
+        };
         if self.drawn.is_none_or(|drawn| drawn < this) {
             self.drawn = Some(tickets.fetch_add(1, Relaxed));
         }

@@ -62,7 +62,7 @@ impl Tabled {
         args: usize,
         each: &mut dyn FnMut(Block) -> ControlFlow<()>,
     ) -> Result<(), Abort> {
-        let mut give = |product| each(Block(Contents::Many(product, self.catalogue.clone())));
+        let mut give = |product| each(Block::of(Contents::Many(product, self.catalogue.clone())));
         if let Some(products) = &self.products {
             let _ = products.iter().cloned().try_for_each(give);
             return Ok(());

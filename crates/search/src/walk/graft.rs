@@ -66,7 +66,13 @@ impl<'a> Machine<'a> {
         self.validations.truncate(self.store.at.validations as usize);
         self.validations.push(Validation::new(quest).map_err(Abort::Error)?);
         let mark = self.store.mark();
-        self.choices.push(ChoicePoint { mark, next: 1, count: u64::MAX, first: 0 });
+        self.choices.push(ChoicePoint {
+            mark,
+            next: 1,
+            count: u64::MAX,
+            first: 0,
+            depth: self.depth,
+        });
         Ok(())
     }
 

@@ -121,6 +121,8 @@ struct ChoicePoint {
     count: u64,
     /// Rotates the alternatives, in a random walk.
     first: u64,
+    /// How many choices lie above it.
+    depth: usize,
 }
 
 pub struct Machine<'a> {
@@ -141,6 +143,10 @@ pub struct Machine<'a> {
     pub whim: Option<Whim>,
     /// Makes this a guided walk.
     pub given: Option<given::Given<'a>>,
+    /// Makes this one shard's walk.
+    pub cut: Option<crate::share::Cut>,
+    /// How many choices the path has made.
+    pub depth: usize,
     choices: Vec<ChoicePoint>,
     /// The searches of the predicates that are code, in the order in which the walk met them.
     validations: Vec<Validation<'a>>,
@@ -165,6 +171,8 @@ impl<'a> Machine<'a> {
             returned: None,
             whim: None,
             given: None,
+            cut: None,
+            depth: 0,
             choices: Vec::new(),
             validations: Vec::new(),
             decision: None,
@@ -220,17 +228,25 @@ impl<'a> Machine<'a> {
         if count <= 1 {
             return require(count == 1).map(|()| 0);
         }
-        if let Some(decision) = self.decision.take() {
-            return Ok(decision);
-        }
-        let first = self.whim.as_mut().map_or(0, first);
-        self.choices.push(ChoicePoint { mark: self.store.mark(), next: 1, count, first });
-        Ok(first)
+        let decision = self.decision.take().unwrap_or_else(|| {
+            let (first, depth) = (self.whim.as_mut().map_or(0, first), self.depth);
+            self.choices.push(ChoicePoint {
+                mark: self.store.mark(),
+                next: 1,
+                count,
+                first,
+                depth,
+            });
+            first
+        });
+        self.depth += 1;
+        self.cut.as_mut().map_or(Ok(()), |cut| cut.pass(self.depth)).map(|()| decision)
     }
 
     fn backtrack(&mut self) -> bool {
         let Some(choice) = self.choices.last_mut() else { return false };
         self.store.undo(&choice.mark);
+        self.depth = choice.depth;
         let decision = choice.first + choice.next;
         self.decision =
             Some(if decision < choice.count { decision } else { decision - choice.count });

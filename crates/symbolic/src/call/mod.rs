@@ -210,7 +210,7 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
     fn pop(&mut self) {
         let Some(frame) = self.frames.pop() else { return };
         let memory = &mut self.host.state().memory;
-        self.locals.drain(frame.locals..).for_each(|local| memory[local].is_live = false);
+        self.locals.drain(frame.locals..).for_each(|local| memory.release(local));
         self.registers.truncate(frame.base);
         self.base = self.frames.last().map_or(0, |caller| caller.base);
     }

@@ -158,7 +158,7 @@ impl<'p, H: Host<'p>> Call<'_, 'p, H> {
                     if !self.host.state().memory[object].is_made_by_the_code() {
                         self.host.access(object, bytes.start * 8..bytes.end * 8, true)?;
                     }
-                    self.host.state().memory[object].is_live = false;
+                    self.host.state().memory.release(object);
                 }
                 Int::ZERO
             }

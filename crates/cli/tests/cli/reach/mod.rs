@@ -168,3 +168,30 @@ fn a_java_method_gets_a_junit_suite() {
     assert_eq!((&report["covered"], &report["branches"]), (&json!(6), &json!(6)));
     assert_eq!(project.junit(report["suite"].as_str().unwrap(), "Goals.java").1, 0);
 }
+
+#[test]
+fn what_hangs_on_luck_is_named_and_ends_in_time() {
+    let project = Project::empty();
+    project.write(
+        "unset.c",
+        "int main(void) {\n int x;\n if (x == 12345)\n  return 1;\n for (;;) {}\n}\n",
+    );
+    project
+        .run("timeout 40 heapwright reach unset.c --line 4 --timeout 1")
+        .exits(3)
+        .says("never initialised");
+    let reuse = "#include <stdlib.h>\nint f(void) {\n long old = (long)malloc(8);\n free((void *)old);\n return (long)malloc(8) == old ? 1 : 2;\n}\n";
+    project.write("reuse.c", reuse);
+    project
+        .run("heapwright cover reuse.c --function f --seconds 1")
+        .exits(3)
+        .says("where objects lie");
+}
+
+#[test]
+fn a_file_that_gcc_has_preprocessed_is_read() {
+    let project = Project::copy_of("examples/reach");
+    project
+        .run("gcc -E task.c >task.i && heapwright reach task.i --property coverage-error-call.prp")
+        .exits(0);
+}
