@@ -25,9 +25,9 @@ OPPOSITES |= {b: a for a, b in OPPOSITES.items()}
 # Each part has its options of `mutate`, and each strategy the parts that it joins.
 PARTS = {
     "instance": ("--by", "instance"),
-    "single": ("--by", "spec"),
+    "single": ("--by", "spec", "--each", "1"),
     "ten": ("--by", "spec", "--each", "10"),
-    "pairs": ("--by", "spec", "--negate", "2"),
+    "pairs": ("--by", "spec", "--negate", "2", "--each", "1"),
 }
 STRATEGIES = {
     "single negation": ("single",),

@@ -35,6 +35,6 @@ public class CabinCrew {
         return pilot != null && copilot != null && pilot != copilot
             && attendants.size() <= 6 && attendants.contains(senior)
             && attendants.stream().allMatch(
-                attendant -> attendant.experience >= 0 && attendant.experience <= senior.experience);
+                each -> each.experience >= 0 && each.experience <= senior.experience);
     }
 }

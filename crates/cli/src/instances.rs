@@ -52,7 +52,10 @@ impl Emit {
 
 pub fn too_many_tests() -> Failure {
     let message = format!("one file of JUnit tests may have {}", counted(Tests::MOST, "test"));
-    Failure::usage(message, "ask for fewer; `heapwright test` runs any number without writing them")
+    Failure::usage(
+        message,
+        "ask for fewer; `test`, and --validator without --emit, run any number and write none",
+    )
 }
 
 pub struct Stream<'a> {

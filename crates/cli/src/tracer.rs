@@ -117,6 +117,14 @@ impl Tracer<'_> {
         let Ok(Some(breach)) = search.trace(counterexample.op, self.effort / PATH_COST) else {
             return;
         };
+        if !breach
+            .sequence
+            .steps
+            .last()
+            .is_some_and(|last| is_input(subject, breach.op, &last.input, session))
+        {
+            return;
+        }
         // Its files must not take the place of the finding's own unless it does.
         let (Ok(folder), mut found) = (tempfile::tempdir(), Report::default()) else { return };
         let is_alike = |found: &Report| {
@@ -130,6 +138,17 @@ impl Tracer<'_> {
             found.findings.pop().into_iter().for_each(|reached| *finding = reached);
         }
     }
+}
+
+/// Sequences ignore `assume`, so one may end in a state that the op was never meant for.
+fn is_input(
+    subject: &Subject,
+    op: usize,
+    input: &heapwright_heap::Instance,
+    session: &Session,
+) -> bool {
+    let (spec, Ok(pure)) = (&subject.spec, subject.pure(1, &session.budget)) else { return false };
+    heapwright_eval::Evaluator { spec, pure: &*pure }.before(&spec.ops[op], input).outcome.is_ok()
 }
 
 /// Adds a breach to a report, with what `test` says of the input of its last call.
@@ -148,7 +167,7 @@ pub fn confirm(
         let test = Test {
             subject: &subject.name,
             program: subject.code(),
-            spec: &subject.spec,
+            spec: &heapwright_calls::relax(&subject.spec).0,
             ops: &[breach.op],
             extent: Extent::Given(vec![(breach.size, last.input.clone())]),
             values: None,

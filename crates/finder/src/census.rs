@@ -15,6 +15,9 @@ pub const STRIDE: u32 = 500;
 /// The least and the most.
 type Range = (usize, usize);
 
+/// A class of which one call must see every object, how many it is given, and the fields that lead to more.
+type Seen = (ClassId, usize, Vec<(ClassId, bool)>);
+
 /// What a goal asks of the counts.
 pub struct Census<'a> {
     finder: &'a Finder<'a>,
@@ -27,6 +30,7 @@ pub struct Census<'a> {
     associations: Vec<(&'a Association, [Range; 2])>,
     /// The classes that need an object, for a rule to be broken.
     needed: Vec<ClassId>,
+    seen: Vec<Seen>,
     /// The invariants that may count objects.
     counting: Vec<RuleId>,
 }
@@ -76,7 +80,14 @@ impl<'a> Census<'a> {
             .filter(|(_, stance)| matches!(stance, Stance::Break(_)));
         let needed = broken.filter_map(|(rule, _)| rule.class).collect();
         let counting = goal.held().filter(|&rule| finder.reads[rule].all_instances).collect();
-        Census { finder, goal, possible, ends, associations, needed, counting }
+        let seen = goal.sight.iter().flat_map(|sight| {
+            let unbounded = |class: &&ClassId| !sight.together || !sight.roots.contains(class);
+            possible.iter().filter(unbounded).map(|&class| {
+                (class, usize::from(sight.roots.contains(&class)), sight.ways_to(model, class))
+            })
+        });
+        let seen = seen.collect();
+        Census { finder, goal, possible, ends, associations, needed, seen, counting }
     }
 
     /// Visits each, the most even first unless the order is random.
@@ -152,7 +163,17 @@ impl<'a> Census<'a> {
             least <= *wanted.end() as usize && most >= *wanted.start() as usize
         };
         let has = |&class: &ClassId| self.range(tally, class).1 > 0;
+        let is_seen = |(class, given, ways): &Seen| {
+            let led = ways.iter().map(|&(owner, is_single)| {
+                self.range(tally, owner).1 * if is_single { 1 } else { crate::MAX_SIZE as usize }
+            });
+            tally
+                .counts
+                .get(*class)
+                .is_none_or(|&count| count as usize <= given + led.sum::<usize>())
+        };
         if !bounds.objects.iter().all(is_within)
+            || !self.seen.iter().all(is_seen)
             || !self.needed.iter().all(has)
             || !self.goal.sight.is_none_or(|sight| sight.roots.iter().any(has))
             || !self

@@ -5,7 +5,7 @@
 
 use std::ops::RangeInclusive;
 
-use heapwright_ocl::{Demand, Evaluator, RuleId};
+use heapwright_ocl::{Demand, Diagram, Evaluator, RuleId};
 
 use crate::finder::{Error, Finder};
 use crate::goal::{Goal, Stance};
@@ -14,13 +14,23 @@ impl Finder<'_> {
     /// For a goal that has no instance of these sizes. The result has invariants if the rest of the
     /// model has an instance, and else rules of structure. It is empty if the bounds alone leave none.
     pub fn conflict(&self, goal: &Goal, sizes: RangeInclusive<u32>) -> Result<Vec<RuleId>, Error> {
+        self.conflict_within(goal, sizes, u64::MAX).map(Option::unwrap_or_default)
+    }
+
+    /// There is none if a search of one size takes more than this effort.
+    pub(crate) fn conflict_within(
+        &self,
+        goal: &Goal,
+        sizes: RangeInclusive<u32>,
+        effort: u64,
+    ) -> Result<Option<Vec<RuleId>>, Error> {
         let is_invariant =
             |rule: &RuleId| matches!(self.model.rules[*rule].demand, Demand::Invariant(_));
         let (invariants, structure): (Vec<_>, Vec<_>) = goal.held().partition(is_invariant);
         let mut goal = goal.clone();
         for suspects in [invariants, structure] {
             let mut breaches: Vec<Vec<RuleId>> = Vec::new();
-            let fewest = loop {
+            let mut fewest = loop {
                 let mut fewest = Vec::new();
                 for count in 0..=suspects.len() {
                     if self.hit(&breaches, count, &mut fewest)? {
@@ -31,40 +41,39 @@ impl Finder<'_> {
                     goal.stances[*rule] =
                         if fewest.contains(rule) { Stance::Hold } else { Stance::Free }
                 });
-                match self.breach(&goal, &suspects, sizes.clone())? {
-                    Some(broken) if broken.is_empty() => return Ok(suspects),
+                let Some(found) = self.smallest_within(&goal, sizes.clone(), effort)? else {
+                    return Ok(None);
+                };
+                match found.map(|diagram| self.breach(&goal, &suspects, &diagram)).transpose()? {
+                    Some(broken) if broken.is_empty() => return Ok(Some(suspects)),
                     Some(broken) => breaches.push(broken),
                     None => break fewest,
                 }
             };
             if !fewest.is_empty() {
-                return Ok(Vec::from_iter(
-                    suspects.into_iter().filter(|rule| fewest.contains(rule)),
-                ));
+                fewest.sort_unstable();
+                return Ok(Some(fewest));
             }
         }
-        Ok(Vec::new())
+        Ok(Some(Vec::new()))
     }
 
-    /// The suspects that some instance of the goal does not meet.
+    /// The suspects that an instance of the goal does not meet.
     fn breach(
         &self,
         goal: &Goal,
         suspects: &[RuleId],
-        sizes: RangeInclusive<u32>,
-    ) -> Result<Option<Vec<RuleId>>, Error> {
-        let Some(diagram) = self.smallest(goal, sizes)? else { return Ok(None) };
-        let judgement = Evaluator::new(self.model, &diagram, self.budget).judge_all()?;
+        diagram: &Diagram,
+    ) -> Result<Vec<RuleId>, Error> {
+        let judgement = Evaluator::new(self.model, diagram, self.budget).judge_all()?;
         let unmet = judgement
             .violations
             .iter()
             .map(|found| found.rule)
             .chain(judgement.obstacles.iter().map(|(rule, _)| *rule));
-        Ok(Some(
-            unmet
-                .filter(|rule| suspects.contains(rule) && goal.stances[*rule] == Stance::Free)
-                .collect(),
-        ))
+        Ok(unmet
+            .filter(|rule| suspects.contains(rule) && goal.stances[*rule] == Stance::Free)
+            .collect())
     }
 
     /// Adds up to `count` rules to `chosen`, so that it has one of each set.

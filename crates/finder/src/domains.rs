@@ -13,6 +13,8 @@ use crate::reads::{Reads, overrides};
 
 /// A number that a string's size is compared with is a length up to this.
 const LONGEST: i32 = 1000;
+/// This many of the values that the user gives an attribute count as its constants.
+const SHARED: usize = 16;
 /// A collection has up to two of this many values.
 const ELEMENTS: usize = 4;
 
@@ -48,7 +50,7 @@ pub struct Flows {
 }
 
 impl Flows {
-    pub fn new<'m>(model: &'m Model, reads: &Reads, terms: &'m [Body]) -> Flows {
+    pub fn new<'m>(model: &'m Model, reads: &Reads, terms: &'m [Body], bounds: &Bounds) -> Flows {
         let (attributes, read) = (model.attributes.len(), reads.attributes.clone());
         let mut flows = Flows {
             parent: Vec::new(),
@@ -59,6 +61,10 @@ impl Flows {
             read,
         };
         (0..attributes + model.associations.len()).for_each(|_| _ = flows.fresh());
+        bounds.domains.iter().for_each(|(&id, values)| {
+            flows.constants[id]
+                .extend(values.iter().take(SHARED).filter(|value| !value.is_undefined()).cloned())
+        });
         let ends = reads
             .associations
             .iter()

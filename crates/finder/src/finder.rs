@@ -123,7 +123,7 @@ impl<'a> Finder<'a> {
         let mut read = Reads::default();
         reads.iter().for_each(|own| read.absorb(own));
         terms.iter().for_each(|term| read.add(model, term));
-        let flows = Flows::new(model, &read, terms);
+        let flows = Flows::new(model, &read, terms, bounds);
         Finder { model, bounds, budget, terms, reads, read, flows, obstacle: Cell::new(None) }
     }
 
@@ -198,13 +198,18 @@ impl<'a> Finder<'a> {
         self.list((goal, size), u64::MAX, each).map(drop)
     }
 
-    fn one(&self, wanted: (&Goal, u32), seed: Option<u64>) -> Result<Option<Diagram>, Error> {
+    /// The outer option is none if the effort ran out.
+    fn one(
+        &self,
+        wanted: (&Goal, u32),
+        how: (Option<u64>, u64),
+    ) -> Result<Option<Option<Diagram>>, Error> {
         let mut found = None;
-        self.search(wanted, (seed, u64::MAX), &mut |diagram| {
+        let ended = self.search(wanted, how, &mut |diagram| {
             found = Some(diagram);
             Ok(Next::Stop)
         })?;
-        Ok(found)
+        Ok(ended.then_some(found))
     }
 
     /// One of the least size that has any.
@@ -213,27 +218,18 @@ impl<'a> Finder<'a> {
         goal: &Goal,
         sizes: RangeInclusive<u32>,
     ) -> Result<Option<Diagram>, Error> {
-        sizes.into_iter().find_map(|size| self.one((goal, size), None).transpose()).transpose()
+        self.smallest_within(goal, sizes, u64::MAX).map(Option::flatten)
     }
 
-    /// The size of an instance that little effort finds.
-    pub(crate) fn glance(
+    /// As that, but none if one size takes more than this effort.
+    pub(crate) fn smallest_within(
         &self,
         goal: &Goal,
         sizes: RangeInclusive<u32>,
-    ) -> Result<Option<usize>, Error> {
-        let mut found = None;
-        for size in sizes {
-            let mut note = |diagram: Diagram| {
-                found = Some(diagram.size());
-                Ok(Next::Stop)
-            };
-            let ended = self.search((goal, size), (None, FIRST_EFFORT * 4), &mut note);
-            if found.is_some() || ended == Err(Error::TooLarge) || !ended? {
-                break;
-            }
-        }
-        Ok(found)
+        effort: u64,
+    ) -> Result<Option<Option<Diagram>>, Error> {
+        let mut outcomes = sizes.map(|size| self.one((goal, size), (None, effort)));
+        outcomes.find(|outcome| !matches!(outcome, Ok(Some(None)))).unwrap_or(Ok(Some(None)))
     }
 
     /// Up to `count` that are not isomorphic.
@@ -258,7 +254,11 @@ impl<'a> Finder<'a> {
         }
         let (mut seen, mut misses) = (FxHashSet::default(), 0);
         while (seen.len() as u64) < count && misses < 1000 {
-            let Some(diagram) = self.one((goal, size), Some(random.next_u64()))? else { break };
+            let Some(diagram) =
+                self.one((goal, size), (Some(random.next_u64()), u64::MAX))?.flatten()
+            else {
+                break;
+            };
             let is_new = seen.insert(fingerprint(self.model, &diagram));
             misses = if is_new { 0 } else { misses + 1 };
             if is_new && each(diagram).is_break() {

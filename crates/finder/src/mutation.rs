@@ -13,6 +13,8 @@ use crate::sight::Sight;
 
 /// Before a rule is called implied, sizes up to twice the bound and this many more get a quick look.
 const GLANCE: u32 = 4;
+/// The effort, at one size, of each search that only says why a rule cannot be violated.
+const EXPLAINING: u64 = 60_000;
 
 pub struct Mutation<'a> {
     pub finder: &'a Finder<'a>,
@@ -44,8 +46,8 @@ pub struct Unbroken {
 }
 
 pub enum Why {
-    /// The fewest rules that imply it. If there is none, nothing within the bounds can violate it.
-    Implied(Vec<RuleId>),
+    /// The fewest rules that imply it, unless they were hard to find. If they are none, nothing within the bounds can violate it.
+    Implied(Option<Vec<RuleId>>),
     /// An instance of this size, which is past the bounds, violates it alone.
     Larger(usize),
     /// There is such an instance, but the validator could not be shown it.
@@ -132,7 +134,6 @@ impl Mutation<'_> {
 
     fn explain(&self, rules: Vec<RuleId>) -> Result<Unbroken, Error> {
         let goal = self.goal(&Vec::from_iter(rules.iter().map(|&rule| (rule, Way::Any))), None);
-        let end = *self.sizes.end();
         let why = match rules.len() {
             2.. => Why::Apart,
             _ if self.sight.is_some()
@@ -140,12 +141,21 @@ impl Mutation<'_> {
             {
                 Why::Unseen
             }
-            _ if let Some(size) = self.finder.glance(&goal, end + 1..=2 * end + GLANCE)? => {
-                Why::Larger(size)
+            _ if let Some(size) = self.larger(&goal)? => Why::Larger(size),
+            _ => {
+                Why::Implied(self.finder.conflict_within(&goal, self.sizes.clone(), EXPLAINING)?)
             }
-            _ => Why::Implied(self.finder.conflict(&goal, self.sizes.clone())?),
         };
         Ok(Unbroken { rules, why })
+    }
+
+    /// The size of an instance past the bounds that little effort finds.
+    fn larger(&self, goal: &Goal) -> Result<Option<usize>, Error> {
+        let end = *self.sizes.end();
+        match self.finder.smallest_within(goal, end + 1..=2 * end + GLANCE, EXPLAINING / 4) {
+            Err(Error::TooLarge) => Ok(None),
+            outcome => Ok(outcome?.flatten().map(|diagram| diagram.size())),
+        }
     }
 
     /// Calls `visit` with each instance, until it says to stop or fails.
@@ -188,12 +198,10 @@ impl Mutation<'_> {
             self.offer(valid.clone(), size, None, sieve)?;
             for change in crate::change::all(model, &domains, &valid) {
                 self.finder.budget.check()?;
-                self.offer(
-                    change.apply(model, &domains, &valid),
-                    size,
-                    Some(&|| change.describe(model, &valid)),
-                    sieve,
-                )?;
+                let mut mutant = change.apply(model, &domains, &valid);
+                self.sight
+                    .map_or(Ok(()), |sight| sight.trim(model, &mut mutant, self.finder.budget))?;
+                self.offer(mutant, size, Some(&|| change.describe(model, &valid)), sieve)?;
             }
             Ok(!sieve.is_stopped)
         })

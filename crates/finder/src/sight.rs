@@ -3,6 +3,7 @@
 //! A field that holds one object cannot hold two, and a validator cannot reject a fault in an object
 //! to which its arguments do not lead. Such inputs would only make false findings.
 
+use heapwright_heap::Budget;
 use heapwright_ocl::expr::Step;
 use heapwright_ocl::{
     AttributeId, ClassId, Diagram, Evaluator, Kind, Model, ObjectId, Stop, Value, objects,
@@ -51,22 +52,23 @@ impl Sight {
         let roots = Vec::from_iter(self.roots.iter().copied().flat_map(of));
         let mut is_known = true;
         for start in roots.chunks(if self.together { roots.len().max(1) } else { 1 }) {
-            if self.reach(model, evaluator, start, false)? >= count {
+            if self.reach(model, evaluator, start, false)?.is_some_and(|seen| seen.len() >= count) {
                 return Ok(Some(true));
             }
-            is_known &= self.reach(model, evaluator, start, true)? < count;
+            is_known &=
+                self.reach(model, evaluator, start, true)?.is_some_and(|seen| seen.len() < count);
         }
         Ok(is_known.then_some(false))
     }
 
-    /// How many objects the start surely leads to, or else how many it may.
+    /// The objects that the start surely leads to, or else those that it may, unless that is any.
     fn reach(
         &self,
         model: &Model,
         evaluator: &mut Evaluator,
         start: &[ObjectId],
         hopeful: bool,
-    ) -> Result<usize, Stop> {
+    ) -> Result<Option<FxHashSet<ObjectId>>, Stop> {
         let world = evaluator.world();
         let (mut seen, mut pending) = (FxHashSet::from_iter(start.iter().copied()), start.to_vec());
         while let Some(object) = pending.pop() {
@@ -88,13 +90,61 @@ impl Sight {
                     (Kind::Set, std::slice::from_ref(value), value.is_known().then_some(&[][..]));
                 let (_, sure, maybe) = value.members().unwrap_or(one);
                 let Some(maybe) = maybe.filter(|_| hopeful).or((!hopeful).then_some(&[])) else {
-                    return Ok(usize::MAX);
+                    return Ok(None);
                 };
                 pending
                     .extend(objects(sure).chain(objects(maybe)).filter(|&next| seen.insert(next)));
             }
         }
-        Ok(seen.len())
+        Ok(Some(seen))
+    }
+
+    /// Removes what the call that sees the most does not see, as a collector would.
+    pub(crate) fn trim(
+        &self,
+        model: &Model,
+        diagram: &mut Diagram,
+        budget: &Budget,
+    ) -> Result<(), Stop> {
+        let roots = diagram.objects().filter(|(_, object)| self.roots.contains(&object.class));
+        let (roots, mut most) = (Vec::from_iter(roots.map(|(id, _)| id)), FxHashSet::default());
+        for start in roots.chunks(if self.together { roots.len().max(1) } else { 1 }) {
+            let seen = self
+                .reach(model, &mut Evaluator::new(model, diagram, budget), start, false)?
+                .unwrap_or_default();
+            most = if seen.len() > most.len() { seen } else { most };
+        }
+        let unseen =
+            Vec::from_iter(diagram.objects().map(|(id, _)| id).filter(|id| !most.contains(id)));
+        unseen.into_iter().for_each(|object| diagram.destroy(object));
+        Ok(())
+    }
+
+    /// The fields that may lead to an object of the class: each with its owner, and whether it holds only one.
+    pub(crate) fn ways_to(&self, model: &Model, class: ClassId) -> Vec<(ClassId, bool)> {
+        let end = |association: Option<usize>, end: usize| {
+            association.map(|id| model.associations[id].ends[end].class)
+        };
+        let holders = self.holders.iter().map(|Holder { class, step, is_single }| {
+            (
+                step.to.map_or(model.associations[step.association].class, |to| {
+                    end(Some(step.association), to)
+                }),
+                *class,
+                *is_single,
+            )
+        });
+        let ends = self
+            .link_ends
+            .iter()
+            .map(|&(owner, at)| (end(model.classes[owner].association, at), owner, true));
+        let attributes =
+            self.attributes.iter().map(|&id| (Some(class), model.attributes[id].class, false));
+        let leading = holders
+            .chain(ends)
+            .chain(attributes)
+            .filter(|(target, ..)| target.is_some_and(|target| model.is_a(class, target)));
+        leading.map(|(_, owner, is_single)| (owner, is_single)).collect()
     }
 
     /// Whether the fields can hold the diagram, and one call sees all of it.

@@ -116,7 +116,7 @@ impl<'a> Invariant<'a> {
         let needs_node =
             others.is_empty() && matches!(role, Role::Remove | Role::Peek) && self.node.is_some();
         let mut lines = vec![if needs_node {
-            format!("assume len({pred}({root})) > 0;")
+            format!("check len({pred}({root})) > 0;")
         } else {
             format!("{pred}({root});")
         }];

@@ -58,7 +58,12 @@ pub fn source_lines<'a>(
     };
     let declares = |ty| program.units.iter().any(|unit| unit.declares(ty));
     let unit = Some(UnitView { index: richest_unit(program, spec), declares: &declares });
-    sequence.lines(Scope { spec, unit })
+    // A reproducer reaches into another unit by an alias, which would mean nothing to a reader.
+    let plain = |line: String| {
+        (0..program.units.len())
+            .fold(line, |line, unit| line.replace(&format!("hw_address_{unit}_"), "&"))
+    };
+    sequence.lines(Scope { spec, unit }).into_iter().map(plain).collect()
 }
 
 /// What those lines call the parameters of the last call, which is left to its contract.

@@ -210,6 +210,7 @@ impl Model {
     pub fn class_named(&self, name: &str) -> Option<ClassId> {
         match self.types.get(name) {
             Some(&Type::Class(class)) => Some(class),
+            Some(Type::Unlimited) => self.classes.iter().position(|class| &*class.name == name),
             _ => None,
         }
     }

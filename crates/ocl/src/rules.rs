@@ -32,9 +32,9 @@ pub enum Demand {
     Subset(AssociationId, AssociationId),
     /// No link of the first association has an object for which the second redefines it.
     Redefined(AssociationId, AssociationId),
-    /// A part in this composition has no other whole.
+    /// A part in this composition has no other whole in it, or in a later one.
     Unshared(AssociationId),
-    /// No part in this association has its whole among its own parts.
+    /// No part in this association has its whole among its own parts, by it and later ones.
     Acyclic(AssociationId),
 }
 
@@ -128,8 +128,9 @@ impl Model {
         (0..self.classes.len()).any(|class| self.is_a(class, a) && self.is_a(class, b))
     }
 
-    fn wholes(&self) -> impl Iterator<Item = AssociationId> {
-        (0..self.associations.len()).filter(|&id| {
+    /// The aggregations and compositions from this one on. A fault that involves several is the first one's.
+    fn wholes(&self, first: AssociationId) -> impl Iterator<Item = AssociationId> {
+        (first..self.associations.len()).filter(|&id| {
             self.associations[id].whole.is_some() && self.associations[id].is_stored()
         })
     }
@@ -145,7 +146,7 @@ impl Model {
             subsets || self.associations[b].includes.contains(&a)
         };
         let compositions = self
-            .wholes()
+            .wholes(id)
             .filter(|&other| self.associations[other].whole == Some(Whole::Composition));
         compositions.filter(move |&other| !refines(id, other) && !refines(other, id))
     }
@@ -165,9 +166,10 @@ impl Model {
             self.overlap(self.associations[a].ends[1].class, self.associations[b].ends[0].class)
         };
         let mut reached = FxHashSet::<AssociationId>::default();
-        let mut pending: Vec<_> = self.wholes().filter(|&own| own == id).collect();
+        let mut pending: Vec<_> = self.wholes(id).filter(|&own| own == id).collect();
         while let Some(at) = pending.pop() {
-            pending.extend(self.wholes().filter(|&next| follows(at, next) && reached.insert(next)));
+            pending
+                .extend(self.wholes(id).filter(|&next| follows(at, next) && reached.insert(next)));
         }
         reached.contains(&id)
     }
@@ -373,7 +375,7 @@ impl Evaluator<'_> {
                 return Ok(Some(false));
             }
             self.tick()?;
-            for association in self.model.wholes() {
+            for association in self.model.wholes(id) {
                 let listed = self.own_links(association, 1, above, &mut |link, is_sure| {
                     is_known &= is_sure;
                     pending.extend(Some(link.ends[0]).filter(|&next| is_sure && seen.insert(next)));

@@ -186,7 +186,7 @@ impl Subject {
 
     fn domain(&mut self, text: &str) -> Result<(usize, Vec<Value>), Failure> {
         let wrong = |help: String| {
-            Failure::usage(format!("--domain {text} gives no values of an attribute"), help)
+            Failure::usage(format!("--domain {text} is not a usable list of values"), help)
         };
         let parts =
             text.split_once('=').and_then(|(name, values)| Some((name.split_once('.')?, values)));
@@ -207,6 +207,7 @@ impl Subject {
             Ok(Value::Collection(all)) if fits && !all.items.is_empty() => {
                 Ok((id, all.items.clone()))
             }
+            Ok(Value::Unknown) => Err(wrong("give fewer".into())),
             _ => Err(wrong(format!(
                 "give one or more of type `{}`, with commas between",
                 model.spell_type(wanted)

@@ -61,7 +61,7 @@ pub fn run(args: &Args, session: &Session) -> Result<Report, Failure> {
         sizes: sizes.clone(),
         by_instance: args.by != Some(By::Spec),
         by_spec: (args.by != Some(By::Instance)).then_some(args.negate.unwrap_or(1).into()),
-        each: args.each.unwrap_or(1) as usize,
+        each: args.each.unwrap_or(if validator.is_some() { 10 } else { 1 }) as usize,
         sight: validator.as_ref().map(|validator| &validator.sight),
         ignored: &ignored,
     };
@@ -112,6 +112,8 @@ pub fn run(args: &Args, session: &Session) -> Result<Report, Failure> {
             validating::report(subject, &trial, validator, &args.running.out, &mut report)
         });
         match judged.map_err(native) {
+            // If the search ran out of time, that has been said.
+            Err(Failure::Halted(_)) if outcome.is_err() => {}
             Err(Failure::Halted(halt)) => report.doubts.push(crate::session::halted(
                 halt,
                 &subject.name,
@@ -205,11 +207,15 @@ fn explain(
             // The doubt about the values that are lacking says more.
             Why::Implied(_) if !finder.gaps().is_empty() => continue,
             Why::Implied(others) => {
-                implied.push(json!({"check": rule.name, "by": subject.names(others)}));
-                let by = if others.is_empty() {
-                    "the bounds, as nothing within them violates it".into()
-                } else {
-                    subject.quoted(others)
+                let rest =
+                    || (0..subject.model.rules.len()).filter(|other| *other != rules[0]).collect();
+                implied.push(json!({"check": rule.name, "by": subject.names(&others.clone().unwrap_or_else(rest))}));
+                let by = match others {
+                    None => "the other rules".into(),
+                    Some(others) if others.is_empty() => {
+                        "the bounds, as nothing within them violates it".into()
+                    }
+                    Some(others) => subject.quoted(others),
                 };
                 (
                     format!("{name} cannot be violated alone at {sizes}: it is implied by {by}"),

@@ -60,7 +60,7 @@ pub struct Args {
     pub bounds: Bounds,
     #[command(flatten)]
     pub model: model::Args,
-    /// By spec, how many instances each negation gives [default: 1]
+    /// By spec, how many instances each negation gives [default: 1, or 10 with --validator]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), help_heading = "Class models")]
     pub each: Option<u32>,
     #[command(flatten)]

@@ -122,3 +122,19 @@ fn broken_twins_fail_along_sequences() {
         project.reproduce(reproducer).exits(0);
     }
 }
+
+#[test]
+fn calls_that_break_an_assumption_do_not_replace_a_finding() {
+    let project = Project::empty();
+    project
+        .write("V.java", "public class V { int[] a = {}; public int room() { return a.length; } }");
+    let shape = "source \"V.java\"; op new() { let v = call new V(); own v; own v.a; }
+        op room(v: *V) { own v; assume v.a.length in 3..=4; own v.a; let r = call v.room(); own v; own v.a; check differs: r != v.a.length; }";
+    project.write("v.shape", shape);
+    let report = project
+        .run("heapwright verify v.shape --max-size 0 --op room --trace-calls 2000 --format json")
+        .exits(1)
+        .json();
+    assert_eq!(report["findings"][0]["check"], "differs");
+    assert_ne!(report["findings"][0]["reachable"], "yes");
+}

@@ -13,6 +13,8 @@ mod project;
 mod reach;
 mod running;
 mod sandbox;
+mod setup;
+mod shards;
 mod synth;
 mod validators;
 mod verify;

@@ -108,6 +108,14 @@ fn a_validator_is_held_to_the_model() {
     let project = crew();
     let mutate = "heapwright mutate crew.use --max-size 5 --source CabinCrew.java --validator";
     project.run(&format!("{mutate} CabinCrew.isValid")).exits(0);
+    // The pilot who is replaced is then out of the validator's sight.
+    project
+        .run("mkdir lax; sed 's/ || pilot == copilot//' CabinCrew.java >lax/CabinCrew.java")
+        .exits(0);
+    project
+        .run(&format!("{} isValid --by instance", mutate.replace("CabinCrew", "lax/CabinCrew")))
+        .exits(1)
+        .says(INVARIANTS[1]);
     let report = project
         .run(&format!("{mutate} isValidInHaste --format json --emit junit 2>&1 >CrewTest.java"))
         .exits(1)

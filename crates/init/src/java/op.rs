@@ -173,7 +173,7 @@ impl<'a> Writer<'a> {
         if self.method.kind == MethodKind::Instance {
             let receiver = self.handle(None);
             if self.class.is_bare {
-                self.above.push(format!("assume {receiver} != null;"));
+                self.above.push(format!("check {receiver} != null;"));
             }
         }
         for (position, &ty) in self.method.declared_params().iter().enumerate() {
@@ -208,7 +208,7 @@ impl<'a> Writer<'a> {
                 if let Some(earlier) =
                     self.keys.last().filter(|_| says(&self.method.name, "sub range between"))
                 {
-                    self.above.push(format!("assume {earlier} <= {key};"));
+                    self.above.push(format!("check {earlier} <= {key};"));
                 }
                 self.keys.push(key.clone());
                 Some(format!("{key} as *{spelt}"))
@@ -247,7 +247,7 @@ impl<'a> Writer<'a> {
             let grows = self.role == Role::Insert && !says(&self.method.name, "set put");
             let from = self.indexes.last().map_or("0", String::as_str);
             self.above.push(format!(
-                "assume {variable} in {from}..{}{length};",
+                "check {variable} in {from}..{}{length};",
                 if grows { "=" } else { "" }
             ));
             self.indexes.push(variable.clone());
@@ -269,7 +269,7 @@ impl<'a> Writer<'a> {
             && (at_end && !may_be_empty || self.throws("element empty"))
         {
             self.above
-                .push(format!("assume {length} > 0; // or say what it `throws` if there is none"));
+                .push(format!("check {length} > 0; // or say what it `throws` if there is none"));
         }
         let grows =
             self.reach.steps().any(|step| *step == Step::NewArray) || self.reach.calls("copyOf");
@@ -279,7 +279,7 @@ impl<'a> Writer<'a> {
             && !says(&self.method.name, "set")
         {
             self.above.push(format!(
-                "assume {length} < {receiver}.{array}.length; // leave this out if it may be full"
+                "check {length} < {receiver}.{array}.length; // leave this out if it may be full"
             ));
         }
     }

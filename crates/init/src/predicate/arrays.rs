@@ -77,6 +77,13 @@ impl Writer<'_> {
             let (least, most) = if terminated { (" + 1", " + 2") } else { ("", " + 1") };
             let range = format!("{length}{least}..={length}{most}");
             self.line(format!("assume {room} in {range}; // full, and with a slot to spare"));
+            // A field that equals the room can take its value only once that is chosen.
+            let equals = format!(" == {room};");
+            let later = Vec::from_iter(
+                self.body
+                    .extract_if(.., |line| line.starts_with("assume") && line.ends_with(&equals)),
+            );
+            self.body.extend(later);
             if !terminated {
                 self.line(format!("assume {room} > 0; // leave this out if the code allows 0"));
             }

@@ -97,7 +97,10 @@ pub fn write(code: &Code, structure: &Structure, names: &mut Names) -> Predicate
     }
     if !structure.undescribed.is_empty() {
         let paths: Vec<&str> = structure.undescribed.iter().map(|member| &*member.path).collect();
-        comment += &format!("// Null in every input until described: `{}`.\n", paths.join("`, `"));
+        comment += &format!(
+            "// Until described, null in `test` and unknown in `verify`: `{}`.\n",
+            paths.join("`, `")
+        );
     }
     above
         .push(comment + &block(&format!("pred {name}({it}: *{}){returns}", structure.name), &body));

@@ -99,9 +99,11 @@ impl Model {
         if self.types.len() > MAX_CLASSES {
             return error(name.span, format!("a model may have {MAX_CLASSES} types"));
         }
-        // The UML metamodel has a class of this name.
-        let earlier = self.types.insert(name.text.clone(), ty).filter(|ty| *ty != Type::Unlimited);
-        earlier.map_or(Ok(()), |_| twice(name))
+        // The UML metamodel has a class of this name, which as a type still means the built-in one.
+        if self.types.get(&name.text) == Some(&Type::Unlimited) {
+            return Ok(());
+        }
+        self.types.insert(name.text.clone(), ty).map_or(Ok(()), |_| twice(name))
     }
 
     fn declare(&mut self, file: &File) -> Checked<()> {

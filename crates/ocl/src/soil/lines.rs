@@ -59,7 +59,8 @@ pub fn read(
         skipped: BTreeSet::new(),
     };
     reader.file(path, text, 0)?;
-    let Reader { shell, mut script, skipped, .. } = reader;
+    let Reader { shell, mut script, mut skipped, .. } = reader;
+    skipped.extend(shell.ignored.iter().map(|name| format!("insert into the derived {name}")));
     if shell.diagram.size() > 0 || script.diagrams.is_empty() {
         script.diagrams.push(shell.diagram);
     }
@@ -105,7 +106,7 @@ impl Reader<'_, '_> {
                 (start, end) = (end, end + body.map(str::len).sum::<usize>());
                 start = end - text[start..end].trim_start().len();
                 at = text[end..].find('\n').map_or(text.len(), |length| end + length);
-            } else if let Some(length) = line.strip_prefix("/*").and(rest.find("*/")) {
+            } else if let Some(length) = line.strip_prefix("/*").and_then(|_| rest.find("*/")) {
                 at = start + length + 2;
                 continue;
             }

@@ -42,6 +42,8 @@ pub struct Shell<'a> {
     model: &'a Model,
     budget: &'a Budget,
     pub diagram: Diagram,
+    /// The derived associations into which it was told to insert.
+    pub(super) ignored: std::collections::BTreeSet<Name>,
     names: FxHashMap<Name, ObjectId>,
     /// For each class, the number in the last name that was made up.
     numbers: FxHashMap<Name, usize>,
@@ -80,11 +82,12 @@ fn parse(file: &str, span: Span) -> crate::Checked<Term> {
 
 impl<'a> Shell<'a> {
     pub fn new(model: &'a Model, budget: &'a Budget) -> Self {
-        let (names, numbers, frame) = Default::default();
+        let (ignored, names, numbers, frame) = Default::default();
         Shell {
             model,
             budget,
             diagram: Diagram::default(),
+            ignored,
             names,
             numbers,
             frame,
@@ -192,6 +195,15 @@ impl<'a> Shell<'a> {
                         one => self.diagram.destroy(Self::one_object(one, term.span)?),
                     }
                 }
+            }
+            // USE takes such a link, and then never follows it.
+            Statement::Insert(name, _)
+                if self
+                    .model
+                    .association_named(&name.text)
+                    .is_some_and(|id| !self.model.associations[id].is_stored()) =>
+            {
+                self.ignored.insert(name.text.clone());
             }
             Statement::Insert(name, ends) => {
                 let link = self.link(name, ends)?;

@@ -37,9 +37,9 @@ impl<'p> Host<'p> for Walk<'_, 'p> {
                 let own = self.logic().term(var);
                 self.unknown_target(own, pointer.ty).map(|_| term)
             }
-            Some(_) => {
-                Err(End::not_modelled("following a pointer that the predicate says nothing about"))
-            }
+            Some(_) => Err(End::not_modelled(
+                "following a pointer that the predicate says nothing about (`assume p == null;` would rule that out)",
+            )),
         }
     }
 
