@@ -42,7 +42,9 @@ pub fn dump(pid: u32, path: &Path, is_gzipped: bool, budget: &Budget) -> Result<
 fn jcmd(pid: u32) -> Result<PathBuf, Error> {
     let own =
         std::fs::read_link(format!("/proc/{pid}/exe")).map(|java| java.with_file_name("jcmd"));
-    let named = std::env::var_os("JAVA_HOME").map(|home| Path::new(&home).join("bin/jcmd"));
+    let named = std::env::var_os("JAVA_HOME")
+        .filter(|home| !home.is_empty())
+        .map(|home| Path::new(&home).join("bin/jcmd"));
     let found = own.into_iter().chain(named).find(|path| path.is_file()).or_else(|| locate("jcmd"));
     found.ok_or_else(|| {
         refusal("a dump of a JVM needs `jcmd`", "install a JDK, or set JAVA_HOME to one")

@@ -12,9 +12,11 @@ mod goal;
 mod mutation;
 mod reads;
 mod roster;
+mod run;
 mod sight;
 mod solver;
 mod space;
+mod values;
 
 pub use canonical::fingerprint;
 pub use finder::{Bounds, Error, Finder, Sampled};

@@ -6,6 +6,7 @@ mod check;
 mod diagram;
 mod eval;
 pub mod expr;
+mod judge;
 mod load;
 mod model;
 mod rules;

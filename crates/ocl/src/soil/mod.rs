@@ -1,5 +1,6 @@
 //! USE's scripts, which build object diagrams: `.soil` and `.cmd` files.
 
+mod create;
 mod lines;
 mod run;
 mod write;

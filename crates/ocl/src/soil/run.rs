@@ -5,18 +5,17 @@ use heapwright_shape::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use crate::check::{Checker, Globals, unknown};
-use crate::diagram::{Diagram, Link, Objects};
+use crate::diagram::Diagram;
 use crate::eval::{Evaluator, Obstacle, objects};
 use crate::expr::Body;
-use crate::model::{AssociationId, Model};
-use crate::syntax::{Form, New, Parser, Participant, Source, Statement, Tail, Term, Word};
+use crate::model::Model;
+use crate::syntax::{Form, Parser, Source, Statement, Tail, Term, Word};
 use crate::types::Type;
 use crate::value::{Name, ObjectId, Value};
 
 const MAX_CALLS: usize = 1000;
 /// How often one `while` may go round.
 const MAX_ROUNDS: u32 = 10_000_000;
-const MAX_OBJECTS: usize = 20_000_000;
 
 #[derive(Debug)]
 pub enum Error {
@@ -34,19 +33,19 @@ pub(crate) fn refuse<T>(span: Span, message: impl Into<String>) -> Result<T, Err
     Ok(crate::error(span, message)?)
 }
 
-type Typed = (Value, Type);
+pub(super) type Typed = (Value, Type);
 type Frame = FxHashMap<Name, Typed>;
 
 /// A diagram, with the variables of the script that builds it.
 pub struct Shell<'a> {
-    model: &'a Model,
+    pub(super) model: &'a Model,
     budget: &'a Budget,
     pub diagram: Diagram,
     /// The derived associations into which it was told to insert.
     pub(super) ignored: std::collections::BTreeSet<Name>,
-    names: FxHashMap<Name, ObjectId>,
+    pub(super) names: FxHashMap<Name, ObjectId>,
     /// For each class, the number in the last name that was made up.
-    numbers: FxHashMap<Name, usize>,
+    pub(super) numbers: FxHashMap<Name, usize>,
     frame: Frame,
     /// Those of the callers.
     outer: Vec<Frame>,
@@ -112,11 +111,11 @@ impl<'a> Shell<'a> {
         self.evaluate(&parse(file, span)?, None)
     }
 
-    fn exists(&self, name: &str) -> bool {
+    pub(super) fn exists(&self, name: &str) -> bool {
         self.names.get(name).is_some_and(|&object| self.diagram.is_alive(object))
     }
 
-    fn compute(&self, body: &Body, args: &[Value]) -> Result<Value, Error> {
+    pub(super) fn compute(&self, body: &Body, args: &[Value]) -> Result<Value, Error> {
         let mut evaluator = Evaluator::new(self.model, &self.diagram, self.budget);
         let value = evaluator.run(body, args).map_err(Error::Halted)?;
         match evaluator.obstacle {
@@ -130,12 +129,16 @@ impl<'a> Shell<'a> {
         }
     }
 
-    fn evaluate(&self, term: &Term, wanted: Option<&Type>) -> Result<Typed, Error> {
+    pub(super) fn evaluate(&self, term: &Term, wanted: Option<&Type>) -> Result<Typed, Error> {
         let body = Checker::new(self.model, Some(self)).body(term, wanted)?;
         Ok((self.compute(&body, &[])?, body.expr.ty.clone()))
     }
 
-    fn source(&mut self, source: &Source, wanted: Option<&Type>) -> Result<Typed, Error> {
+    pub(super) fn source(
+        &mut self,
+        source: &Source,
+        wanted: Option<&Type>,
+    ) -> Result<Typed, Error> {
         let (span, (value, ty)) = match source {
             Source::New(new) => (new.class.span, self.create(new)?),
             Source::Term(term) => match self.call(term)? {
@@ -149,7 +152,7 @@ impl<'a> Shell<'a> {
         }
     }
 
-    fn one_object(value: Value, span: Span) -> Result<ObjectId, Error> {
+    pub(super) fn one_object(value: Value, span: Span) -> Result<ObjectId, Error> {
         if let Value::Object(object) = value {
             Ok(object)
         } else {
@@ -266,134 +269,6 @@ impl<'a> Shell<'a> {
         Ok(())
     }
 
-    fn create(&mut self, new: &New) -> Result<Typed, Error> {
-        let (model, word) = (self.model, &new.class);
-        let class = model.resolve_class(word)?;
-        let name = match &new.name {
-            Some(term) => match self.evaluate(term, Some(&Type::String))?.0 {
-                Value::Text(name) if self.exists(&name) => {
-                    return refuse(term.span, format!("`{name}` exists already"));
-                }
-                Value::Text(name) if is_name(&name) => Some(name),
-                _ => return refuse(term.span, "this is not a name for an object"),
-            },
-            None => None,
-        };
-        let object = if model.classes[class].association.is_some() {
-            let link = self.link(word, &new.between)?;
-            self.insert(link, name, word)?.unwrap_or_default()
-        } else if new.between.is_empty() {
-            self.add(class, name, word.span)?
-        } else {
-            return refuse(word.span, format!("`{}` is not an association class", word.text));
-        };
-        Ok((Value::Object(object), Type::Class(class)))
-    }
-
-    fn add(&mut self, id: usize, name: Option<Name>, span: Span) -> Result<ObjectId, Error> {
-        let (model, class) = (self.model, &self.model.classes[id]);
-        if !class.has_objects() {
-            return refuse(
-                span,
-                format!("`{}` is abstract or a data type, so it has no objects", class.name),
-            );
-        } else if self.diagram.capacity() == MAX_OBJECTS {
-            return refuse(span, "a diagram may have twenty million objects");
-        }
-        let name = name.unwrap_or_else(|| {
-            loop {
-                let number = self.numbers.entry(class.name.clone()).or_default();
-                *number += 1;
-                let name = Name::from(format!("{}{number}", class.name));
-                if !self.exists(&name) {
-                    break name;
-                }
-            }
-        });
-        let object = self.diagram.create(model, name.clone(), id);
-        self.names.insert(name, object);
-        for (slot, attribute) in model.stored(id) {
-            if let Some(body) = &model.attributes[attribute].body {
-                let value = self.compute(body, &[Value::Object(object)])?;
-                self.diagram.set(object, slot, value);
-            }
-        }
-        Ok(object)
-    }
-
-    fn association(&self, name: &Word) -> Result<AssociationId, Error> {
-        let all = &self.model.associations;
-        match self.model.association_named(&name.text) {
-            Some(id) if all[id].is_stored() => Ok(id),
-            Some(_) => refuse(
-                name.span,
-                format!("`{}` is derived, so its links cannot be changed", name.text),
-            ),
-            None => Ok(unknown(
-                format!("there is no association `{}`", name.text),
-                name,
-                all.iter().map(|own| &own.name),
-            )?),
-        }
-    }
-
-    fn link(&mut self, name: &Word, given: &[Participant]) -> Result<Link, Error> {
-        let association = self.association(name)?;
-        let ends = &self.model.associations[association].ends;
-        if given.len() != ends.len() {
-            return refuse(
-                name.span,
-                format!("a link of `{}` has {} objects", name.text, ends.len()),
-            );
-        }
-        let mut link =
-            Link { association, ends: Objects::new(), qualifiers: Vec::new(), object: None };
-        for (end, (object, qualifiers)) in ends.iter().zip(given) {
-            let span = if let Source::Term(term) = object { term.span } else { name.span };
-            let object = Self::one_object(self.source(object, None)?.0, span)?;
-            let class = self.diagram.object(object).class;
-            if !self.model.is_a(class, end.class) {
-                let [wanted, found] =
-                    [end.class, class].map(|class| &self.model.classes[class].name);
-                return refuse(
-                    span,
-                    format!("the end `{}` takes a `{wanted}`, and this is a `{found}`", end.role),
-                );
-            } else if qualifiers.len() != end.qualifiers.len() {
-                return refuse(
-                    span,
-                    format!(
-                        "the number of qualifiers at `{}` is {}",
-                        end.role,
-                        end.qualifiers.len()
-                    ),
-                );
-            }
-            link.ends.push(object);
-            for (given, (_, ty)) in qualifiers.iter().zip(&end.qualifiers) {
-                link.qualifiers.push(self.source(given, Some(ty))?.0);
-            }
-        }
-        Ok(link)
-    }
-
-    /// Gives the link's object, if it is one.
-    fn insert(
-        &mut self,
-        mut link: Link,
-        name: Option<Name>,
-        word: &Word,
-    ) -> Result<Option<ObjectId>, Error> {
-        if self.diagram.find(&link).is_some() {
-            return refuse(word.span, "this link exists already");
-        }
-        let class = self.model.associations[link.association].class;
-        let object = class.map(|class| self.add(class, name, word.span)).transpose()?;
-        link.object = object;
-        self.diagram.insert(link);
-        Ok(object)
-    }
-
     /// Gives the operation's number.
     fn enter(&mut self, object: &Term, name: &Word, args: &[Term]) -> Result<usize, Error> {
         let (model, own) =
@@ -455,9 +330,4 @@ impl<'a> Shell<'a> {
         self.leave();
         ran
     }
-}
-
-fn is_name(name: &str) -> bool {
-    name.starts_with(|first: char| !first.is_numeric())
-        && name.chars().all(|c| c.is_alphanumeric() || "_$".contains(c))
 }
