@@ -12,7 +12,7 @@ from statistics import mean
 from measure import ROOT, Bench, BenchError, Figure, Timing, agree
 
 TABLED = "test rbtree/rbtree.shape --op insert --max-size 16 --coverage off"
-PROOF = "verify bsd-tree/bsd-tree.shape --op insert,remove --height 9"
+PROOF = "verify bsd-tree/bsd-tree.shape --op insert,remove --height 10"
 DIVIDED = {
     "`test`, tables": TABLED,
     "`test`, backtracking": (

@@ -8,7 +8,7 @@ use std::io::IsTerminal;
 use std::ops::{ControlFlow, RangeInclusive};
 use std::path::PathBuf;
 
-use heapwright_heap::{Instance, Shard};
+use heapwright_heap::{Halt, Instance, Shard};
 use heapwright_report::{Doubt, Place, Reason, Report, Run, Tally, Warning, words};
 use heapwright_search::{BigUint, Bounds, Error, Generator, Space, Strategy, Vacuity, Variety};
 use num_traits::{ToPrimitive, Zero};
@@ -199,6 +199,9 @@ fn generate(
     report.warnings =
         warnings.into_iter().map(|warning| Warning::of(warning, &spec.sources)).collect();
     let method = run.method.as_ref().map(|method| format!(", by {method}")).unwrap_or_default();
+    if shard.count > 1 && matches!(read, Ok(false)) {
+        report.doubts.push(halted(Halt::Interrupted, &subject.name, "by a closed pipe"));
+    }
     report.scope = match (read?, args.sampling.sample) {
         (false, _) => "before the reader closed the pipe".into(),
         (true, Some(_)) => {

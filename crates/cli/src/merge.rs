@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use heapwright_report::{Part, file_stem};
+use heapwright_report::{Part, checksum, file_stem};
 use serde_json::Value;
 
 use crate::args::Running;
@@ -15,7 +15,7 @@ const MAX_BYTES: u64 = 1 << 28;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What each shard printed with --format json, or the folder that their --out named
+    /// The folder that the shards' --out named, or each one's report.json
     #[arg(required = true, value_name = "REPORT")]
     reports: Vec<PathBuf>,
     #[command(flatten)]
@@ -72,7 +72,7 @@ fn read(path: &Path) -> Result<Part, Failure> {
     let refuse = |why: String| {
         Failure::usage(
             format!("{}: {why}", path.display()),
-            "a report is what `--shard K/N --format json` prints; run that shard again",
+            "a shard leaves its report in OUT/shard-K-of-N/report.json; run that shard again",
         )
     };
     let mut bytes = Vec::new();
@@ -82,9 +82,14 @@ fn read(path: &Path) -> Result<Part, Failure> {
     let text = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes);
     let mut report: Value = serde_json::from_slice(text)
         .map_err(|cause| refuse(format!("it is cut short, or is not JSON: {cause}")))?;
-    let stored = report
+    let mut stored = report
         .get_mut("merge")
         .map(Value::take)
         .ok_or_else(|| refuse("it is not the report of a shard".into()))?;
-    serde_json::from_value(stored).map_err(|cause| refuse(format!("it is damaged: {cause}")))
+    let part = stored.get_mut("part").map(Value::take).unwrap_or_default();
+    if stored["checksum"] != checksum(&part).to_string() {
+        return Err(refuse("it is damaged, or was edited".into()));
+    }
+    serde_json::from_value(part)
+        .map_err(|cause| refuse(format!("it is from a later release: {cause}")))
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use heapwright_heap::Shard;
-use heapwright_report::{Journal, Part, Portion, Reason, Report, write_file};
+use heapwright_report::{Journal, Part, Portion, Report, checksum, write_file};
 use heapwright_toolchain::stamp::Key;
 
 use crate::args::{Format, Running};
@@ -30,6 +30,7 @@ pub struct Run {
     format: Format,
     /// What its shards must have alike.
     traits: BTreeMap<String, String>,
+    subjects: Vec<String>,
 }
 
 impl Sharding {
@@ -52,7 +53,7 @@ impl Sharding {
             .into_iter()
             .chain(options)
             .collect();
-        Run { shard: self.shard, out, format: running.format, traits }
+        Run { shard: self.shard, out, format: running.format, traits, subjects: Vec::new() }
     }
 
     /// Refuses to divide a run that lacks what it needs, which is a noun phrase.
@@ -81,6 +82,7 @@ impl Run {
 
     /// Adds a subject to what shards must have alike. Its text counts, and not where it lies.
     pub fn describe(&mut self, subject: &Subject) {
+        self.subjects.push(subject.name.clone());
         let texts = subject.spec.sources.files.iter().map(|file| file.text.clone()).collect();
         let code = match &subject.program {
             _ if self.shard.is_none() => return,
@@ -128,10 +130,7 @@ impl Run {
     ) -> Result<Report, Failure> {
         let portion = Portion { shard: self.shard(), journal: journal.as_ref() };
         let mut report = work(portion)?;
-        let is_cut_short = report
-            .doubts
-            .iter()
-            .any(|doubt| matches!(doubt.reason, Reason::Timeout | Reason::Interrupted));
+        let is_cut_short = report.doubts.iter().any(|doubt| doubt.reason.is_passing());
         if portion.is_resumed() {
             report.notes.push(
                 "this run went on from one that was cut short; --restart does it all again".into(),
@@ -147,7 +146,7 @@ impl Run {
     /// A shard saves its report for `merge`. Gives the report to print.
     pub fn finish(self, report: Report) -> Result<Report, Failure> {
         let Some(shard) = self.shard else { return Ok(report) };
-        let mut part = Part::new(shard, self.traits, report);
+        let mut part = Part::new(shard, self.traits, self.subjects, report);
         let stored = serde_json::to_value(&part).map_err(|cause| {
             Failure::usage(
                 format!("the shard's report cannot be stored: {cause}"),
@@ -158,7 +157,8 @@ impl Run {
             heapwright_verify::apportion(&mut part.report, shard);
         }
         let (plain, mut whole) = (part.shown(), part.shown());
-        whole.extra.insert("merge".into(), stored);
+        let sum = checksum(&stored).to_string();
+        whole.extra.insert("merge".into(), serde_json::json!({"part": stored, "checksum": sum}));
         write_file(
             &self.out.join(REPORT),
             whole.render(heapwright_report::Format::Json, false).as_bytes(),

@@ -169,7 +169,7 @@ impl Worker<'_> {
             let (reason, message) = match outcome {
                 Err(Silence::Halted) => return None,
                 Err(Silence::Died) => (
-                    Reason::NotModelled,
+                    Reason::Interrupted,
                     "the test program was killed, or could not be started again",
                 ),
                 Ok(()) if unconfirmed > MAX_UNCONFIRMED => {

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use heapwright_heap::Shard;
 
 use crate::files::write_file;
+use crate::stored::checksum;
 
 /// What is done sooner than this is not worth keeping, and is done again.
 const QUIET: Duration = Duration::from_secs(1);
@@ -15,7 +16,7 @@ const EVERY: Duration = Duration::from_millis(500);
 
 type Entries = BTreeMap<String, Vec<u64>>;
 
-/// The file's name tells which run it is of. One that cannot be read or written only costs time.
+/// The file's name tells which run it is of. One that is damaged, or cannot be written, only costs time.
 pub struct Journal {
     path: PathBuf,
     /// As the earlier run left them.
@@ -47,7 +48,8 @@ struct State {
 impl Journal {
     pub fn open(path: PathBuf) -> Journal {
         let read = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        let earlier: Entries = read.unwrap_or_default();
+        let sound = read.filter(|(sum, entries): &(u64, Entries)| *sum == checksum(entries));
+        let earlier = sound.map(|(_, entries)| entries).unwrap_or_default();
         let state = State { entries: earlier.clone(), started: None, saved: Instant::now() };
         Journal { path, earlier, state: state.into() }
     }
@@ -76,7 +78,8 @@ impl Journal {
     }
 
     fn save(&self, state: &mut State) {
-        let _ = serde_json::to_vec(&state.entries).map(|bytes| write_file(&self.path, &bytes));
+        let _ = serde_json::to_vec(&(checksum(&state.entries), &state.entries))
+            .map(|bytes| write_file(&self.path, &bytes));
         state.saved = Instant::now();
     }
 

@@ -24,4 +24,5 @@ pub use journal::{Journal, Portion};
 pub use merge::{Part, Sharing, merge};
 pub use progress::{Progress, Status};
 pub use report::{Doubt, Format, Reason, Report, Run, Tally, Verdict, Warning};
+pub use stored::checksum;
 pub use tour::{Fate, Tour, fewest};

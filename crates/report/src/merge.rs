@@ -33,6 +33,8 @@ pub struct Part {
     pub of: u32,
     /// All that the shards of one run have alike, each under words that can follow "differ in".
     pub run: BTreeMap<String, String>,
+    /// What the report calls each shape file. Another shard may have reached it by another path.
+    pub subjects: Vec<String>,
     pub report: Report,
 }
 
@@ -45,8 +47,31 @@ impl Sharing {
 }
 
 impl Part {
-    pub fn new(shard: Shard, run: BTreeMap<String, String>, report: Report) -> Part {
-        Part { version: VERSION, number: shard.index + 1, of: shard.count, run, report }
+    pub fn new(
+        shard: Shard,
+        run: BTreeMap<String, String>,
+        subjects: Vec<String>,
+        report: Report,
+    ) -> Part {
+        Part { version: VERSION, number: shard.index + 1, of: shard.count, run, subjects, report }
+    }
+
+    /// Calls the subjects what another shard calls them.
+    fn rename(&mut self, names: &[String]) {
+        let Report { runs, findings, doubts, coverage, sharing, .. } = &mut self.report;
+        let uses = (runs.iter_mut().map(|run| &mut run.subject))
+            .chain(findings.iter_mut().map(|finding| &mut finding.subject))
+            .chain(doubts.iter_mut().map(|doubt| &mut doubt.subject))
+            .chain(coverage.iter_mut().map(|coverage| &mut coverage.subject))
+            .chain(sharing.orders.iter_mut().map(|(subject, ..)| subject))
+            .chain(sharing.fixed.iter_mut().map(|(subject, _)| subject));
+        for subject in uses {
+            if let Some((_, name)) =
+                self.subjects.iter().zip(names).find(|(own, _)| *own == subject)
+            {
+                subject.clone_from(name);
+            }
+        }
     }
 
     /// The report without what one shard cannot judge.
@@ -54,8 +79,9 @@ impl Part {
         let mut report = self.report.clone();
         report.doubts.retain(|doubt| doubt.reason != Reason::NoCase);
         report.warnings.retain(|warning| !self.report.sharing.unanimous.contains(&warning.message));
+        let those = if report.scope.starts_with("cover") { "those that" } else { "those" };
         report.scope =
-            format!("in shard {}/{}; all shards together: {}", self.number, self.of, report.scope);
+            format!("in shard {}/{}, among {those} {}", self.number, self.of, report.scope);
         report.extra.insert("shard".into(), format!("{}/{}", self.number, self.of).into());
         report
     }
@@ -119,6 +145,8 @@ fn vet(parts: &mut [(String, Part)]) -> Result<(), String> {
 /// The keys of a command's own are the first shard's, but for `completed_size`.
 pub fn merge(named: &mut [(String, Part)]) -> Result<Report, String> {
     vet(named)?;
+    let names = named[0].1.subjects.clone();
+    named.iter_mut().for_each(|(_, part)| part.rename(&names));
     let parts = Vec::from_iter(named.iter().map(|(_, part)| part));
     let fullest = parts.iter().rev().max_by_key(|part| part.report.runs.len()).unwrap_or(&parts[0]);
     let (findings, doubts, warnings, notes, coverage) = Default::default();
@@ -137,7 +165,7 @@ pub fn merge(named: &mut [(String, Part)]) -> Result<Report, String> {
             let is_settled = whole.findings.iter().any(|found| {
                 found.op.is_some() && (&found.subject, &found.op) == (&doubt.subject, &doubt.op)
             });
-            let is_own = matches!(doubt.reason, Reason::Timeout | Reason::Interrupted);
+            let is_own = doubt.reason.is_passing();
             let prefix =
                 if is_own { format!("shard {}/{}: ", part.number, part.of) } else { String::new() };
             add(
@@ -152,6 +180,25 @@ pub fn merge(named: &mut [(String, Part)]) -> Result<Report, String> {
         add(&mut whole.warnings, report.warnings.iter().filter(is_agreed).cloned());
         add(&mut whole.notes, report.notes.iter().cloned());
         report.coverage.iter().for_each(|own| cover(&mut whole.coverage, own, report));
+    }
+    if whole.findings.is_empty() && whole.doubts.is_empty() {
+        let is_short = |run: &&Run| run.sizes.iter().any(|tally| !tally.complete);
+        whole.doubts.extend(whole.runs.iter().filter(is_short).map(|run| Doubt {
+            reason: Reason::Interrupted,
+            subject: run.subject.clone(),
+            op: Some(run.name.clone()),
+            message: "not every shard finished it".into(),
+            place: None,
+        }));
+    }
+    for key in ["compiler", "sanitizers", "jdk"] {
+        let values = parts.iter().filter_map(|part| part.report.extra.get(key));
+        if values.clone().any(|value| Some(value) != whole.extra.get(key)) {
+            whole.extra.shift_remove(key);
+            whole
+                .notes
+                .push(format!("the shards differ in `{key}`; each one's report has its own"));
+        }
     }
     if whole.extra.contains_key("completed_size") {
         whole.extra.insert("completed_size".into(), whole.completed_size().into());

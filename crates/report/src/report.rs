@@ -111,6 +111,11 @@ pub enum Reason {
 }
 
 impl Reason {
+    /// Whether it lay with this one process, so that another try may come further.
+    pub fn is_passing(self) -> bool {
+        matches!(self, Reason::Timeout | Reason::Interrupted | Reason::Memory | Reason::Solver)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Reason::Timeout => "timeout",
@@ -195,7 +200,7 @@ impl Report {
     pub fn cover(&mut self, subject: &str, measured: Result<Coverage, String>, out: &Path) {
         let mut coverage = match measured {
             Ok(coverage) if coverage.files.iter().any(|file| file.line_totals().0 > 0) => coverage,
-            Ok(_) if self.verdict() == Verdict::Holds => {
+            Ok(_) if self.verdict() == Verdict::Holds && self.count() > BigUint::ZERO => {
                 let note =
                     "there is no coverage: what ran is in a library, or in macros without a branch";
                 return self.notes.push(note.into());

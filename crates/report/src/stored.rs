@@ -27,3 +27,8 @@ pub mod count {
         String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
     }
 }
+
+/// Of a value as JSON. It tells a damaged file from a sound one.
+pub fn checksum(value: &impl serde::Serialize) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(value).unwrap_or_default())
+}

@@ -19,7 +19,7 @@ const SIDE_RUNS: u64 = 1 << 14;
 const FILLING: u64 = 32;
 
 /// How many paths every shard takes to cut the rest into tasks: for each shard, and at most.
-const CUTTING: (u64, u64) = (64, 8192);
+const CUTTING: (u64, u64) = (256, 16384);
 /// A journal ticks off a search in this many lots.
 const LOTS: usize = 64;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::project::Project;
 
@@ -49,7 +49,7 @@ fn merged_tests_are_those_of_one_machine() {
 
 #[test]
 fn merged_proofs_are_those_of_one_machine() {
-    are_even(&merges("verify bsd-tree/bsd-tree.shape --height 6", 0), "paths");
+    are_even(&merges("verify bsd-tree/bsd-tree.shape --height 7", 0), "paths");
     merges("verify first-finding/first-finding.shape --max-size 4", 1);
 }
 
@@ -87,7 +87,6 @@ fn listings_are_disjoint_and_complete_and_can_be_taken_up_again() {
     // The others' instances would take ages.
     project
         .run("heapwright generate counts/red-black.shape --size 60 --shard 999/1000 | head -1")
-        .exits(0)
         .says("objects");
 }
 
@@ -131,9 +130,65 @@ fn merge_refuses_what_is_not_one_whole_run() {
     project.run("heapwright test first-finding.shape --size 1 --shard 0/2").exits(2).says("K/N");
 }
 
+fn pointers(value: &Value, path: String, all: &mut Vec<String>) {
+    match value {
+        Value::Array(items) => {
+            items
+                .iter()
+                .enumerate()
+                .for_each(|(at, item)| pointers(item, format!("{path}/{at}"), all));
+        }
+        Value::Object(keys) => {
+            keys.iter().for_each(|(key, item)| pointers(item, format!("{path}/{key}"), all));
+        }
+        _ => {}
+    }
+    all.push(path);
+}
+
+#[test]
+fn merge_refuses_a_report_in_which_any_value_is_damaged() {
+    let project = Project::copy_of("examples/first-finding");
+    let line = "heapwright test first-finding.shape --max-size 3 --shard 1/1 --format json";
+    let (sound, mut places) = (project.run(line).exits(1).json(), Vec::new());
+    pointers(&sound["merge"], "/merge".into(), &mut places);
+    assert!(places.len() > 100);
+    for (number, place) in places.iter().enumerate() {
+        let mut damaged = sound.clone();
+        *damaged.pointer_mut(place).unwrap() =
+            [json!(u64::MAX), json!("7"), json!([7])][number % 3].clone();
+        project.write("damaged", &damaged.to_string());
+        project.run("heapwright merge damaged").exits(2);
+    }
+}
+
+#[test]
+fn shards_may_reach_the_shape_file_by_different_paths() {
+    let project = Project::copy_of("examples/rbtree");
+    let test = |path: &str, more: &str| {
+        project
+            .run(&format!("heapwright test {path} --max-size 3 --format json {more}"))
+            .exits(0)
+            .json()
+    };
+    test("rbtree.shape", "--shard 1/2");
+    test("\"$PWD/rbtree.shape\"", "--shard 2/2");
+    let merged = project.run("heapwright merge heapwright-out --format json").exits(0).json();
+    assert_eq!(merged["runs"], test("rbtree.shape", "")["runs"]);
+}
+
+#[test]
+fn a_shard_whose_listing_was_cut_short_is_not_whole() {
+    let generate = "heapwright generate counts/binary-tree.shape --size 9";
+    examples()
+        .run(&format!("{generate} --shard 1/2 | head -1; {generate} --shard 2/2 >all; heapwright merge heapwright-out"))
+        .exits(3)
+        .says("shard 1/2: interrupted by a closed pipe");
+}
+
 /// The code is slow until the file `quick` is there.
 #[test]
-fn a_killed_run_goes_on_where_it_was_unless_the_code_has_changed() {
+fn a_killed_run_goes_on_where_it_was_unless_the_code_or_the_journal_has_changed() {
     let project = Project::empty();
     project.write("slow.c", "#include <stdio.h>\n#include <unistd.h>\nvoid wait_a_little(int x) { if (access(\"quick\", F_OK)) usleep(200); }\n");
     project.write(
@@ -145,7 +200,11 @@ fn a_killed_run_goes_on_where_it_was_unless_the_code_has_changed() {
     let killed = format!(
         "rm -f quick; {test} & until ls heapwright-out/resume-*; do sleep 0.1; done >/dev/null 2>&1; kill -9 $!; touch quick"
     );
-    for (change, is_resumed) in [("true", true), ("echo 'int more;' >>slow.c", false)] {
+    for (change, is_resumed) in [
+        ("true", true),
+        ("sed -i 's/:\\[/&1/' heapwright-out/resume-*", false),
+        ("echo 'int more;' >>slow.c", false),
+    ] {
         let report = project.run(&format!("{killed}; {change}; {test}")).exits(0).json();
         assert_eq!(
             (report["count"].as_str(), report["resumed"] == true),
