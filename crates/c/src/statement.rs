@@ -225,7 +225,7 @@ impl<'a> Statements<'a> {
             let is_head = self.opens_block(next) && own.clone().any(|at| self.0[at].is("("));
             return is_head.then(|| self.after(next, format!(" {PROBE}; ")));
         }
-        (!own.clone().any(|at| self.is_start(at)))
+        (!own.clone().any(|at| self.is_start(at) && !self.0[at].is("{")))
             .then(|| self.for_continuation(own.start))
             .flatten()
     }
