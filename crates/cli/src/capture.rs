@@ -78,7 +78,7 @@ fn describe(
 ) {
     let sizes = vec![Tally { size: 0, count: cores.len().into(), complete: true }];
     report.runs.push(Run { subject: name.into(), name: "capture".into(), sizes, ..Run::default() });
-    report.extra.insert("heaps".into(), cores.iter().map(|core| core.to_string_lossy()).collect());
+    report.extra.insert("files".into(), cores.iter().map(|core| core.to_string_lossy()).collect());
     let ended = match ending {
         Ending::Done => "was stopped".into(),
         Ending::Crashed(signal) => format!("crashed with {signal}"),

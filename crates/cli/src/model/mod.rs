@@ -29,8 +29,8 @@ use crate::subject::unknown;
 #[command(next_help_heading = "Class models")]
 #[group(id = "Model")]
 pub struct Args {
-    /// How many objects a class has, with its subclasses: `Pilot=2`, `Pilot=1..3`; may repeat
-    #[arg(long, value_name = "CLASS=RANGE", value_delimiter = ',')]
+    /// How many objects a class has, with its subclasses: `Pilot=2`, `Pilot=1..3`, or `3` for at most 3 of each; may repeat
+    #[arg(long, value_name = "N|CLASS=RANGE", value_delimiter = ',')]
     objects: Vec<String>,
     /// The values of an attribute, in OCL: `Person.age=17..19`, `Person.name='Ada',null`; may repeat
     #[arg(long, value_name = "ATTRIBUTE=VALUES")]
@@ -134,6 +134,12 @@ impl Subject {
             ));
         }
         for text in &args.objects {
+            if let Ok(most) = text.parse() {
+                let classes = self.model.classes.iter().enumerate();
+                let concrete = classes.filter(|(_, class)| class.has_objects());
+                bounds.objects.extend(concrete.map(|(id, _)| (id, 0..=most)));
+                continue;
+            }
             let parsed = text.split_once('=').and_then(|(class, range)| {
                 let (least, most) = range.split_once("..").unwrap_or((range, range));
                 let most = if ["*", ""].contains(&most.trim()) {

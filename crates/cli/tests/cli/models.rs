@@ -49,6 +49,14 @@ fn each_invariant_of_the_crew_is_violated_alone_and_check_agrees() {
     }
 }
 
+#[test]
+fn a_number_alone_bounds_every_class() {
+    let project = Project::empty();
+    project.write("two.use", "model Two\nclass A end\nclass B end\n");
+    let report = project.run("heapwright generate two.use --objects 2 --count --format json");
+    assert_eq!(report.exits(0).json()["count"], "9");
+}
+
 /// A senior attendant without experience, and a pilot who is also the copilot.
 #[test]
 fn both_of_the_papers_mutations_are_instance_mutants() {
