@@ -58,7 +58,7 @@ fn tools(args: &Args) -> Result<Vec<Tool>, Failure> {
     let building = Building { cc: args.cc.clone(), cflags: Vec::new(), classpath: Vec::new() };
     let compiler = Compiler::find(&building.options(&budget())?).map_err(first_line);
     let with = |ask: &dyn Fn(&Compiler) -> Result<String, String>| {
-        compiler.as_ref().map_or(Err("there is no C compiler".into()), ask)
+        compiler.as_ref().map_or(Err("it needs a C compiler".into()), ask)
     };
     let sanitizers = with(&|compiler| {
         compiler
@@ -83,7 +83,7 @@ fn tools(args: &Args) -> Result<Vec<Tool>, Failure> {
             "C compiler",
             "every command on C: test, init, generate, mutate, wrap and the rest",
             "gcc",
-            with(&|compiler| Ok(compiler.version().into())),
+            compiler.as_ref().map(|compiler| compiler.version().into()).map_err(String::clone),
         ),
         tool(
             "sanitizers",

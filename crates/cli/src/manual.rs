@@ -40,6 +40,8 @@ pub fn pages(args: &Pages) -> Result<u8, Failure> {
             Vec::new(),
         );
         page.render(&mut text).map_err(|cause| Failure::Internal(cause.to_string()))?;
+        let last = if command.has_subcommands() { ".SH \"EXIT STATUS\"" } else { ".SH EXAMPLES" };
+        let text = String::from_utf8_lossy(&text).replace(".SH EXTRA", last).into_bytes();
         match &args.output {
             Some(folder) => write_file(&folder.join(page.get_filename()), &text)?,
             None => return terminal::print(&text).map(|_| 0),

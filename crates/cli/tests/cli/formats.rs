@@ -94,7 +94,8 @@ fn sarif_points_at_the_code_or_else_the_contract() {
     let expected = [("check", shape, 8), ("crash", "list.c", 5), ("inconclusive", shape, 1)];
     assert_eq!(results.len(), expected.len());
     for (result, (rule, uri, line)) in results.iter().zip(expected) {
-        let place = json!({"artifactLocation": {"uri": uri}, "region": {"startLine": line}});
+        let region = json!({"startLine": line, "endLine": line});
+        let place = json!({"artifactLocation": {"uri": uri}, "region": region});
         assert_eq!(result["locations"][0]["physicalLocation"], place);
         assert_eq!(result["ruleId"], rule);
         let rules = run["tool"]["driver"]["rules"].as_array().unwrap();

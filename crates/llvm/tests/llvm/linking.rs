@@ -111,8 +111,8 @@ fn varargs_work_for_aarch64_too() {
 }
 
 #[test]
-fn a_target_with_short_pointers_is_refused() {
-    let unit = "target datalayout = \"e-m:e-p:32:32\"\ntarget triple = \"i386-pc-linux-gnu\"\n";
+fn a_big_endian_target_is_refused() {
+    let unit = "target datalayout = \"E-m:e-p:32:32\"\ntarget triple = \"mips-linux-gnu\"\n";
     let error = Assembly { units: vec![unit.into()], library: String::new() }.lower().unwrap_err();
-    assert!(matches!(&error, Error::Target(triple) if triple.starts_with("i386")), "{error}");
+    assert!(matches!(&error, Error::Target(triple) if triple.starts_with("mips")), "{error}");
 }

@@ -55,7 +55,7 @@ fn what_is_not_modelled_is_named() {
     );
     let list = "source \"odd.c\"; pred l(n: *n) { if n != null { own n; l(n.next); } }";
     for (name, what) in [
-        ("follow", "a pointer that the predicate says nothing about, in `follow` at odd.c:2"),
+        ("follow", "(`assume p == null;` would rule that out), in `follow` at odd.c:2"),
         ("hash", "depends on where objects lie"),
         ("halve", "an unknown float"),
         ("spin", "a loop that only unknown data bounds"),
