@@ -2,6 +2,7 @@
 //!
 //! With tables, a shard is a range of ranks. Otherwise the tree of choices is cut at a depth that
 //! has many subtrees. Every shard meets those in the same order, and enters the ones dealt to it.
+//! Depth is in bits, so that wide choices in one part of the tree do not leave another part uncut.
 
 use std::ops::ControlFlow;
 
@@ -32,13 +33,13 @@ pub struct Cut {
 }
 
 impl Cut {
-    pub(crate) fn pass(&mut self, depth: usize) -> Step {
-        self.met += u64::from(depth == self.depth);
+    /// For a choice that leads from one depth to another.
+    pub(crate) fn pass(&mut self, above: usize, below: usize) -> Step {
+        let crosses = above < self.depth && self.depth <= below;
+        self.met += u64::from(crosses);
         match self.shard {
             None if self.met >= self.enough => Err(Abort::Spent.into()),
-            shard => {
-                require(depth != self.depth || shard.is_some_and(|shard| shard.owns(self.met - 1)))
-            }
+            shard => require(!crosses || shard.is_some_and(|shard| shard.owns(self.met - 1))),
         }
     }
 }

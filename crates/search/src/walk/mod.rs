@@ -145,7 +145,7 @@ pub struct Machine<'a> {
     pub given: Option<given::Given<'a>>,
     /// Makes this one shard's walk.
     pub cut: Option<crate::share::Cut>,
-    /// How many choices the path has made.
+    /// How many bits it takes to write the path's choices.
     pub depth: usize,
     choices: Vec<ChoicePoint>,
     /// The searches of the predicates that are code, in the order in which the walk met them.
@@ -239,8 +239,9 @@ impl<'a> Machine<'a> {
             });
             first
         });
-        self.depth += 1;
-        self.cut.as_mut().map_or(Ok(()), |cut| cut.pass(self.depth)).map(|()| decision)
+        let above = self.depth;
+        self.depth += (count - 1).ilog2() as usize + 1;
+        self.cut.as_mut().map_or(Ok(()), |cut| cut.pass(above, self.depth)).map(|()| decision)
     }
 
     fn backtrack(&mut self) -> bool {
