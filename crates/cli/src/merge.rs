@@ -87,7 +87,7 @@ fn read(path: &Path) -> Result<Part, Failure> {
         .map(Value::take)
         .ok_or_else(|| refuse("it is not the report of a shard".into()))?;
     let part = stored.get_mut("part").map(Value::take).unwrap_or_default();
-    if stored["checksum"] != checksum(&part).to_string() {
+    if stored["checksum"].as_str().and_then(|sum| sum.parse().ok()) != Some(checksum(&part)) {
         return Err(refuse("it is damaged, or was edited".into()));
     }
     serde_json::from_value(part)

@@ -106,7 +106,8 @@ final class Diagram {
             throws NoSuchMethodException {
         for (Class<?> at = owner; at != null; at = at.getSuperclass()) {
             for (Method own : at.getDeclaredMethods()) {
-                MethodType type = MethodType.methodType(own.getReturnType(), own.getParameterTypes());
+                MethodType type =
+                        MethodType.methodType(own.getReturnType(), own.getParameterTypes());
                 if (own.getName().equals(name) && type.descriptorString().equals(descriptor)) {
                     own.setAccessible(true);
                     return own;
@@ -256,7 +257,8 @@ final class Diagram {
     }
 
     @SuppressWarnings("unchecked")
-    private static Object many(Class<?> type, List<Object> all) throws ReflectiveOperationException {
+    private static Object many(Class<?> type, List<Object> all)
+            throws ReflectiveOperationException {
         if (type.isArray()) {
             Object array = Array.newInstance(type.getComponentType(), all.size());
             for (int i = 0; i < all.size(); i++) {

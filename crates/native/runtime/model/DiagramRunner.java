@@ -17,7 +17,7 @@ final class DiagramRunner {
     private DiagramRunner() {
     }
 
-    /** Takes the two files, the validator's class, name and descriptor, and a case's milliseconds. */
+    /** Takes two files, the validator's class, name and descriptor, and a case's milliseconds. */
     public static void main(String[] args) throws IOException {
         PrintWriter out = new PrintWriter(args[1], StandardCharsets.UTF_8);
         System.setOut(new PrintStream(OutputStream.nullOutputStream()));
