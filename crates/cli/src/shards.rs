@@ -82,10 +82,12 @@ impl Run {
 
     /// Adds a subject to what shards must have alike. Its text counts, and not where it lies.
     pub fn describe(&mut self, subject: &Subject) {
+        if self.shard.is_none() {
+            return;
+        }
         self.subjects.push(subject.name.clone());
         let texts = subject.spec.sources.files.iter().map(|file| file.text.clone()).collect();
         let code = match &subject.program {
-            _ if self.shard.is_none() => return,
             Code::C(program) => contents(program.own_files()),
             Code::Java(program) => {
                 let named = program.catalogue.named().iter().filter(|class| class.module.is_none());

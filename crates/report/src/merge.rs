@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::coverage::Coverage;
 use crate::finding::Finding;
-use crate::report::{Doubt, Reason, Report, Run};
+use crate::report::{Doubt, Reason, Report, Run, add_new};
 use crate::words::list;
 
 /// A later release reads every earlier one.
@@ -87,10 +87,7 @@ impl Part {
     }
 
     fn run_of(&self, wanted: &Run) -> Option<&Run> {
-        self.report
-            .runs
-            .iter()
-            .find(|run| (&run.subject, &run.name) == (&wanted.subject, &wanted.name))
+        self.report.runs.iter().find(|run| run.is(&wanted.subject, Some(&wanted.name)))
     }
 
     /// The finding of a run, after what says how early its input is.
@@ -168,7 +165,7 @@ pub fn merge(named: &mut [(String, Part)]) -> Result<Report, String> {
             let is_own = doubt.reason.is_passing();
             let prefix =
                 if is_own { format!("shard {}/{}: ", part.number, part.of) } else { String::new() };
-            add(
+            add_new(
                 &mut whole.doubts,
                 (!is_settled).then(|| Doubt { message: prefix + &doubt.message, ..doubt.clone() }),
             );
@@ -177,8 +174,8 @@ pub fn merge(named: &mut [(String, Part)]) -> Result<Report, String> {
             !report.sharing.unanimous.contains(&warning.message)
                 || busy().all(|other| other.report.warnings.contains(warning))
         };
-        add(&mut whole.warnings, report.warnings.iter().filter(is_agreed).cloned());
-        add(&mut whole.notes, report.notes.iter().cloned());
+        add_new(&mut whole.warnings, report.warnings.iter().filter(is_agreed).cloned());
+        add_new(&mut whole.notes, report.notes.iter().cloned());
         report.coverage.iter().for_each(|own| cover(&mut whole.coverage, own, report));
     }
     if whole.findings.is_empty() && whole.doubts.is_empty() {
@@ -214,14 +211,6 @@ pub fn merge(named: &mut [(String, Part)]) -> Result<Report, String> {
         .iter_mut()
         .for_each(|own| own.measured = own.measured.filter(|_| is_thinned(own)));
     Ok(whole)
-}
-
-fn add<T: PartialEq>(all: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
-    for item in more {
-        if !all.contains(&item) {
-            all.push(item);
-        }
-    }
 }
 
 /// A run ends at its finding, which is in the shard with this index.

@@ -110,6 +110,14 @@ pub enum Reason {
     Solver,
 }
 
+pub(crate) fn add_new<T: PartialEq>(all: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
+    for item in more {
+        if !all.contains(&item) {
+            all.push(item);
+        }
+    }
+}
+
 impl Reason {
     /// Whether it lay with this one process, so that another try may come further.
     pub fn is_passing(self) -> bool {
@@ -224,11 +232,7 @@ impl Report {
         self.doubts.extend(other.doubts);
         self.warnings.extend(other.warnings);
         self.coverage.extend(other.coverage);
-        for note in other.notes {
-            if !self.notes.contains(&note) {
-                self.notes.push(note);
-            }
-        }
+        add_new(&mut self.notes, other.notes);
         self.extra.retain(|key, value| other.extra.get(key) == Some(value));
         if self.scope != other.scope {
             self.scope = "within the sizes above".into();
